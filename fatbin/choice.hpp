@@ -1,0 +1,54 @@
+// The driver's choice among the entries of one fatbin. docs/fatbin.md has the measurements.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+
+#include "fatbin/code.hpp"
+
+namespace fatbin {
+
+/// CUDA_FORCE_PTX_JIT and CUDA_DISABLE_PTX_JIT.
+enum class JitMode { normal, forced, disabled };
+
+struct Device {
+  int sm = 0;
+  /// The newest PTX that the driver reads. Without it, any.
+  std::optional<Release> newest_isa;
+  JitMode jit = JitMode::normal;
+  /// Tegra parts, which are outside the promise that a cubin runs on later minors.
+  std::set<int> tegra;
+  /// Targets that were given a new number, by their old one.
+  std::map<int, int> renamed;
+};
+
+enum class Outcome {
+  cubin,
+  unofficial_cubin,  ///< A discrete GPU's cubin on a Tegra part: unsupported, seen to work.
+  jit,
+  ptx_too_new,
+  jit_disabled,
+  nothing,
+  not_understood,  ///< Nothing understood loads, and there is an entry that is not understood.
+};
+
+struct Choice {
+  Outcome outcome = Outcome::nothing;
+  /// The entry that the outcome is about; meaningless for `nothing`.
+  std::size_t index = 0;
+
+  bool native() const { return outcome == Outcome::cubin || outcome == Outcome::unofficial_cubin; }
+  bool loads() const { return native() || outcome == Outcome::jit; }
+  /// What cuModuleLoadData returns. Nothing for `not_understood`.
+  std::optional<int> driver_result() const;
+};
+
+/// `bare` is a cubin or PTX with no fatbin around it, which leaves the driver nothing to choose.
+enum class Packaging { fatbin, bare };
+
+Choice choose(std::span<const Code> codes, const Device& device,
+              Packaging packaging = Packaging::fatbin);
+
+}  // namespace fatbin

@@ -1,0 +1,10 @@
+// The test module. test_module.ptx is the same kernel for builds without nvcc, and
+// src/probe/test_module.cpp checks what it writes: keep the three in step.
+extern "C" __global__ void imgcheck_test(unsigned* out, unsigned count, unsigned seed) {
+  const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
+  if (index >= count) return;
+  const unsigned mixed = (index ^ seed) * 2654435761U;
+  // Exact in single precision, so the floating-point unit is checked with no tolerance.
+  const float scaled = static_cast<float>(index & 1023U) * 3.0F + 1.0F;
+  out[index] = mixed + static_cast<unsigned>(scaled);
+}

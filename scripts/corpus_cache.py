@@ -1,0 +1,86 @@
+"""Fetches the real packages of tests/corpus/answers.toml into a cache outside the repository."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+import zipfile
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+IMGCHECK = ROOT / "build" / "imgcheck"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "imgcheck-corpus"
+ENTRIES: dict[str, Any] = tomllib.loads((ROOT / "tests/corpus/answers.toml").read_text())
+PIP = [sys.executable, "-m", "pip", "--quiet"]
+
+
+def run(*command: str | Path) -> str:
+    environment = os.environ | {"CONDA_OVERRIDE_CUDA": "13.0"}
+    return subprocess.run(
+        command, env=environment, check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
+
+
+def conda_url(spec: str) -> str:
+    """A URL gets a package past the solver, which refuses some of the old ones."""
+    found = json.loads(run("micromamba", "search", "-c", "conda-forge", "--json", spec))
+    return str(found["result"]["pkgs"][0]["url"])
+
+
+def install(entry: dict[str, Any], into: Path) -> None:
+    if "conda" in entry:
+        run(
+            "micromamba",
+            "create",
+            "-q",
+            "-y",
+            "--no-deps",
+            "-p",
+            into,
+            *map(conda_url, entry["conda"]),
+        )
+    elif "pip" in entry:
+        run(*PIP, "install", "--no-compile", "--target", into / "site-packages", *entry["pip"])
+    else:
+        wheel = entry["wheel"]
+        with tempfile.TemporaryDirectory(dir=CACHE) as downloads:
+            tags = ["--python-version", wheel["python"], "--platform", wheel["platform"]]
+            run(
+                *PIP,
+                "download",
+                "--no-deps",
+                "--only-binary=:all:",
+                *tags,
+                "-d",
+                downloads,
+                wheel["name"],
+            )
+            with zipfile.ZipFile(next(Path(downloads).iterdir())) as archive:
+                archive.extractall(into)
+
+
+def fetch(name: str, entry: dict[str, Any] | None = None) -> Path:
+    entry = entry or ENTRIES[name]
+    if "within" in entry:
+        fetch(entry["within"].split("/")[0])
+        return CACHE / str(entry["within"])
+    directory = CACHE / name
+    unfinished = CACHE / f"{name}.unfinished"
+    if not directory.exists() or unfinished.exists():
+        print(f"fetching {name}", file=sys.stderr)
+        CACHE.mkdir(parents=True, exist_ok=True)
+        unfinished.touch()
+        shutil.rmtree(directory, ignore_errors=True)
+        install(entry, directory)
+        unfinished.unlink()
+    return directory
+
+
+def cuobjdump(major: int) -> Path:
+    """Version 13 refuses files with Kepler code, and 12.4 does not know Blackwell."""
+    spec = {12: "cuda-cuobjdump=12.4.127", 13: "cuda-cuobjdump=13.2.51"}[major]
+    return fetch(f"cuobjdump-{major}", {"conda": [spec]}) / "bin" / "cuobjdump"

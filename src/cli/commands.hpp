@@ -1,0 +1,25 @@
+// The subcommands. Each returns the exit status, or throws Error.
+#pragma once
+
+#include "cli/options.hpp"
+#include "source/source.hpp"
+
+namespace imgcheck {
+
+inline constexpr int kExitOk = 0;
+inline constexpr int kExitIncompatible = 1;
+inline constexpr int kExitCouldNotCheck = 2;
+inline constexpr int kExitHostFault = 3;
+
+int run_check(const Options& options);
+int run_list(const Options& options);
+int run_host(const Options& options);
+int run_targets(const Options& options);
+
+/// The sources that the arguments, --libs and --root name, with --env applied.
+std::vector<Source> open_sources(const Options& options);
+/// This process's own environment with --env applied.
+Environment host_environment(const Options& options);
+int exit_status(const Findings& findings, FailOn fail_on);
+
+}  // namespace imgcheck

@@ -1,0 +1,207 @@
+#include "cli/options.hpp"
+
+#include <array>
+
+#define CXXOPTS_NO_REGEX  // std::regex costs milliseconds at every start.
+#include <cxxopts.hpp>
+
+#include "util/error.hpp"
+#include "util/format.hpp"
+#include "util/parallel.hpp"
+
+namespace imgcheck {
+namespace {
+
+struct Flag {
+  std::string_view name;
+  std::string_view value;  ///< What --help calls its value; empty for a switch.
+  std::string_view help;
+  std::string_view letter = {};
+};
+
+constexpr std::array kFlags = {
+    Flag{"libs", "PATH", "check these files as part of the running system (repeatable)"},
+    Flag{"root", "DIR", "check an unpacked or mounted file system; --libs is then inside it"},
+    Flag{"target", "SPEC",
+         "a100, sm_80, p4d.24xlarge, t4,driver=535 (repeatable; default: this host)"},
+    Flag{"env", "KEY=VALUE", "set a variable in the environment that is judged (repeatable)"},
+    Flag{"matrix", "FILE", "lay a TOML file over the built-in matrix (repeatable)"},
+    Flag{"format", "FORMAT", "text (default) or json"},
+    Flag{"output", "FORMAT=FILE", "also write a report to a file (repeatable)"},
+    Flag{"fail-on", "LEVEL", "error (default), warning or never"},
+    Flag{"probe", "LEVEL", "tests on this host's GPUs: quick (default) or off"},
+    Flag{"timeout", "SECONDS", "how long to wait for the driver (default: 60)"},
+    Flag{"jobs", "N", "how many files to read at once"},
+    Flag{"verbose", "", "show every file and every note", "v"},
+    Flag{"quiet", "", "show only errors", "q"},
+    Flag{"version", "", "show the version"},
+    Flag{"help", "", "show this", "h"},
+};
+
+/// The values of each option, from the command line or else from its variable.
+class Values {
+ public:
+  Values(const Strings& arguments, const Environment& variables) : variables_(variables) {
+    cxxopts::Options parser("imgcheck");
+    parser.allow_unrecognised_options();
+    for (const Flag& flag : kFlags) {
+      const std::string names =
+          flag.letter.empty() ? std::string(flag.name) : text("{},{}", flag.letter, flag.name);
+      if (flag.value.empty()) {
+        parser.add_options()(names, "");
+      } else {
+        parser.add_options()(names, "", cxxopts::value<std::string>());
+      }
+    }
+    std::vector<const char*> argv = {"imgcheck"};
+    for (const std::string& argument : arguments) argv.push_back(argument.c_str());
+    try {
+      const cxxopts::ParseResult result = parser.parse(static_cast<int>(argv.size()), argv.data());
+      for (const cxxopts::KeyValue& given : result.arguments())
+        given_[given.key()].push_back(given.value());
+      positional_ = result.unmatched();
+    } catch (const std::exception& error) {
+      const bool lacks_value = contains(error.what(), "missing an argument");
+      throw UsageError(lacks_value ? arguments.back() + " needs a value" : error.what());
+    }
+    reject_unknown_flags(arguments);
+  }
+
+  const Strings& positional() const { return positional_; }
+
+  Strings all(const std::string& name) const {
+    if (const auto found = given_.find(name); found != given_.end()) return found->second;
+    const std::string variable = variables_.get("IMGCHECK_" + upper(replace_all(name, "-", "_")));
+    Strings values;
+    for (const std::string_view value : words(variable, ";")) values.emplace_back(trim(value));
+    return values;
+  }
+
+  std::optional<std::string> last(const std::string& name) const {
+    const Strings values = all(name);
+    return values.empty() ? std::nullopt : std::optional(values.back());
+  }
+
+  bool is_on(const std::string& name) const {
+    return !has(Strings{"0", "false", "no", "off"}, lower(last(name).value_or("0")));
+  }
+  bool is_given(const std::string& name) const { return given_.contains(name); }
+
+  /// The position of the option's value among `choices`.
+  std::size_t choice(const std::string& name, const Strings& choices, std::size_t fallback) const {
+    const auto value = last(name);
+    return value ? position(name, *value, choices) : fallback;
+  }
+
+  static std::size_t position(const std::string& name, const std::string& value,
+                              const Strings& choices) {
+    const auto found = std::find(choices.begin(), choices.end(), lower(value));
+    if (found == choices.end()) {
+      throw UsageError(text("--{} takes {}, not '{}'{}", name, join(choices, ", "), value,
+                            did_you_mean(value, choices)));
+    }
+    return static_cast<std::size_t>(found - choices.begin());
+  }
+
+ private:
+  void reject_unknown_flags(const Strings& arguments) const {
+    Strings names;
+    for (const Flag& flag : kFlags) names.push_back("--" + std::string(flag.name));
+    for (const std::string& left_over : positional_) {
+      if (!left_over.starts_with('-') || left_over == "-") continue;
+      // The parser takes "-libs" apart into letters, so look for what was typed.
+      const auto typed =
+          std::find_if(arguments.begin(), arguments.end(), [&](const std::string& argument) {
+            return argument == left_over ||
+                   (!argument.starts_with("--") && argument.starts_with('-') &&
+                    left_over.size() == 2 && contains(argument, left_over.substr(1)));
+          });
+      const std::string flag(split(typed != arguments.end() ? *typed : left_over, "=").front());
+      throw UsageError(text("unknown option '{}'{}", flag, did_you_mean(flag, names)));
+    }
+  }
+
+  const Environment& variables_;
+  std::map<std::string, Strings> given_;
+  Strings positional_;
+};
+
+std::pair<std::string, std::string> split_pair(std::string_view name, std::string_view form,
+                                               const std::string& value) {
+  const std::size_t equals = value.find('=');
+  if (equals == std::string::npos || equals == 0)
+    throw UsageError(text("--{} takes {}, not '{}'", name, form, value));
+  return {value.substr(0, equals), value.substr(equals + 1)};
+}
+
+std::vector<Output> outputs_of(const Values& values) {
+  Strings names;
+  for (const ReportFormat& format : report_formats()) names.push_back(format.name);
+  std::vector<Output> outputs = {{&report_formats()[values.choice("format", names, 0)], ""}};
+  for (const std::string& value : values.all("output")) {
+    const auto [format, path] = split_pair("output", "FORMAT=FILE", value);
+    if (path.empty()) throw UsageError(text("--output {} names no file", value));
+    outputs.push_back({&report_formats()[Values::position("output", format, names)], path});
+  }
+  return outputs;
+}
+
+std::chrono::duration<double> seconds_of(std::string_view name, const std::string& value) {
+  char* end = nullptr;
+  const double seconds = std::strtod(value.c_str(), &end);
+  if (*end != '\0' || !(seconds > 0 && seconds < 1e7))
+    throw UsageError(text("--{} takes a number of seconds above 0, not '{}'", name, value));
+  return std::chrono::duration<double>(seconds);
+}
+
+unsigned jobs_of(const std::string& value) {
+  const auto jobs = parse_unsigned(value);
+  if (!jobs || *jobs == 0)
+    throw UsageError(text("--jobs takes a whole number above 0, not '{}'", value));
+  return static_cast<unsigned>(std::min<std::uint64_t>(*jobs, 256));
+}
+
+}  // namespace
+
+Options parse_options(const Strings& arguments, const Environment& variables,
+                      const Strings& commands) {
+  const Values values(arguments, variables);
+  Options options;
+  options.arguments = values.positional();
+  if (!options.arguments.empty() && has(commands, options.arguments.front())) {
+    options.command = options.arguments.front();
+    options.arguments.erase(options.arguments.begin());
+  }
+  options.libs = values.all("libs");
+  options.root = values.last("root");
+  options.targets = values.all("target");
+  options.matrices = values.all("matrix");
+  for (const std::string& value : values.all("env")) {
+    auto [name, setting] = split_pair("env", "KEY=VALUE", value);
+    options.environment.set(std::move(name), std::move(setting));
+  }
+  options.outputs = outputs_of(values);
+  options.fail_on = static_cast<FailOn>(values.choice("fail-on", {"error", "warning", "never"}, 0));
+  options.probe = static_cast<ProbeLevel>(values.choice("probe", {"off", "quick"}, 1));
+  if (const auto timeout = values.last("timeout"))
+    options.timeout = seconds_of("timeout", *timeout);
+  const auto jobs = values.last("jobs");
+  options.jobs = jobs ? jobs_of(*jobs) : default_jobs();
+  if (values.is_on("verbose")) options.verbosity = Verbosity::verbose;
+  if (values.is_on("quiet") && !values.is_given("verbose")) options.verbosity = Verbosity::quiet;
+  // Images set variables such as IMGCHECK_VERSION for reasons of their own.
+  options.help = values.is_given("help");
+  options.version = values.is_given("version");
+  return options;
+}
+
+std::string describe_options() {
+  std::string lines;
+  for (const Flag& flag : kFlags) {
+    const std::string letter = flag.letter.empty() ? "" : text("-{}, ", flag.letter);
+    lines += text("  {:<22}{}\n", text("{}--{} {}", letter, flag.name, flag.value), flag.help);
+  }
+  return lines;
+}
+
+}  // namespace imgcheck

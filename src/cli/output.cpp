@@ -1,0 +1,59 @@
+#include "cli/output.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "util/error.hpp"
+#include "util/format.hpp"
+#include "util/phrases.hpp"
+
+namespace imgcheck {
+namespace {
+
+bool wants_colour(int fd) {
+  const Environment environment = Environment::of_this_process();
+  return isatty(fd) == 1 && environment.get("NO_COLOR").empty() &&
+         environment.get("TERM") != "dumb";
+}
+
+void write_file(const std::string& path, std::string_view contents) {
+  // A device, a pipe or a link must be written through, not replaced.
+  struct stat status {};
+  const bool replace = lstat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode);
+  const std::string temporary = replace ? text("{}.{}.tmp", path, getpid()) : path;
+  const Descriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (file && write_all(file.get(), contents) &&
+      (!replace || std::rename(temporary.c_str(), path.c_str()) == 0))
+    return;
+  const std::string cause = system_error_text();
+  if (replace) unlink(temporary.c_str());
+  throw Error(text("cannot write {}: {}", path, cause));
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  if (!write_all(STDOUT_FILENO, text))
+    throw Error("cannot write to standard output: " + system_error_text());
+}
+
+void complain(std::string_view message) {
+  write_all(STDERR_FILENO, "imgcheck: " + printable(message) + "\n");
+}
+
+void write_reports(const Options& options,
+                   const std::function<std::string(const ReportFormat&, Style)>& render) {
+  for (const Output& output : options.outputs) {
+    if (output.path.empty()) {
+      print(render(*output.format, {options.verbosity, wants_colour(STDOUT_FILENO)}));
+    } else {
+      write_file(output.path,
+                 render(*output.format, {std::max(options.verbosity, Verbosity::normal), false}));
+    }
+  }
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,87 @@
+#include "cli/run.hpp"
+
+#include <unistd.h>
+
+#include <array>
+
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "probe/child.hpp"
+#include "probe/child_process.hpp"
+#include "util/error.hpp"
+#include "util/format.hpp"
+
+namespace imgcheck {
+namespace {
+
+struct Command {
+  std::string_view name;
+  std::string_view usage;
+  std::string_view help;
+  int (*run)(const Options&);
+};
+
+constexpr std::array kCommands = {
+    Command{"check", "[check] [SOURCE]...",
+            "will it run on the targets, and if not, what to change", run_check},
+    Command{"list", "list SOURCE", "the device code in each file", run_list},
+    Command{"host", "host", "this machine's driver and GPUs", run_host},
+    Command{"targets", "targets [WORD]", "the GPUs and instance types that are known", run_targets},
+};
+
+std::string help() {
+  std::string lines =
+      "imgcheck tells whether a framework or an image will run on a GPU machine.\n\n";
+  for (const Command& command : kCommands)
+    lines += text("  imgcheck {:<21}{}\n", command.usage, command.help);
+  return lines + "\nOptions, which can also be set as IMGCHECK_<NAME>:\n" + describe_options() +
+         "\nExit status: 0 runs, 1 incompatible, 2 could not check, 3 the host is at fault.\n";
+}
+
+Strings command_names() {
+  Strings names;
+  for (const Command& command : kCommands) names.emplace_back(command.name);
+  return names;
+}
+
+/// A first argument that is no file and nearly a command was meant as one.
+void reject_mistyped_command(const Options& options) {
+  if (options.command != "check" || options.arguments.empty()) return;
+  const std::string& first = options.arguments.front();
+  const std::string guess = did_you_mean(first, command_names());
+  if (!guess.empty() && !contains(first, "/") && access(first.c_str(), F_OK) != 0) {
+    throw UsageError(text("'{}' is neither a file nor a command{}", first, guess));
+  }
+}
+
+int dispatch(const Options& options) {
+  if (options.help || options.version) {
+    print(options.help ? help() : "imgcheck " IMGCHECK_VERSION "\n");
+    return kExitOk;
+  }
+  reject_mistyped_command(options);
+  const auto is_chosen = [&](const Command& command) { return command.name == options.command; };
+  return std::find_if(kCommands.begin(), kCommands.end(), is_chosen)->run(options);
+}
+
+}  // namespace
+
+int run(const Strings& arguments) noexcept {
+  FailOn fail_on = FailOn::error;
+  try {
+    if (!arguments.empty() && arguments.front() == kProbeArgument)
+      run_probe_child({arguments.begin() + 1, arguments.end()});
+    const Options options =
+        parse_options(arguments, Environment::of_this_process(), command_names());
+    fail_on = options.fail_on;
+    return dispatch(options);
+  } catch (const UsageError& error) {
+    complain(error.what());
+    return kExitCouldNotCheck;
+  } catch (const std::exception& error) {
+    complain(error.what());
+    return fail_on == FailOn::never ? kExitOk : kExitCouldNotCheck;
+  }
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,38 @@
+// Messages between imgcheck and its probe. A message is a list of strings: their count, then each
+// of them, all ended by a zero byte.
+#pragma once
+
+#include <chrono>
+#include <mutex>
+#include <optional>
+
+#include "util/descriptor.hpp"
+#include "util/strings.hpp"
+
+namespace imgcheck {
+
+using Clock = std::chrono::steady_clock;
+
+class Channel {
+ public:
+  /// Where the probe finds its end.
+  static constexpr int kChildFd = 3;
+
+  explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
+
+  /// Safe from several threads. A peer that is gone is ignored: receive() shows that.
+  void send(const Strings& message);
+  /// Nothing when the peer is gone, or at the deadline.
+  std::optional<Strings> receive(Clock::time_point deadline = Clock::time_point::max());
+  bool closed() const { return closed_; }
+
+ private:
+  std::optional<Strings> take_message();
+
+  Descriptor socket_;
+  std::mutex sending_;
+  std::string received_;
+  bool closed_ = false;
+};
+
+}  // namespace imgcheck

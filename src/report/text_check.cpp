@@ -1,0 +1,106 @@
+#include <map>
+
+#include "report/page.hpp"
+#include "util/format.hpp"
+#include "util/phrases.hpp"
+
+namespace imgcheck {
+namespace {
+
+std::string describe_target(const TargetResult& result) {
+  if (!result.target) return "this host";
+  const Target& target = *result.target;
+  Strings parts = {"compute capability " + capability_name(target.sm),
+                   "driver " + target.driver.str() + (target.driver_assumed ? " assumed" : "")};
+  if (target.gpu != nullptr && !contains(fold_name(target.name), fold_name(target.gpu->key)))
+    parts.insert(parts.begin(), target.gpu->key);
+  if (target.libcuda && *target.libcuda != target.driver)
+    parts.push_back("libcuda " + target.libcuda->str());
+  if (result.cpu != Cpu::x86_64) parts.emplace_back(name_of(result.cpu));
+  const std::string count = result.gpus.size() > 1 ? text("{} x ", result.gpus.size()) : "";
+  return text("{}{} ({})", count, target.name, join(parts, ", "));
+}
+
+void add_heading(Page& page, const TargetResult& target, const Result& result) {
+  if (result.sources.size() > 1) page.add(result.sources[target.source].name).add(" on ");
+  const Verdict verdict = target.verdict();
+  const Colour for_problem = verdict == Verdict::warn ? Colour::yellow : Colour::red;
+  page.add(describe_target(target) + ": ", Colour::bold);
+  page.line(upper(replace_all(name_of(verdict), "-", " ")),
+            verdict == Verdict::pass ? Colour::green : for_problem);
+}
+
+Strings file_row(const std::string& name, const FileResult& file, const TargetResult& target) {
+  return {name, target.target ? name_of(file.coverage) : "",
+          file.cuda.empty() ? "" : "CUDA " + file.cuda, file.code};
+}
+
+void add_contents(Page& page, const TargetResult& target) {
+  constexpr std::size_t kMostRows = 8;
+  std::vector<Strings> rows;
+  Strings libraries;
+  for (const FileResult& file : target.files) {
+    if (page.verbose()) {
+      rows.push_back(file_row(file.path, file, target));
+      if (!file.in_use) rows.back().emplace_back("(not in use)");
+    } else if (!file.library.empty()) {
+      if (file.in_use) add_once(libraries, file.library);
+    } else if (file.is_main) {
+      rows.push_back(file_row(std::string(trim(file.package + " " + file.version)), file, target));
+    }
+  }
+  if (!page.verbose() && rows.size() > kMostRows) {
+    const std::size_t more = rows.size() - (kMostRows - 1);
+    rows.resize(kMostRows - 1);
+    rows.push_back({text("and {} more", more)});
+  }
+  page.table(rows);
+  if (!libraries.empty()) page.item("with " + join(libraries, ", "));
+}
+
+void add_support(Page& page, const std::vector<Support>& support) {
+  std::map<int, Strings> by_rank;
+  for (const Support& one : support) {
+    const int when_it_runs = one.needs_jit ? 2 : static_cast<int>(one.verdict == Verdict::warn);
+    by_rank[one.verdict == Verdict::fail ? 3 : when_it_runs].push_back(
+        text("{} ({})", capability_name(one.sm), one.example));
+  }
+  const Strings labels = {"runs on", "runs with warnings on", "runs after JIT on",
+                          "does not run on"};
+  page.line("by compute capability, with the newest driver for each:");
+  for (const auto& [rank, gpus] : by_rank) page.item(labels[rank] + ": " + join(gpus, ", "));
+}
+
+void add_target(Page& page, const TargetResult& target, const Result& result) {
+  add_heading(page, target, result);
+  const bool runs = target.verdict() <= Verdict::warn;
+  if (!page.quiet() && target.target) {
+    if (page.verbose() || target.verdict() != Verdict::fail) add_contents(page, target);
+    const Strings& outside = result.sources[target.source].needs_from_outside;
+    if (!outside.empty() && (runs || page.verbose()))
+      page.item("needs from outside: " + listed(outside, page.verbose() ? outside.size() : 8));
+    if (target.oldest_driver)
+      page.item("the oldest driver that would do is " + target.oldest_driver->str());
+    for (const HostGpu& gpu : target.gpus) add_probe_steps(page, gpu);
+  }
+  add_findings(page, target.findings);
+  if (!page.quiet() && !target.support.empty()) {
+    page.gap();
+    page.line("the GPU code that was found:");
+    add_contents(page, target);
+    add_support(page, target.support);
+  }
+  page.gap();
+}
+
+}  // namespace
+
+std::string check_as_text(const Result& result, Style style) {
+  Page page(style);
+  for (const TargetResult& target : result.targets) {
+    if (!page.quiet() || target.verdict() != Verdict::pass) add_target(page, target, result);
+  }
+  return page.take();
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,142 @@
+#include "rules/advice.hpp"
+
+#include "util/format.hpp"
+#include "util/phrases.hpp"
+
+namespace imgcheck {
+namespace {
+
+/// The framework that the subject is, or is an extension of.
+const Framework* framework_for_rebuild(const Subject& subject, const Matrix& matrix) {
+  if (subject.component != nullptr && subject.component->framework != nullptr &&
+      !subject.component->framework->rebuild.empty()) {
+    return subject.component->framework;
+  }
+  for (const Framework& framework : matrix.frameworks) {
+    for (const std::string& name : subject.file->binary->dynamic.needed) {
+      if (has(framework.linked_by, name)) return &framework;
+    }
+  }
+  return nullptr;
+}
+
+bool runs_on_target(const Build& build, const Context& context) {
+  std::vector<fatbin::Code> codes;
+  for (const fatbin::Arch arch : context.cpu == Cpu::aarch64 ? build.sass_aarch64 : build.sass) {
+    codes.push_back({.kind = fatbin::Kind::cubin, .arch = arch});
+  }
+  const auto floor = driver_floor(build.cuda, context.matrix);
+  return fatbin::choose(codes, context.device).outcome == fatbin::Outcome::cubin && floor &&
+         *floor <= context.target.effective_driver();
+}
+
+}  // namespace
+
+std::string describe_code(const std::vector<const Shape*>& shapes) {
+  std::map<fatbin::Arch, std::string> cubins;
+  std::map<fatbin::Arch, std::string> ptx;
+  Strings parts;
+  for (const Shape* shape : shapes) {
+    for (const fatbin::Code& code : shape->codes) {
+      if (code.understood() && code.kind != fatbin::Kind::lto) {
+        (code.kind == fatbin::Kind::cubin ? cubins : ptx).emplace(code.arch, code.name());
+      } else {
+        add_once(parts, code.name());
+      }
+    }
+  }
+  const auto names = [](const std::map<fatbin::Arch, std::string>& codes) {
+    std::string result;
+    for (const auto& [arch, name] : codes) result += " " + name;
+    return result;
+  };
+  parts.insert(parts.begin(), cubins.empty() ? "no SASS" : names(cubins).substr(1));
+  parts.push_back(ptx.empty() ? "no PTX" : "PTX" + names(ptx));
+  return join(parts, ", ");
+}
+
+std::string describe_code(const ShapeFits& fits) {
+  std::vector<const Shape*> shapes;
+  shapes.reserve(fits.size());
+  for (const ShapeFit& fit : fits) shapes.push_back(fit.shape);
+  return describe_code(shapes);
+}
+
+Strings describe_kernels(const ShapeFits& fits) {
+  constexpr std::size_t kMost = 3;
+  Strings names;
+  // The first name of each shape before the second of any.
+  for (std::size_t rank = 0; rank < kMost; ++rank) {
+    for (const ShapeFit& fit : fits) {
+      if (rank < fit.shape->kernel_names.size() && names.size() < kMost)
+        add_once(names, fit.shape->kernel_names[rank]);
+    }
+  }
+  if (names.empty()) return {};
+  return {"kernels affected include " + listed(names)};
+}
+
+std::string rebuild_setting(const Subject& subject, const Context& context) {
+  const Framework* framework = framework_for_rebuild(subject, context.matrix);
+  const std::string pattern = framework != nullptr && !framework->rebuild.empty()
+                                  ? framework->rebuild
+                                  : "CMAKE_CUDA_ARCHITECTURES={sm} (nvcc -arch=sm_{sm})";
+  return replace_all(replace_all(pattern, "{sm}", std::to_string(context.target.sm)),
+                     "{capability}", capability_name(context.target.sm));
+}
+
+std::string nearest_build(const Component* component, const Context& context) {
+  if (component == nullptr || component->framework == nullptr) return "";
+  const Version current = Version::parse_prefix(component->version).value_or(Version());
+  const Build* best = nullptr;
+  // The same version, else the next newer, else the next older; then the newest CUDA.
+  const auto is_better = [&](const Build& build) {
+    const auto is_older = [&](const Build& b) {
+      return b.last_version < current.first(b.last_version.size());
+    };
+    if (is_older(build) != is_older(*best)) return !is_older(build);
+    if (build.version == best->version) {
+      return std::pair(build.verified("sass"), build.cuda) >
+             std::pair(best->verified("sass"), best->cuda);
+    }
+    return is_older(build) == (build.version > best->version);
+  };
+  for (const Build& build : context.matrix.builds) {
+    if (build.framework != component->framework->key || !runs_on_target(build, context)) continue;
+    if (best == nullptr || is_better(build)) best = &build;
+  }
+  if (best == nullptr) return "";
+  return text("{} {} for CUDA {}{}", component->framework->title, best->version.str(),
+              best->cuda.str(), best->variant.empty() ? "" : " (" + best->variant + ")");
+}
+
+std::string help_for_missing_code(const Subject& subject, const Context& context) {
+  const Architecture* architecture = context.matrix.architecture(context.target.sm);
+  const std::string rebuild = "with " + rebuild_setting(subject, context);
+  // The matrix says what a build's main file has, and nothing of its side libraries.
+  if (!subject.is_main) return "nothing, unless you use that part; if you do, rebuild " + rebuild;
+  const std::string official = nearest_build(subject.component, context);
+  const std::string example = official.empty() ? "" : ", such as " + official;
+  if (architecture != nullptr && architecture->last_cuda &&
+      (!subject.cuda || subject.cuda->version.major() > architecture->last_cuda->major())) {
+    return text("install an older build, for CUDA {} or earlier{}, or rebuild on such a CUDA {}",
+                architecture->last_cuda->str(), example, rebuild);
+  }
+  if (architecture != nullptr && architecture->first_cuda &&
+      (!subject.cuda || subject.cuda->version < *architecture->first_cuda)) {
+    return text("install a build for CUDA {} or later{}, or rebuild on such a CUDA {}",
+                architecture->first_cuda->str(), example, rebuild);
+  }
+  const auto& general = subject.fit.general;
+  const bool all_newer = std::all_of(general.begin(), general.end(), [&](const Shape* shape) {
+    return std::all_of(shape->codes.begin(), shape->codes.end(),
+                       [&](const auto& code) { return code.arch.sm > context.target.sm; });
+  });
+  const std::string since = architecture != nullptr && architecture->first_cuda && !all_newer
+                                ? text(" (CUDA {} or later)", architecture->first_cuda->str())
+                                : "";
+  return text("install {} build that has sm_{}{}{}, or rebuild {}",
+              all_newer ? "an older or wider" : "a", context.target.sm, since, example, rebuild);
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,131 @@
+// unreadable-file, no-gpu-code: whether there is anything to judge, and whether all of it was read.
+#include <functional>
+
+#include "rules/rules.hpp"
+#include "util/format.hpp"
+#include "util/phrases.hpp"
+
+namespace imgcheck {
+namespace {
+
+/// Whether the package's own records say that it was built for CUDA.
+bool says_cuda(const Component& component, const Matrix& matrix) {
+  return cuda_need({}, component.package, matrix).has_value();
+}
+
+bool is_cpu_build(const Component& component, const SourceContext& source) {
+  if (component.framework == nullptr || component.framework->cpu_help.empty()) return false;
+  // A framework may come as several packages, of which one has the GPU code.
+  const auto& all = source.catalog.components;
+  return std::none_of(all.begin(), all.end(), [&](const Component& other) {
+    return other.framework == component.framework &&
+           (other.package->home == component.package->home ||
+            other.package->kind != component.package->kind) &&
+           (!other.gpu_files.empty() || other.damaged || says_cuda(other, source.matrix));
+  });
+}
+
+void report_cpu_build(const Component& component, bool other_code, Findings& findings) {
+  const auto& info = component.package->build_info;
+  const bool rocm =
+      contains(component.version, "rocm") || (info.contains("hip") && info.at("hip") != "None");
+  const bool by_choice =
+      has(component.framework->cpu_packages, normal_package_name(component.name));
+  const Severity beside_gpu_code = by_choice ? Severity::note : Severity::warning;
+  Finding finding = finding_about(
+      component, "no-gpu-code", other_code ? beside_gpu_code : Severity::error,
+      text("{} is {} of {}: it has no CUDA code", title_of(component),
+           rocm ? "the ROCm build" : "the CPU-only build", component.framework->title));
+  finding.path.clear();
+  finding.symptom = "it finds no GPU, and runs on the CPU or stops";
+  finding.help = component.framework->cpu_help;
+  findings.push_back(std::move(finding));
+}
+
+/// The first library of that role which the component links.
+std::string linked_library(const Component& component, LibraryRole role, const Matrix& matrix) {
+  for (const File* file : component.all_files) {
+    for (const std::string& name : file->binary->dynamic.needed) {
+      const Library* library = matrix.library_of(name);
+      if (library != nullptr && library->role == role) return name;
+    }
+  }
+  return "";
+}
+
+/// For a source with no kernels anywhere: whether it gets them some other way.
+Finding explain_absence(const SourceContext& source) {
+  for (const Component& component : source.catalog.components) {
+    if (component.framework != nullptr && component.framework->compiles) {
+      return finding_about(component, "no-gpu-code", Severity::note,
+                           title_of(component) + " compiles its kernels at run time");
+    }
+    if (const std::string name = linked_library(component, LibraryRole::vendor, source.matrix);
+        !name.empty()) {
+      return finding_about(
+          component, "no-gpu-code", Severity::note,
+          text("{} has no kernels of its own: it uses those of {}", title_of(component), name));
+    }
+  }
+  for (const Component& component : source.catalog.components) {
+    for (const File* file : component.all_files) {
+      const auto& needed = file->binary->dynamic.needed;
+      if (std::any_of(needed.begin(), needed.end(),
+                      [](const std::string& name) { return name.starts_with("libnvrtc"); })) {
+        return finding_about(component, "no-gpu-code", Severity::note,
+                             title_of(component) + " compiles its kernels at run time, with NVRTC");
+      }
+    }
+  }
+  Finding finding{"no-gpu-code", Severity::error};
+  finding.title = "no GPU code was found in " + source.inventory.name;
+  finding.details = {text("none of its {} holds a CUDA kernel",
+                          source.inventory.files.size() == 1
+                              ? "one binary file"
+                              : counted(source.inventory.files.size(), "binary file"))};
+  if (source.inventory.files.empty())
+    finding.details = {"it has no library, program or file of GPU code"};
+  finding.help = "check the path, or install a CUDA build";
+  return finding;
+}
+
+}  // namespace
+
+void check_readable(const SourceContext& source, Findings& findings) {
+  for (const File& file : source.inventory.files) {
+    if (file.binary->problem.empty()) continue;
+    Finding finding{"unreadable-file", Severity::error, "", "", file.path};
+    if (const Package* package = source.inventory.package_of(file)) {
+      finding.package = package->name;
+      finding.version = package->version;
+    }
+    finding.title = text("{} could not be read: {}", file.path, file.binary->problem);
+    finding.help = contains(file.binary->problem, "permission denied")
+                       ? "run imgcheck as a user who may read it"
+                       : "install or copy it again";
+    finding.blame = Blame::input;
+    findings.push_back(std::move(finding));
+  }
+}
+
+void check_gpu_code_exists(const SourceContext& source, Findings& findings) {
+  const auto& components = source.catalog.components;
+  const bool own_code = std::any_of(components.begin(), components.end(),
+                                    std::mem_fn(&Component::has_loadable_kernels));
+  const std::size_t before = findings.size();
+  std::vector<const Framework*> reported;
+  for (const Component& component : components) {
+    if (!is_cpu_build(component, source) || has(reported, component.framework)) continue;
+    reported.push_back(component.framework);
+    report_cpu_build(component, own_code, findings);
+  }
+  const auto& files = source.inventory.files;
+  const bool may_have_code = std::any_of(files.begin(), files.end(), [](const File& file) {
+    return file.binary->has_kernels() || !file.binary->problem.empty();
+  });
+  const auto& vendors = source.catalog.vendors;
+  if (!may_have_code && vendors.empty() && findings.size() == before)
+    findings.push_back(explain_absence(source));
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,105 @@
+// driver-too-old, compression-too-new: what a build needs from the driver, whatever the GPU.
+#include "rules/advice.hpp"
+#include "rules/rules.hpp"
+#include "util/format.hpp"
+#include "util/phrases.hpp"
+
+namespace imgcheck {
+namespace {
+
+std::string help_for_floor(const Version& floor, const Component* component,
+                           const Context& context) {
+  const Architecture* architecture = context.matrix.architecture(context.target.sm);
+  const DriverBranch* branch = context.matrix.branch_of(context.target.effective_driver());
+  const std::string official = nearest_build(component, context);
+  Strings ways;
+  if (architecture == nullptr || !architecture->last_driver ||
+      floor.major() <= architecture->last_driver->major()) {
+    ways.push_back(text("upgrade the driver to {} or later", floor.str()));
+  }
+  if (branch != nullptr) {
+    // From CUDA 11 on, a driver runs every release of its own major.
+    const std::string cuda =
+        branch->cuda.major() >= 11 ? text("{}.x", branch->cuda.major()) : branch->cuda.str();
+    ways.push_back(text("install a build for CUDA {} or earlier{}", cuda,
+                        official.empty() ? "" : ", such as " + official));
+  }
+  return join(ways, ", or ");
+}
+
+/// Completes `finding`, whose title is the name of what needs `cuda`, if the driver is too old.
+void check_floor(Finding finding, const Need& cuda, const Component* component,
+                 const Context& context, Findings& findings) {
+  const Version& driver = context.target.effective_driver();
+  auto floor = driver_floor(cuda.version, context.matrix);
+  if (!floor && cuda.version > context.matrix.cuda_releases.back().version &&
+      !is_newer_than_matrix(driver, context.matrix)) {
+    // A new major needs a driver that came with it, so none that the matrix knows.
+    floor = Version::parse(std::to_string(context.matrix.drivers.back().branch + 1));
+  }
+  if (!floor || driver >= *floor) return;
+  const DriverBranch* branch = context.matrix.branch_of(driver);
+  const CudaRelease* release = context.matrix.cuda_release(cuda.version);
+  if (!cuda.verified || (release != nullptr && !release->verified("min_driver"))) {
+    finding.severity = std::min(finding.severity, Severity::warning);
+  }
+  finding.title += text(" is built for CUDA {}, which needs driver {} or later", cuda.version.str(),
+                        floor->str());
+  finding.details = {text("{}; driver {} runs {}", cuda.evidence, driver.str(),
+                          branch != nullptr ? "up to CUDA " + branch->cuda.str() : "no such CUDA")};
+  finding.cause = floor->str();
+  finding.symptom = "CUDA driver version is insufficient for CUDA runtime version (35)";
+  finding.help = help_for_floor(*floor, component, context);
+  findings.push_back(std::move(finding));
+}
+
+void check_compression(const Subject& subject, const Context& context, Findings& findings) {
+  const DriverBranch* first = context.matrix.first_branch_with_zstd();
+  if (first == nullptr || context.target.effective_driver().major() >= first->branch) return;
+  ShapeFits compressed;
+  for (const ShapeFits* fits : {&subject.fit.native, &subject.fit.compiled}) {
+    std::copy_if(
+        fits->begin(), fits->end(), std::back_inserter(compressed),
+        [](const ShapeFit& fit) { return fit.code().compression == fatbin::Compression::zstd; });
+  }
+  if (compressed.empty()) return;
+  Finding finding =
+      subject.finding("compression-too-new", Severity::error,
+                      text("{} is compressed with zstd, which needs driver {} or later",
+                           subject.title(), first->branch));
+  finding.details = {text("driver {} cannot unpack the code for this GPU in {}",
+                          context.target.effective_driver().str(),
+                          counted(count_fatbins(compressed), "fatbin"))};
+  finding.cause = "zstd";
+  finding.symptom = "device kernel image is invalid (200)";
+  const auto floor =
+      subject.cuda ? driver_floor(subject.cuda->version, context.matrix) : std::nullopt;
+  finding.help =
+      floor && floor->major() > first->branch
+          ? help_for_floor(*floor, subject.component, context)
+          : text("upgrade the driver to {} or later, or rebuild with nvcc --compress-mode=speed",
+                 first->branch);
+  findings.push_back(std::move(finding));
+}
+
+}  // namespace
+
+void check_driver(const Context& context, Findings& findings) {
+  for (const Subject* subject : context.active_subjects()) {
+    if (subject->cuda) {
+      check_floor(subject->finding("driver-too-old", Severity::error, subject->title()),
+                  *subject->cuda, subject->component, context, findings);
+    }
+    if (subject->component != nullptr) check_compression(*subject, context, findings);
+  }
+  // With no kernels in the source, the programs that call NVIDIA's libraries are what is checked.
+  if (!context.subjects.empty()) return;
+  for (const Component& component : context.catalog.components) {
+    if (const auto cuda = cuda_need(component.all_files, component.package, context.matrix)) {
+      check_floor(finding_about(component, "driver-too-old", Severity::error, title_of(component)),
+                  *cuda, &component, context, findings);
+    }
+  }
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "util/severity.hpp"
+#include "util/strings.hpp"
+
+namespace imgcheck {
+
+/// Whose fault an error is, which decides the verdict and the exit status.
+enum class Blame { image, input, host };
+
+struct Finding {
+  std::string rule;
+  Severity severity = Severity::error;
+  std::string package;
+  std::string version;
+  std::string path;
+  std::string title;    ///< What is wrong, in one line.
+  Strings details;      ///< What it has, and what the target needs.
+  std::string symptom;  ///< What the user would have met.
+  std::string help;     ///< The fix.
+  std::string excuse;   ///< Why it is less severe than its rule usually is.
+  /// Findings of one rule with the same cause have one fix, so a short report may show the first
+  /// and name only the `subject` of the others. Empty for a finding that stands alone.
+  std::string cause;
+  std::string subject;
+  Blame blame = Blame::image;
+};
+
+using Findings = std::vector<Finding>;
+
+}  // namespace imgcheck

@@ -1,0 +1,83 @@
+// ptx-jit: code that runs only after the driver has compiled its PTX.
+#include "rules/advice.hpp"
+#include "rules/rules.hpp"
+#include "util/format.hpp"
+#include "util/phrases.hpp"
+
+namespace imgcheck {
+namespace {
+
+/// Measured with driver 580 on one thread: 1 to 6 seconds for each MB of PTX.
+constexpr double kSecondsPerByte = 3e-6;
+constexpr std::uint64_t kDefaultCacheSize = std::uint64_t{1} << 30;
+constexpr std::uint64_t kLargestCacheSize = std::uint64_t{4} << 30;
+
+/// What the compiled code would take: as much as the newest cubins beside it, else as the PTX.
+std::uint64_t compiled_size(const ShapeFit& fit) {
+  const Shape& shape = *fit.shape;
+  std::uint64_t size = shape.bytes[fit.choice.index];
+  for (std::size_t index = 0; index < shape.codes.size(); ++index) {
+    if (shape.codes[index].kind == fatbin::Kind::cubin) size = shape.bytes[index];
+  }
+  return size;
+}
+
+std::string describe_cache(std::uint64_t needed, const Environment& environment) {
+  if (environment.get("CUDA_CACHE_DISABLE") == "1")
+    return "CUDA_CACHE_DISABLE=1 turns the JIT cache off, so that is paid at every start";
+  const std::uint64_t size =
+      std::min(parse_unsigned(environment.get("CUDA_CACHE_MAXSIZE")).value_or(kDefaultCacheSize),
+               kLargestCacheSize);
+  if (needed > size) {
+    return text(
+        "the JIT cache ({} MiB) is too small for the result (about {}), so that is paid at every "
+        "start; raise CUDA_CACHE_MAXSIZE",
+        size >> 20U, size_phrase(needed));
+  }
+  const std::string path = environment.get("CUDA_CACHE_PATH");
+  return text("the JIT cache ({} MiB) is big enough, {}", size >> 20U,
+              path.empty() ? "but is lost with the container unless CUDA_CACHE_PATH is on a volume"
+                           : text("and lasts if CUDA_CACHE_PATH ({}) is on a volume", path));
+}
+
+}  // namespace
+
+void check_jit(const Context& context, Findings& findings) {
+  for (const Subject* subject : context.active_subjects()) {
+    const Fit& fit = subject->fit;
+    if (fit.compiled.empty() || fit.coverage == Coverage::none) continue;
+    std::uint64_t ptx = 0;
+    std::uint64_t result = 0;
+    Strings targets;
+    for (const ShapeFit& one : fit.compiled) {
+      ptx += one.shape->bytes[one.choice.index];
+      result += compiled_size(one);
+      add_once(targets, one.code().name());
+    }
+    const bool in_part = !fit.native.empty() && subject->component != nullptr;
+    Finding finding =
+        subject->finding("ptx-jit", Severity::warning,
+                         text("{} runs on this GPU only after the driver compiles {} PTX",
+                              subject->title(), in_part ? "some of its" : "its"));
+    finding.details = {text("{} of PTX ({}) in {}: {} to compile all of it", size_phrase(ptx),
+                            listed(targets), counted(count_fatbins(fit.compiled), "fatbin"),
+                            duration_phrase(static_cast<double>(ptx) * kSecondsPerByte)),
+                       describe_cache(result, context.inventory.environment)};
+    if (in_part) {
+      for (std::string& line : describe_kernels(fit.compiled))
+        finding.details.push_back(std::move(line));
+    }
+    finding.symptom = "a pause at start-up, or at the first use of each kernel";
+    if (context.device.jit == fatbin::JitMode::forced) {
+      finding.help = "unset CUDA_FORCE_PTX_JIT";
+    } else if (subject->vendor != nullptr) {
+      finding.help =
+          text("install a release of NVIDIA's libraries that has sm_{}", context.target.sm);
+    } else {
+      finding.help = help_for_missing_code(*subject, context);
+    }
+    findings.push_back(std::move(finding));
+  }
+}
+
+}  // namespace imgcheck

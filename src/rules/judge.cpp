@@ -1,0 +1,200 @@
+#include "rules/judge.hpp"
+
+#include <array>
+#include <set>
+
+#include "rules/advice.hpp"
+#include "rules/rules.hpp"
+#include "util/path.hpp"
+
+namespace imgcheck {
+namespace {
+
+// A new family of rules is one more name in one of these.
+constexpr std::array kSourceRules = {check_readable, check_gpu_code_exists};
+constexpr std::array kTargetRules = {
+    check_target, check_cpu, check_driver, check_kernel_images, check_vendor_libraries, check_jit};
+
+/// The most severe first, and otherwise in the order of the rules.
+void sort_findings(Findings& findings) {
+  std::stable_sort(findings.begin(), findings.end(),
+                   [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
+}
+
+std::size_t count_problems(const Findings& findings) {
+  return static_cast<std::size_t>(
+      std::count_if(findings.begin(), findings.end(),
+                    [](const Finding& f) { return f.severity > Severity::note; }));
+}
+
+FileResult describe_file(const File& file, const Inventory& inventory) {
+  const Package* package = inventory.package_of(file);
+  if (package == nullptr) return {file.path, std::string(base_name(file.location))};
+  return {file.path, package->name, package->version};
+}
+
+std::vector<FileResult> describe_files(const Context& context) {
+  std::vector<FileResult> results;
+  for (const Subject& subject : context.subjects) {
+    const auto add = [&](const File& file, const Fit& fit) {
+      FileResult& result = results.emplace_back(describe_file(file, context.inventory));
+      result.coverage = fit.coverage;
+      result.code = describe_code(fit.general);
+      result.cuda = subject.cuda ? subject.cuda->version.str() : "";
+      result.library = subject.vendor != nullptr ? subject.vendor->title() : "";
+      result.is_main =
+          subject.is_main && (subject.vendor != nullptr || subject.weight > Severity::note);
+      result.in_use = subject.in_use && subject.weight > Severity::note;
+    };
+    if (subject.vendor == nullptr) {
+      add(*subject.file, subject.fit);
+      continue;
+    }
+    for (const File* file : subject.vendor->files) {
+      if (file->binary->has_kernels())
+        add(*file, fit_vendor_code({file->binary.get()}, context.device));
+    }
+  }
+  for (const File& file : context.inventory.files) {
+    if (!file.binary->problem.empty()) results.push_back(describe_file(file, context.inventory));
+  }
+  std::sort(results.begin(), results.end(),
+            [](const FileResult& a, const FileResult& b) { return a.path < b.path; });
+  return results;
+}
+
+std::vector<const HostGpu*> all_gpus(const Host& host) {
+  std::vector<const HostGpu*> gpus;
+  gpus.reserve(host.gpus.size());
+  for (const HostGpu& gpu : host.gpus) gpus.push_back(&gpu);
+  return gpus;
+}
+
+}  // namespace
+
+Judge::Judge(const Inventory& inventory, const Matrix& matrix)
+    : source_{inventory, matrix, make_catalog(inventory, matrix)} {
+  for (const auto rule : kSourceRules) rule(source_, source_findings_);
+}
+
+SourceResult Judge::describe_source() const {
+  SourceResult result{source_.inventory.name, {}};
+  if (source_.inventory.setting != Setting::alone) return result;
+  std::set<std::string> wanted;
+  for (const Component& component : source_.catalog.components) {
+    for (const File* file : component.all_files) {
+      for (const std::string& name : file->binary->dynamic.needed) {
+        const Library* library = source_.matrix.library_of(name);
+        if (library != nullptr && library->role != LibraryRole::driver) wanted.insert(name);
+      }
+    }
+    if (component.cudnn && !component.gpu_files.empty())
+      wanted.insert("libcudnn.so." + component.cudnn->version.first(1).str());
+  }
+  for (const File& file : source_.inventory.files) {
+    wanted.erase(file.binary->dynamic.soname);
+    wanted.erase(std::string(base_name(file.location)));
+  }
+  result.needs_from_outside.assign(wanted.begin(), wanted.end());
+  return result;
+}
+
+Findings Judge::findings_for(const Context& context) const {
+  Findings findings;
+  for (const auto rule : kTargetRules) rule(context, findings);
+  for (Finding& finding : findings) {
+    if (!context.target.verified && finding.severity == Severity::error &&
+        finding.blame == Blame::image) {
+      finding.severity = Severity::warning;
+      finding.excuse = "the matrix's entry for this target is unverified";
+    }
+  }
+  findings.insert(findings.begin(), source_findings_.begin(), source_findings_.end());
+  sort_findings(findings);
+  return findings;
+}
+
+std::optional<Version> Judge::oldest_driver(const Target& target, const Findings& findings) const {
+  std::set<Version> drivers;
+  for (const DriverBranch& branch : source_.matrix.drivers) drivers.insert(branch.latest);
+  for (const CudaRelease& release : source_.matrix.cuda_releases)
+    drivers.insert({release.driver, release.min_driver});
+  const std::vector<Version> ascending(drivers.begin(), drivers.upper_bound(target.driver));
+  // A newer driver never takes anything away from a GPU that it supports.
+  const auto oldest =
+      std::partition_point(ascending.begin(), ascending.end(), [&](const Version& driver) {
+        Target older = target;
+        older.driver = driver;
+        const Findings then = findings_for(make_context(source_, older));
+        return count_problems(then) > count_problems(findings) ||
+               verdict_of(then) > verdict_of(findings) ||
+               std::any_of(then.begin(), then.end(), [&](const Finding& finding) {
+                 return finding.severity > Severity::note &&
+                        std::none_of(findings.begin(), findings.end(),
+                                     [&](const Finding& f) { return f.rule == finding.rule; });
+               });
+      });
+  return oldest == ascending.end() ? std::nullopt : std::optional(*oldest);
+}
+
+TargetResult Judge::against(const Target& target) const {
+  const Context context = make_context(source_, target);
+  TargetResult result{.target = target,
+                      .cpu = context.cpu,
+                      .files = describe_files(context),
+                      .findings = findings_for(context)};
+  if (target.driver_assumed && result.verdict() <= Verdict::warn)
+    result.oldest_driver = oldest_driver(target, result.findings);
+  return result;
+}
+
+TargetResult Judge::without_gpu(const Host& host) const {
+  TargetResult result{.cpu = kThisCpu, .findings = judge_host(host)};
+  result.findings.insert(result.findings.end(), source_findings_.begin(), source_findings_.end());
+  sort_findings(result.findings);
+  for (const Architecture& architecture : source_.matrix.architectures) {
+    const auto& gpus = source_.matrix.gpus;
+    const auto gpu = std::find_if(gpus.begin(), gpus.end(),
+                                  [&](const Gpu& one) { return one.sm == architecture.sm; });
+    if (architecture.tegra || gpu == gpus.end()) continue;
+    const Target target = target_for_capability(architecture.sm, source_.matrix);
+    const Context context = make_context(source_, target);
+    if (result.files.empty()) result.files = describe_files(context);
+    if (context.subjects.empty()) break;
+    Findings findings = findings_for(context);
+    std::erase_if(findings, [](const Finding& finding) { return finding.blame == Blame::input; });
+    const bool needs_jit =
+        std::any_of(context.subjects.begin(), context.subjects.end(), [](const Subject& subject) {
+          return subject.weight == Severity::error && subject.in_use &&
+                 subject.fit.coverage == Coverage::jit;
+        });
+    result.support.push_back({architecture.sm, gpu->key, verdict_of(findings), needs_jit});
+  }
+  for (FileResult& file : result.files) file.coverage = Coverage::unknown;
+  return result;
+}
+
+std::vector<TargetResult> Judge::against(const Host& host) const {
+  std::vector<TargetResult> results;
+  std::vector<const HostGpu*> nameless = all_gpus(host);
+  std::erase_if(nameless, [](const HostGpu* gpu) { return gpu->sm != 0; });
+  for (HostTarget& model : targets_of(host, source_.matrix)) {
+    TargetResult& result = results.emplace_back(against(model.target));
+    for (const HostGpu* gpu : model.gpus) result.gpus.push_back(*gpu);
+    // A GPU that could not even be described is reported with the first one that could.
+    model.gpus.insert(model.gpus.end(), nameless.begin(), nameless.end());
+    nameless.clear();
+    check_host(host, model.gpus, result.findings);
+    sort_findings(result.findings);
+  }
+  if (results.empty()) results.push_back(without_gpu(host));
+  return results;
+}
+
+Findings judge_host(const Host& host) {
+  Findings findings;
+  check_host(host, all_gpus(host), findings);
+  return findings;
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "rules/context.hpp"
+#include "rules/result.hpp"
+
+namespace imgcheck {
+
+/// Applies every rule to one source. The inventory and the matrix must outlive it.
+class Judge {
+ public:
+  Judge(const Inventory& inventory, const Matrix& matrix);
+
+  SourceResult describe_source() const;
+  TargetResult against(const Target& target) const;
+  /// One result for each model of GPU, or one with no target when there is no GPU.
+  std::vector<TargetResult> against(const Host& host) const;
+
+ private:
+  Findings findings_for(const Context& context) const;
+  std::optional<Version> oldest_driver(const Target& target, const Findings& findings) const;
+  TargetResult without_gpu(const Host& host) const;
+
+  SourceContext source_;
+  Findings source_findings_;
+};
+
+/// The findings about a host alone, as `imgcheck host` shows them.
+Findings judge_host(const Host& host);
+
+}  // namespace imgcheck

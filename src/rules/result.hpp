@@ -1,0 +1,66 @@
+// What a check found. Reports show it and decide nothing.
+#pragma once
+
+#include "rules/coverage.hpp"
+#include "rules/finding.hpp"
+#include "target/host.hpp"
+
+namespace imgcheck {
+
+/// In ascending order of precedence.
+enum class Verdict { pass, warn, host_fault, unknown, fail };
+
+const char* name_of(Verdict verdict);
+Verdict verdict_of(const Findings& findings);
+
+struct FileResult {
+  std::string path;
+  std::string package;
+  std::string version;
+  std::string library;  ///< "cuDNN 9.10.2" for one of NVIDIA's libraries, else empty.
+  Coverage coverage = Coverage::unknown;
+  std::string code;  ///< What it was built for.
+  std::string cuda;
+  bool is_main = false;
+  bool in_use = true;
+};
+
+/// What a source would do on one compute capability, with the newest driver.
+struct Support {
+  int sm = 0;
+  std::string example;  ///< A GPU that has it.
+  Verdict verdict = Verdict::pass;
+  bool needs_jit = false;
+};
+
+struct TargetResult {
+  std::size_t source = 0;
+  /// Nothing when this host has no GPU to judge against.
+  std::optional<Target> target;
+  Cpu cpu = Cpu::x86_64;
+  /// When the driver was assumed: the oldest that gives no more findings.
+  std::optional<Version> oldest_driver;
+  std::vector<FileResult> files;
+  Findings findings;
+  /// The GPUs of this host that the target stands for, with what the probe did on each.
+  std::vector<HostGpu> gpus;
+  /// In place of a verdict, when there is no target.
+  std::vector<Support> support;
+
+  Verdict verdict() const { return verdict_of(findings); }
+};
+
+struct SourceResult {
+  std::string name;
+  /// NVIDIA's libraries that a source on its own needs and does not hold.
+  Strings needs_from_outside;
+};
+
+struct Result {
+  std::vector<SourceResult> sources;
+  std::vector<TargetResult> targets;
+
+  Verdict verdict() const;
+};
+
+}  // namespace imgcheck

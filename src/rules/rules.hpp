@@ -1,0 +1,23 @@
+// The families of rules, one to a file. Each is a pure function. judge.cpp lists them.
+#pragma once
+
+#include "rules/context.hpp"
+#include "target/host.hpp"
+
+namespace imgcheck {
+
+// These hold for any target.
+void check_readable(const SourceContext& source, Findings& findings);
+void check_gpu_code_exists(const SourceContext& source, Findings& findings);
+
+void check_target(const Context& context, Findings& findings);
+void check_cpu(const Context& context, Findings& findings);
+void check_driver(const Context& context, Findings& findings);
+void check_kernel_images(const Context& context, Findings& findings);
+void check_jit(const Context& context, Findings& findings);
+void check_vendor_libraries(const Context& context, Findings& findings);
+
+/// What went wrong before any one GPU, or with one of `gpus`.
+void check_host(const Host& host, const std::vector<const HostGpu*>& gpus, Findings& findings);
+
+}  // namespace imgcheck

@@ -1,0 +1,84 @@
+// gpu-unsupported-by-driver, unknown-target, wrong-cpu: the target itself, and its processor.
+#include "rules/rules.hpp"
+#include "util/format.hpp"
+
+namespace imgcheck {
+namespace {
+
+void check_driver_knows_gpu(const Architecture& architecture, const Target& target,
+                            Findings& findings) {
+  const int branch = target.driver.major();
+  Finding finding{"gpu-unsupported-by-driver"};
+  const std::string gpu =
+      text("{} GPUs (compute capability {})", architecture.family, capability_name(target.sm));
+  if (architecture.last_driver && branch > architecture.last_driver->major()) {
+    finding.title = text("driver {} no longer supports {}", target.driver.str(), gpu);
+    finding.help =
+        text("use driver branch {}, the last that does", architecture.last_driver->str());
+    if (!architecture.verified("last_driver")) finding.severity = Severity::warning;
+  } else if (architecture.first_driver && branch < architecture.first_driver->major()) {
+    finding.title = text("driver {} is older than {}", target.driver.str(), gpu);
+    finding.help = text("upgrade the driver to {} or later", architecture.first_driver->str());
+    if (!architecture.verified("first_driver")) finding.severity = Severity::warning;
+  } else {
+    return;
+  }
+  finding.symptom = "no CUDA-capable device is detected (100)";
+  findings.push_back(std::move(finding));
+}
+
+void note_unknown(std::string title, Findings& findings) {
+  Finding finding{"unknown-target", Severity::note};
+  finding.title = std::move(title);
+  finding.help = "--matrix FILE adds the facts";
+  findings.push_back(std::move(finding));
+}
+
+}  // namespace
+
+void check_target(const Context& context, Findings& findings) {
+  const Target& target = context.target;
+  const Architecture* architecture = context.matrix.architecture(target.sm);
+  if (architecture == nullptr) {
+    note_unknown(text("compute capability {} is not in the matrix; the general rules were applied",
+                      capability_name(target.sm)),
+                 findings);
+  } else if (!target.is_this_host) {  // There, the driver has just listed the GPU.
+    check_driver_knows_gpu(*architecture, target, findings);
+  }
+  if (is_newer_than_matrix(target.effective_driver(), context.matrix)) {
+    note_unknown(text("driver {} is newer than the matrix; it is taken to read any PTX",
+                      target.effective_driver().str()),
+                 findings);
+  }
+  if (architecture != nullptr && architecture->tegra && target.driver_assumed) {
+    note_unknown("on Jetson, the JetPack release fixes the CUDA version, and that was not checked",
+                 findings);
+  }
+}
+
+void check_cpu(const Context& context, Findings& findings) {
+  const auto report = [&](Finding finding, Cpu built_for) {
+    finding.title += text(" is built for {}, and the target's processor is {}", name_of(built_for),
+                          name_of(context.cpu));
+    finding.symptom = "exec format error, or cannot open shared object file";
+    finding.help = text("use the {} build (Docker's linux/{})", name_of(context.cpu),
+                        context.cpu == Cpu::aarch64 ? "arm64" : "amd64");
+    findings.push_back(std::move(finding));
+  };
+  const auto& source_cpu = context.inventory.cpu;
+  const bool whole_source = source_cpu && *source_cpu != context.cpu;
+  bool reported = false;
+  for (const Subject& subject : context.subjects) {
+    if (!subject.wrong_cpu || !subject.in_use || (!subject.is_main && whole_source)) continue;
+    Finding finding = subject.finding("wrong-cpu", Severity::error, subject.title());
+    reported = reported || finding.severity == Severity::error;
+    report(std::move(finding), subject.file->binary->cpu.value_or(context.cpu));
+  }
+  const bool others_fit =
+      !context.active_subjects().empty() && context.inventory.setting != Setting::root;
+  if (whole_source && !reported && !others_fit)
+    report({.rule = "wrong-cpu", .title = context.inventory.name}, *source_cpu);
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,197 @@
+// gpu-unsupported-by-library: NVIDIA's libraries, judged by their version where the matrix has it
+// (cuDNN), and otherwise by their fatbins. cuDNN is judged even when it is only named.
+#include "rules/advice.hpp"
+#include "rules/rules.hpp"
+#include "util/format.hpp"
+
+namespace imgcheck {
+namespace {
+
+constexpr const char* kRule = "gpu-unsupported-by-library";
+
+bool is_cudnn(const Subject& subject) {
+  return subject.vendor != nullptr && subject.vendor->library->key == "cuDNN";
+}
+
+bool supports(const CudnnBuild& build, int sm) {
+  return sm >= build.min_sm && (build.forward_compatible || sm / 10 <= build.max_sm / 10);
+}
+
+/// The builds that `version` may stand for. One that is newer than the matrix stands for the last.
+std::vector<const CudnnBuild*> candidates(const Version& version, const std::optional<Need>& cuda,
+                                          const Matrix& matrix) {
+  std::vector<const CudnnBuild*> found;
+  const CudnnBuild* nearest_older = nullptr;
+  for (const CudnnBuild& build : matrix.cudnn_builds) {
+    if (build.version.major() != version.major() ||
+        (cuda && build.cuda_major != cuda->version.major()))
+      continue;
+    if (version.size() == 1 || build.version.minor() == version.minor()) found.push_back(&build);
+    if (build.version < version) nearest_older = &build;
+  }
+  if (found.empty() && nearest_older != nullptr) found.push_back(nearest_older);
+  return found.empty() && cuda ? candidates(version, std::nullopt, matrix) : found;
+}
+
+struct Gap {
+  bool gpu_is_older = false;
+  bool verified = false;
+  std::string range;
+};
+
+std::optional<Gap> find_gap(const std::vector<const CudnnBuild*>& builds, int sm) {
+  if (builds.empty() || std::any_of(builds.begin(), builds.end(),
+                                    [&](const auto* build) { return supports(*build, sm); })) {
+    return std::nullopt;
+  }
+  Gap gap{sm < builds.front()->min_sm};
+  int lowest = builds.front()->min_sm;
+  int highest = 0;
+  for (const CudnnBuild* build : builds) {
+    lowest = std::min(lowest, build->min_sm);
+    highest = std::max(highest, build->max_sm);
+  }
+  for (const CudnnBuild* build : builds) {
+    gap.verified =
+        gap.verified ||
+        (gap.gpu_is_older ? build->min_sm == lowest && build->verified("min_capability")
+                          : build->max_sm == highest && build->verified("max_capability"));
+  }
+  gap.range = gap.gpu_is_older
+                  ? text("needs compute capability {} or later", capability_name(lowest))
+                  : text(
+                        "supports compute capability {} to {}, and no later generation, whatever "
+                        "PTX it holds",
+                        capability_name(lowest), capability_name(highest));
+  return gap;
+}
+
+/// The cuDNN nearest to the gap that has the GPU: the last one for an old GPU, the first for a new.
+std::string help_for_gap(const Gap& gap, const Component* user, const Context& context) {
+  const int sm = context.target.sm;
+  const CudnnBuild* best = nullptr;
+  for (const CudnnBuild& build : context.matrix.cudnn_builds) {
+    const bool fits = sm >= build.min_sm && sm / 10 <= build.max_sm / 10;
+    if (fits && (gap.gpu_is_older || best == nullptr)) best = &build;
+  }
+  if (best == nullptr) return "install the newest cuDNN, and a build of the framework for it";
+  if (gap.gpu_is_older)
+    return text(
+        "install cuDNN {}, the last that supports this GPU, or a framework build that comes with "
+        "it",
+        best->version.str());
+  const Architecture* architecture = context.matrix.architecture(sm);
+  const std::string cuda = architecture != nullptr && architecture->first_cuda
+                               ? architecture->first_cuda->str()
+                               : std::to_string(best->cuda_major);
+  const std::string official = nearest_build(user, context);
+  return text("install a build for CUDA {} or later and cuDNN {} or later{}", cuda,
+              best->version.str(), official.empty() ? "" : ", such as " + official);
+}
+
+void complete(Finding& finding, const Gap& gap, const Component* user, const Context& context) {
+  finding.symptom = "CUDNN_STATUS_ARCH_MISMATCH, CUDNN_STATUS_EXECUTION_FAILED, or wrong results";
+  finding.help = help_for_gap(gap, user, context);
+}
+
+/// The matrix's verdict on a cuDNN that is there. False when it has no complaint.
+bool check_cudnn_version(const Subject& subject, const Context& context, Findings& findings) {
+  if (!subject.vendor->version) return false;
+  const Version& version = *subject.vendor->version;
+  const auto builds = candidates(version, subject.cuda, context.matrix);
+  const auto gap = find_gap(builds, context.target.sm);
+  if (!gap) {
+    const CudnnBuild* build = builds.size() == 1 ? builds.front() : nullptr;
+    const auto toolkit_floor =
+        subject.cuda ? driver_floor(subject.cuda->version, context.matrix) : std::nullopt;
+    const Version& driver = context.target.effective_driver();
+    if (build != nullptr && build->min_driver && driver < *build->min_driver &&
+        !(toolkit_floor && driver < *toolkit_floor)) {
+      Finding finding = subject.finding(
+          "driver-too-old", build->verified("min_driver") ? Severity::error : Severity::warning,
+          text("{} is documented to need driver {} or later", subject.title(),
+               build->min_driver->str()));
+      if (!build->verified("min_driver"))
+        finding.details = {"that floor is not confirmed, and it may well work on this driver"};
+      finding.help = text("upgrade the driver to {} or later, or install an older cuDNN",
+                          build->min_driver->str());
+      findings.push_back(std::move(finding));
+    }
+    return false;
+  }
+  // Its own fatbins confirm what the matrix has not had checked, or overrule it.
+  const bool has_code = subject.fit.coverage != Coverage::unknown;
+  if (!gap->verified && subject.fit.coverage == Coverage::native) return false;
+  Finding finding =
+      subject.finding(kRule, gap->verified || has_code ? Severity::error : Severity::warning,
+                      subject.title() + " does not support this GPU");
+  finding.details = {"it " + gap->range};
+  complete(finding, *gap, nullptr, context);
+  findings.push_back(std::move(finding));
+  return true;
+}
+
+void check_fatbins(const Subject& subject, const Context& context, Findings& findings) {
+  const auto& blocked = subject.fit.blocked;
+  const auto has_no_way = [](const ShapeFit& fit) {
+    return fit.choice.outcome == fatbin::Outcome::nothing;
+  };
+  if (blocked.empty() || !std::all_of(blocked.begin(), blocked.end(), has_no_way)) return;
+  Finding finding =
+      subject.finding(kRule, Severity::error, subject.title() + " does not support this GPU");
+  finding.details = {
+      text("has {}; needs sm_{}", describe_code(subject.fit.general), context.target.sm)};
+  finding.symptom =
+      "an ARCH_MISMATCH status, or no kernel image is available for execution on the device (209)";
+  const Architecture* architecture = context.matrix.architecture(context.target.sm);
+  if (context.device.jit == fatbin::JitMode::forced) {
+    finding.help = "unset CUDA_FORCE_PTX_JIT";
+  } else if (architecture != nullptr && architecture->last_cuda) {
+    finding.help =
+        text("install an older release, for CUDA {} or earlier", architecture->last_cuda->str());
+  } else {
+    finding.help = text("install a release that has sm_{}", context.target.sm);
+  }
+  findings.push_back(std::move(finding));
+}
+
+void check_named_cudnn(const Component& component, const Context& context, Findings& findings) {
+  if (!component.cudnn) return;
+  const Need& need = *component.cudnn;
+  const Subject* main = nullptr;
+  for (const Subject& subject : context.subjects) {
+    if (subject.component == &component && subject.is_main) main = &subject;
+    const bool is_there = is_cudnn(subject) && subject.weight > Severity::note &&
+                          subject.vendor->version &&
+                          subject.vendor->version->major() == need.version.major();
+    if (is_there) return;
+  }
+  if (main == nullptr && !context.subjects.empty()) return;
+  // Any later minor would serve it.
+  const auto cuda = main != nullptr ? main->cuda : std::nullopt;
+  const auto gap =
+      find_gap(candidates(need.version.first(1), cuda, context.matrix), context.target.sm);
+  if (!gap) return;
+  const Severity severity = gap->verified && need.verified ? Severity::error : Severity::warning;
+  const std::string title = text("{} needs cuDNN {}, which does not support this GPU",
+                                 title_of(component), need.version.major());
+  Finding finding = main != nullptr ? main->finding(kRule, severity, title)
+                                    : finding_about(component, kRule, severity, title);
+  finding.details = {need.evidence, text("cuDNN {} {}", need.version.major(), gap->range)};
+  complete(finding, *gap, &component, context);
+  findings.push_back(std::move(finding));
+}
+
+}  // namespace
+
+void check_vendor_libraries(const Context& context, Findings& findings) {
+  for (const Subject* subject : context.active_subjects()) {
+    if (subject->vendor == nullptr) continue;
+    if (!is_cudnn(*subject) || !check_cudnn_version(*subject, context, findings))
+      check_fatbins(*subject, context, findings);
+  }
+  for (const Component& component : context.catalog.components)
+    check_named_cudnn(component, context, findings);
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,13 @@
+// How much each subject matters: which file a package stands on, which variant it would pick, and
+// which of NVIDIA's libraries are in use. These set `weight`, `excuse`, `is_main` and `in_use`.
+#pragma once
+
+#include "rules/context.hpp"
+
+namespace imgcheck {
+
+void weigh_own_code(Context& context);
+/// Must come second, since a variant that is not picked uses nothing.
+void weigh_vendor_libraries(Context& context);
+
+}  // namespace imgcheck

@@ -1,0 +1,135 @@
+#include "scan/fatbin_finder.hpp"
+
+#include <array>
+#include <set>
+
+#include "fatbin/cubin.hpp"
+#include "fatbin/payload.hpp"
+#include "fatbin/ptx.hpp"
+#include "scan/sniff.hpp"
+
+namespace imgcheck {
+namespace {
+
+std::optional<Placement> usual_placement(const Section& section) {
+  if (section.name == ".nv_fatbin") return Placement::registered;
+  if (section.name == "__nv_relfatbin") return Placement::relocatable;
+  return std::nullopt;
+}
+
+bool holds_data(const Section& section) {
+  // What the toolchain fills with tables of its own.
+  constexpr std::array kOwnedByTools = {".debug", ".zdebug", ".eh_frame", ".gcc_except_table",
+                                        ".got",   ".gnu",    ".llvm",     ".comment",
+                                        ".stab",  ".sframe"};
+  return section.type == SHT_PROGBITS && (section.flags & SHF_EXECINSTR) == 0 &&
+         !usual_placement(section) &&
+         std::none_of(kOwnedByTools.begin(), kOwnedByTools.end(),
+                      [&](const char* prefix) { return section.name.starts_with(prefix); });
+}
+
+fatbin::ContainerSink append_to(std::vector<Fatbin>& found, Placement placement,
+                                const std::string& place) {
+  return [&found, placement, place](fatbin::Container container) {
+    found.push_back({placement, place, std::move(container)});
+  };
+}
+
+/// The pointer that is stored at `offset`. Some linkers leave it to a relocation alone.
+std::uint64_t pointer_at(const ElfFile& elf, std::uint64_t offset) {
+  if (const auto stored = fatbin::load<std::uint64_t>(elf.file().read({offset, 8}), 0))
+    return stored;
+  const Section* relocations = elf.section(".rela.dyn");
+  if (relocations == nullptr) return 0;
+  fatbin::Window window(elf.file(), relocations->range);
+  for (std::uint64_t at = relocations->range.offset;
+       at + sizeof(Elf64_Rela) <= relocations->range.end(); at += sizeof(Elf64_Rela)) {
+    const auto relocation = fatbin::load<Elf64_Rela>(window.at(at, sizeof(Elf64_Rela), 1 << 16), 0);
+    const auto place = elf.bytes_at(relocation.r_offset);
+    if (place && place->offset == offset) return static_cast<std::uint64_t>(relocation.r_addend);
+  }
+  return 0;
+}
+
+}  // namespace
+
+void find_in_usual_sections(const ElfFile& elf, std::vector<Fatbin>& found) {
+  for (const Section& section : elf.sections()) {
+    if (const auto placement = usual_placement(section)) {
+      try {
+        fatbin::walk_containers(elf.file(), section.range,
+                                append_to(found, *placement, section.name));
+      } catch (const fatbin::FormatError& error) {
+        throw fatbin::FormatError("section " + section.name + ": " + error.what());
+      }
+    }
+  }
+}
+
+void find_in_data(const ElfFile& elf, std::vector<Fatbin>& found,
+                  const fatbin::BytesSink& between) {
+  for (const Section& section : elf.sections()) {
+    if (holds_data(section)) {
+      fatbin::search_containers(elf.file(), section.range,
+                                append_to(found, Placement::embedded, section.name), between);
+    }
+  }
+  if (!elf.sections().empty()) return;
+  for (const Segment& segment : elf.segments()) {
+    if (segment.type == PT_LOAD) {
+      fatbin::search_containers(elf.file(), segment.range,
+                                append_to(found, Placement::registered, "segment"), between);
+    }
+  }
+}
+
+void find_in_file(std::string_view name, const OpenFile& file, std::vector<Fatbin>& found,
+                  const ElfFile::Reader& read_elf) {
+  const std::string head = file.head(Visitor::kHeadSize);
+  const Format format = sniff(name, head);
+  if (format == Format::ruined) throw fatbin::FormatError(describe_ruin(head));
+  if (format == Format::elf || format == Format::archive) {
+    ElfFile::for_each(file, read_elf);
+    return;
+  }
+  const fatbin::Range whole{0, file.size()};
+  if (format == Format::fatbin) {
+    fatbin::walk_containers(file, whole, append_to(found, Placement::loose, "file"));
+    return;
+  }
+  fatbin::Entry entry{{}, whole, whole.size};
+  if (format == Format::cubin) {
+    std::string bytes = fatbin::read_payload(file, entry);
+    entry.code.arch = fatbin::Cubin(bytes).arch();
+  } else if (const auto code = fatbin::read_ptx_header(file.head(1 << 16))) {
+    entry.code = *code;
+  } else {
+    return;
+  }
+  found.push_back({Placement::bare, "file", {whole, {entry}}});
+}
+
+void mark_linked(const ElfFile& elf, std::span<Fatbin> fatbins) {
+  // Each registered fatbin has a wrapper: u32 magic, u32 version, a pointer to the fatbin and one
+  // more. Version 2 is the output of a device link (fatbinary_section.h).
+  constexpr std::uint64_t kLinkedWrapper = 0x2'466243b1;
+  const Section* wrappers = elf.section(".nvFatBinSegment");
+  if (wrappers == nullptr) return;
+  const std::string bytes = elf.file().read(wrappers->range);
+  std::set<std::uint64_t> offsets;
+  bool any = false;
+  for (std::size_t at = 0; at + 16 <= bytes.size() && offsets.size() < fatbins.size(); at += 8) {
+    if (fatbin::load<std::uint64_t>(bytes, at) != kLinkedWrapper) continue;
+    any = true;
+    if (const auto place = elf.bytes_at(pointer_at(elf, wrappers->range.offset + at + 8))) {
+      offsets.insert(place->offset);
+    }
+  }
+  for (Fatbin& fatbin : fatbins) {
+    // An object's pointers are not resolved yet, but the object of a device link holds no other.
+    const bool linked = elf.is_object() ? any : offsets.contains(fatbin.container.range.offset);
+    if (linked && fatbin.placement == Placement::registered) fatbin.placement = Placement::linked;
+  }
+}
+
+}  // namespace imgcheck

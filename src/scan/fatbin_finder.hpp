@@ -1,0 +1,30 @@
+// Where the fatbins of a file are.
+#pragma once
+
+#include "fatbin/container.hpp"
+#include "scan/elf_file.hpp"
+
+namespace imgcheck {
+
+struct Fatbin {
+  Placement placement = Placement::registered;
+  std::string place;  ///< The section, or "segment" or "file" where there is none.
+  fatbin::Container container;
+};
+
+// These append what they find, so it is kept when they throw at a later fault.
+
+/// The sections that nvcc fills.
+void find_in_usual_sections(const ElfFile& elf, std::vector<Fatbin>& found);
+/// Every other section of data, or every segment of a file that has no section headers.
+void find_in_data(const ElfFile& elf, std::vector<Fatbin>& found,
+                  const fatbin::BytesSink& between = {});
+/// Gives an ELF file, or each one in an archive, to `read_elf`. Finds the code of any other file
+/// itself; a cubin or PTX file counts as a fatbin of one entry.
+void find_in_file(std::string_view name, const OpenFile& file, std::vector<Fatbin>& found,
+                  const ElfFile::Reader& read_elf);
+
+/// Tells the outputs of device links from the other fatbins that are registered.
+void mark_linked(const ElfFile& elf, std::span<Fatbin> fatbins);
+
+}  // namespace imgcheck

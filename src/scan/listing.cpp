@@ -1,0 +1,57 @@
+#include "scan/listing.hpp"
+
+#include <mutex>
+
+#include "scan/sniff.hpp"
+#include "util/path.hpp"
+
+namespace imgcheck {
+namespace {
+
+class Lister final : public BinaryVisitor {
+ public:
+  explicit Lister(const Source& source) : source_(source) {}
+
+  void visit(const Strings& paths, const OpenFile& file) override {
+    ListedFile listed{source_.shown_path(paths.front()), {}, ""};
+    try {
+      find_in_file(base_name(paths.front()), file, listed.fatbins, [&](const ElfFile& elf) {
+        find_in_usual_sections(elf, listed.fatbins);
+        find_in_data(elf, listed.fatbins);
+      });
+    } catch (const std::runtime_error& error) {
+      listed.problem = error.what();
+    }
+    if (!listed.fatbins.empty() || !listed.problem.empty()) add(std::move(listed));
+  }
+
+  void failed(const std::string& path, const std::string& cause) override {
+    add({source_.shown_path(path), {}, cause});
+  }
+
+  std::vector<ListedFile> take() {
+    std::sort(files_.begin(), files_.end(),
+              [](const auto& a, const auto& b) { return a.path < b.path; });
+    return std::move(files_);
+  }
+
+ private:
+  void add(ListedFile file) {
+    const std::lock_guard lock(mutex_);
+    files_.push_back(std::move(file));
+  }
+
+  const Source& source_;
+  std::mutex mutex_;
+  std::vector<ListedFile> files_;
+};
+
+}  // namespace
+
+std::vector<ListedFile> list_device_code(const Source& source, unsigned jobs) {
+  Lister lister(source);
+  source.tree->walk(source.starts, lister, jobs);
+  return lister.take();
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,140 @@
+#include "scan/packages.hpp"
+
+#include <set>
+#include <unordered_map>
+
+#include "scan/manifests.hpp"
+#include "util/parallel.hpp"
+#include "util/path.hpp"
+
+namespace imgcheck {
+namespace {
+
+class Attribution {
+ public:
+  Attribution(const Tree& tree, const ScanHints& hints, unsigned jobs, Inventory& inventory)
+      : tree_(tree), hints_(hints), jobs_(jobs), inventory_(inventory) {}
+
+  void run() {
+    const std::vector<Manifest> nearby = manifests_above_files();
+    // Under conda both claim a Python package's files, and Python's name is the one people know.
+    claim(nearby, PackageKind::python);
+    claim(nearby, PackageKind::conda);
+    if (needs_dpkg()) claim(dpkg_manifests(tree_), PackageKind::dpkg);
+    for (File& file : inventory_.files) {
+      if (!file.package) claim_by_directory(file, nearby);
+    }
+  }
+
+ private:
+  std::vector<Manifest> manifests_above_files() {
+    std::set<std::string_view> directories;
+    for (const File& file : inventory_.files) {
+      std::string_view directory = parent_path(file.location);
+      while (directories.insert(directory).second) directory = parent_path(directory);
+    }
+    std::vector<Manifest> manifests;
+    for (const std::string_view directory : directories) {
+      for (Manifest& manifest : manifests_in(tree_, std::string(directory))) {
+        if (manifest.package.kind == PackageKind::python) sites_.emplace(directory);
+        manifests.push_back(std::move(manifest));
+      }
+    }
+    return manifests;
+  }
+
+  /// dpkg's lists run to many megabytes, so they are read only for GPU code in its territory.
+  bool needs_dpkg() const {
+    return std::any_of(inventory_.files.begin(), inventory_.files.end(), [&](const File& file) {
+      const bool gpu =
+          file.binary->has_kernels() || hints_.role_of(base_name(file.location)) != Role::own;
+      return gpu && !file.package && (is_within(file.real, "/usr") || is_within(file.real, "/opt"));
+    });
+  }
+
+  void claim(const std::vector<Manifest>& manifests, PackageKind kind) {
+    std::unordered_multimap<std::string_view, File*> unowned;
+    for (File& file : inventory_.files) {
+      if (!file.package) unowned.emplace(base_name(file.location), &file);
+    }
+    if (unowned.empty()) return;
+    std::vector<std::vector<File*>> claimed(manifests.size());
+    parallel_for(manifests.size(), jobs_, [&](std::size_t index) {
+      const Manifest& manifest = manifests[index];
+      if (manifest.package.kind != kind) return;
+      for_each_installed_file(tree_, manifest, [&](std::string_view path) {
+        for (auto [it, end] = unowned.equal_range(base_name(path)); it != end; ++it) {
+          if (is_same_place(join_path(manifest.package.home, path), *it->second))
+            claimed[index].push_back(it->second);
+        }
+      });
+    });
+    for (std::size_t index = 0; index < manifests.size(); ++index) {
+      for (File* file : claimed[index]) {
+        if (!file->package) file->package = index_of(manifests[index]);
+      }
+    }
+  }
+
+  bool is_same_place(const std::string& recorded, const File& file) const {
+    return recorded == file.location ||
+           tree_.resolve(parent_path(recorded)) == parent_path(file.location);
+  }
+
+  /// Falls back on the top directory of the Python package that the file is in.
+  void claim_by_directory(File& file, const std::vector<Manifest>& manifests) {
+    std::string_view top;
+    for (std::string_view directory = parent_path(file.location); directory != "/";
+         directory = parent_path(directory)) {
+      if (is_site(parent_path(directory))) {
+        top = directory;
+        break;
+      }
+      if (tree_.resolve(join_path(directory, "__init__.py"))) top = directory;
+    }
+    if (top.empty()) return;
+    const std::string home(parent_path(top));
+    const std::string name(base_name(top));
+    for (const Manifest& manifest : manifests) {
+      if (manifest.package.home == home && fold_name(manifest.package.name) == fold_name(name)) {
+        file.package = index_of(manifest);
+        return;
+      }
+    }
+    file.package = index_of({{PackageKind::directory, name, "", home}, std::string(top)});
+  }
+
+  bool is_site(std::string_view directory) const {
+    return sites_.contains(directory) || directory.ends_with("/site-packages") ||
+           directory.ends_with("/dist-packages");
+  }
+
+  std::size_t index_of(const Manifest& manifest) {
+    const auto [place, is_new] = indexes_.try_emplace(manifest.path, inventory_.packages.size());
+    if (is_new) {
+      Package package = describe(tree_, manifest);
+      if (const std::string file = hints_.build_info_of(package.name); !file.empty()) {
+        package.build_info =
+            parse_build_info(tree_.read(join_path(package.home, file), 1 << 16).value_or(""));
+      }
+      inventory_.packages.push_back(std::move(package));
+    }
+    return place->second;
+  }
+
+  const Tree& tree_;
+  const ScanHints& hints_;
+  unsigned jobs_;
+  Inventory& inventory_;
+  std::set<std::string, std::less<>> sites_;
+  std::map<std::string, std::size_t> indexes_;
+};
+
+}  // namespace
+
+void attribute_packages(const Tree& tree, const ScanHints& hints, unsigned jobs,
+                        Inventory& inventory) {
+  Attribution(tree, hints, jobs, inventory).run();
+}
+
+}  // namespace imgcheck

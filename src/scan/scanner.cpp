@@ -1,0 +1,94 @@
+#include "scan/scanner.hpp"
+
+#include <mutex>
+#include <set>
+
+#include "scan/packages.hpp"
+#include "scan/sniff.hpp"
+#include "util/path.hpp"
+
+namespace imgcheck {
+namespace {
+
+class Collector final : public BinaryVisitor {
+ public:
+  Collector(const Source& source, const ScanHints& hints) : source_(source), hints_(hints) {}
+
+  void visit(const Strings& paths, const OpenFile& file) override {
+    const std::string_view name = base_name(paths.front());
+    // A toolkit's static libraries are gigabytes that no program loads.
+    if (name.ends_with(".a") && hints_.role_of(name) != Role::own &&
+        !has(source_.starts, paths.front()))
+      return;
+    add(paths, read_binary(paths.front(), file, hints_));
+  }
+
+  void failed(const std::string& path, const std::string& cause) override {
+    add({path}, {.problem = cause});
+  }
+
+  std::vector<File> take() {
+    std::sort(files_.begin(), files_.end(),
+              [](const File& a, const File& b) { return a.path < b.path; });
+    return std::move(files_);
+  }
+
+ private:
+  void add(const Strings& paths, Binary read) {
+    if (!read.loadable() && read.shapes.empty() && read.problem.empty()) return;
+    const auto binary = std::make_shared<const Binary>(std::move(read));
+    for (const std::string& path : paths) {
+      File file{source_.shown_path(path),
+                path,
+                source_.tree->resolve(path).value_or(path),
+                binary,
+                std::nullopt,
+                has(source_.starts, path)};
+      const std::lock_guard lock(mutex_);
+      files_.push_back(std::move(file));
+    }
+  }
+
+  const Source& source_;
+  const ScanHints& hints_;
+  std::mutex mutex_;
+  std::vector<File> files_;
+};
+
+/// One inode under several names is one file, unless it serves in several packages.
+void drop_second_names(std::vector<File>& files) {
+  std::set<std::pair<const Binary*, std::optional<std::size_t>>> seen;
+  std::erase_if(files, [&](const File& file) {
+    return !seen.emplace(file.binary.get(), file.package).second;
+  });
+}
+
+/// A root is for the processor of its loader; anything else for that of most of its programs.
+std::optional<Cpu> cpu_of(const Source& source, const std::vector<File>& files) {
+  if (source.setting == Setting::root) {
+    const bool x86 = source.tree->resolve("/lib64/ld-linux-x86-64.so.2").has_value();
+    const bool arm = source.tree->resolve("/lib/ld-linux-aarch64.so.1").has_value();
+    if (x86 != arm) return x86 ? Cpu::x86_64 : Cpu::aarch64;
+  }
+  const auto count = [&](Cpu cpu) {
+    return std::count_if(files.begin(), files.end(),
+                         [&](const File& file) { return file.binary->cpu == cpu; });
+  };
+  if (count(Cpu::aarch64) > count(Cpu::x86_64)) return Cpu::aarch64;
+  return count(Cpu::x86_64) > 0 ? std::optional(Cpu::x86_64) : std::nullopt;
+}
+
+}  // namespace
+
+Inventory scan(const Source& source, const ScanHints& hints, unsigned jobs) {
+  Collector collector(source, hints);
+  source.tree->walk(source.starts, collector, jobs);
+  Inventory inventory{source.name, source.setting, source.environment, std::nullopt,
+                      collector.take()};
+  attribute_packages(*source.tree, hints, jobs, inventory);
+  drop_second_names(inventory.files);
+  inventory.cpu = cpu_of(source, inventory.files);
+  return inventory;
+}
+
+}  // namespace imgcheck

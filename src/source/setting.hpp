@@ -1,0 +1,12 @@
+#pragma once
+
+namespace imgcheck {
+
+/// What the files of a source are a part of, which decides where their dependencies come from.
+enum class Setting {
+  running_system,  ///< --libs
+  root,            ///< A whole file system.
+  alone,           ///< What they need from outside is unknown.
+};
+
+}  // namespace imgcheck

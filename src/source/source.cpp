@@ -1,0 +1,80 @@
+#include "source/source.hpp"
+
+#include <cstdlib>
+
+#include "source/directory_tree.hpp"
+#include "util/error.hpp"
+#include "util/path.hpp"
+
+namespace imgcheck {
+namespace {
+
+std::string real_path(const std::string& path) {
+  const std::unique_ptr<char, decltype(&std::free)> real(realpath(path.c_str(), nullptr),
+                                                         std::free);
+  if (!real) throw Error(path + ": " + system_error_text());
+  return real.get();
+}
+
+void require_file_or_directory(const Tree& tree, const std::string& real, const std::string& name) {
+  if (tree.node(real).kind == NodeKind::other) throw Error(name + ": not a file or a directory");
+}
+
+bool has_dynamic_loader(const Tree& tree) {
+  for (const char* directory : {"/lib64", "/lib"}) {
+    for (const std::string& name : tree.list(directory)) {
+      if (name.starts_with("ld-") && contains(name, ".so")) return true;
+    }
+  }
+  return false;
+}
+
+bool looks_like_root(const Tree& tree) {
+  return (tree.resolve("/etc/os-release") || tree.resolve("/usr/lib/os-release")) &&
+         has_dynamic_loader(tree);
+}
+
+}  // namespace
+
+std::string Source::shown_path(const std::string& path) const {
+  if (base.empty() || !is_within(path, base)) return path;
+  return path == base ? "." : std::string(relative_to(path, base));
+}
+
+Source open_source(const std::string& path) {
+  const std::string real = real_path(path);
+  Source source{.name = path, .tree = std::make_shared<DirectoryTree>("/"), .starts = {real}};
+  require_file_or_directory(*source.tree, real, path);
+  const bool is_directory = source.tree->node(real).kind == NodeKind::directory;
+  if (is_directory && looks_like_root(DirectoryTree(real))) return open_root(path, {});
+  source.base = is_directory ? real : parent_path(real);
+  return source;
+}
+
+Source open_root(const std::string& directory, const Strings& libs) {
+  Source source{.name = directory,
+                .setting = Setting::root,
+                .tree = std::make_shared<DirectoryTree>(directory)};
+  for (const std::string& path : libs) {
+    const auto real = source.tree->resolve(path);
+    if (!real) throw Error(path + ": no such file or directory inside " + directory);
+    require_file_or_directory(*source.tree, *real, path);
+    source.starts.push_back(*real);
+  }
+  if (libs.empty()) source.starts = {"/"};
+  return source;
+}
+
+Source open_running_system(const Strings& libs) {
+  Source source{.name = join(libs, " "),
+                .setting = Setting::running_system,
+                .tree = std::make_shared<DirectoryTree>("/"),
+                .environment = Environment::of_this_process()};
+  for (const std::string& path : libs) {
+    source.starts.push_back(real_path(path));
+    require_file_or_directory(*source.tree, source.starts.back(), path);
+  }
+  return source;
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,74 @@
+#include "source/tree.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "util/error.hpp"
+#include "util/path.hpp"
+
+namespace imgcheck {
+
+void OpenFile::read_inside(std::uint64_t offset, std::span<char> out) const {
+  while (!out.empty()) {
+    const ssize_t count = pread(fd(), out.data(), out.size(), static_cast<off_t>(offset));
+    if (count == 0) throw Error("the file shrank while it was being read");
+    if (count < 0 && errno != EINTR) throw Error(system_error_text());
+    if (count > 0) {
+      out = out.subspan(static_cast<std::size_t>(count));
+      offset += static_cast<std::uint64_t>(count);
+    }
+  }
+}
+
+std::optional<std::string> Tree::resolve(std::string_view path) const {
+  constexpr int kMostLinks = 40;  // The kernel's limit.
+  Strings pending;                // The parts still to follow, last first.
+  const auto push = [&](std::string_view more) {
+    const auto parts = words(more, "/");
+    for (auto part = parts.rbegin(); part != parts.rend(); ++part) pending.emplace_back(*part);
+  };
+  push(path);
+  std::string real = "/";
+  for (int links = 0; !pending.empty();) {
+    const std::string part = std::move(pending.back());
+    pending.pop_back();
+    if (part == "..") real.resize(parent_path(real).size());
+    if (part == "." || part == "..") continue;
+    std::string next = join_path(real, part);
+    const Node found = node(next);
+    if (found.kind == NodeKind::link) {
+      if (++links > kMostLinks) return std::nullopt;
+      if (found.link_target.starts_with('/')) real = "/";
+      push(found.link_target);
+    } else if (found.kind == NodeKind::missing ||
+               (found.kind != NodeKind::directory && !pending.empty())) {
+      return std::nullopt;
+    } else {
+      real = std::move(next);
+    }
+  }
+  return real;
+}
+
+NodeKind Tree::kind_of(std::string_view path) const {
+  const auto real = resolve(path);
+  return real ? node(*real).kind : NodeKind::missing;
+}
+
+Strings Tree::list(std::string_view directory) const {
+  const auto real = resolve(directory);
+  return real ? names_in(*real) : Strings();
+}
+
+std::optional<std::string> Tree::read(std::string_view path, std::uint64_t most) const {
+  const auto real = resolve(path);
+  if (!real || node(*real).kind != NodeKind::file) return std::nullopt;
+  try {
+    return open(*real).head(most);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,79 @@
+// The one view of a file system that the rest of the program has.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "fatbin/input.hpp"
+#include "util/descriptor.hpp"
+#include "util/strings.hpp"
+
+namespace imgcheck {
+
+/// A regular file, read with pread so that one which shrinks gives an error and not a signal.
+class OpenFile final : public fatbin::Input {
+ public:
+  OpenFile(Descriptor descriptor, std::uint64_t size)
+      : descriptor_(std::move(descriptor)), size_(size) {}
+
+  int fd() const { return descriptor_.get(); }
+  std::uint64_t size() const override { return size_; }
+  /// The first `most` bytes, or all of a shorter file.
+  std::string head(std::uint64_t most) const { return read({0, std::min(most, size_)}); }
+
+ private:
+  void read_inside(std::uint64_t offset, std::span<char> out) const override;
+
+  Descriptor descriptor_;
+  std::uint64_t size_;
+};
+
+enum class NodeKind { missing, file, directory, link, other };
+
+struct Node {
+  NodeKind kind = NodeKind::missing;
+  std::string link_target;
+};
+
+/// What a walk reports. It is called from several threads at once.
+class Visitor {
+ public:
+  static constexpr std::size_t kHeadSize = 512;
+
+  virtual ~Visitor() = default;
+  /// False for a file that need not even be opened.
+  virtual bool wants_name(std::string_view name) const = 0;
+  /// `head` is the first kHeadSize bytes.
+  virtual bool wants_content(std::string_view name, std::string_view head) const = 0;
+  /// Called once for each wanted inode, with all of its paths in order.
+  virtual void visit(const Strings& paths, const OpenFile& file) = 0;
+  /// A file or directory that could not be opened.
+  virtual void failed(const std::string& path, const std::string& cause) = 0;
+};
+
+/// Paths are absolute, as a program running inside the tree would write them. A *real* path has no
+/// link in it. Links never lead out of the tree.
+class Tree {
+ public:
+  virtual ~Tree() = default;
+
+  /// What is at `path`, whose parent is real, without following a link there.
+  virtual Node node(const std::string& path) const = 0;
+  /// The sorted names in a real directory; none when it cannot be read.
+  virtual Strings names_in(const std::string& real_directory) const = 0;
+  /// Throws Error with the cause.
+  virtual OpenFile open(const std::string& real_path) const = 0;
+  /// Visits what is at or below the real paths `starts`, and what links there lead to.
+  virtual void walk(const Strings& starts, Visitor& visitor, unsigned jobs) const = 0;
+
+  /// Nothing when `path` does not exist, dangles or loops.
+  std::optional<std::string> resolve(std::string_view path) const;
+  /// What `path` leads to.
+  NodeKind kind_of(std::string_view path) const;
+  Strings list(std::string_view directory) const;
+  /// The first `most` bytes; nothing when `path` is not a readable file.
+  std::optional<std::string> read(std::string_view path, std::uint64_t most = 64U << 20U) const;
+};
+
+}  // namespace imgcheck

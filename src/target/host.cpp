@@ -1,0 +1,64 @@
+#include "target/host.hpp"
+
+#include <array>
+
+#include "target/spec.hpp"
+#include "util/path.hpp"
+
+namespace imgcheck {
+namespace {
+
+Target target_of(const HostGpu& gpu, const Host& host, const Matrix& matrix) {
+  Target target = target_for_capability(gpu.sm, matrix);
+  target.id = target.name = gpu.name;
+  target.gpu = find_gpu(gpu.name, matrix);
+  target.cpu = kThisCpu;
+  target.runtime = Runtime::none;
+  target.is_this_host = true;
+  if (const auto driver = host.driver()) {
+    target.driver = *driver;
+    target.driver_assumed = false;
+    target.libcuda = host.libcuda_version();
+  }
+  // What libcuda says of itself outranks its file name, which on Jetson and WSL tells nothing.
+  const DriverBranch* branch = matrix.branch_of(target.effective_driver());
+  if (host.cuda && (branch == nullptr || branch->cuda != *host.cuda)) {
+    if (const DriverBranch* better = matrix.first_branch_with_cuda(*host.cuda))
+      target.libcuda = better->latest;
+    if (target.driver_assumed && target.libcuda) target.driver = *target.libcuda;
+  }
+  return target;
+}
+
+}  // namespace
+
+const char* name_of(Step::Status status) {
+  constexpr std::array kNames = {"passed", "skipped", "failed", "timed-out", "crashed"};
+  return kNames.at(static_cast<std::size_t>(status));
+}
+
+std::optional<Version> Host::libcuda_version() const {
+  constexpr std::string_view kPrefix = "libcuda.so.";
+  const std::string_view name = base_name(libcuda_path);
+  auto version =
+      name.starts_with(kPrefix) ? Version::parse(name.substr(kPrefix.size())) : std::nullopt;
+  return version && version->major() >= 100 ? version : std::nullopt;
+}
+
+std::vector<HostTarget> targets_of(const Host& host, const Matrix& matrix) {
+  std::vector<HostTarget> targets;
+  for (const HostGpu& gpu : host.gpus) {
+    if (gpu.sm == 0) continue;
+    const auto alike = std::find_if(targets.begin(), targets.end(), [&](const HostTarget& other) {
+      return other.target.name == gpu.name && other.target.sm == gpu.sm;
+    });
+    if (alike != targets.end()) {
+      alike->gpus.push_back(&gpu);
+    } else {
+      targets.push_back({target_of(gpu, host, matrix), {&gpu}});
+    }
+  }
+  return targets;
+}
+
+}  // namespace imgcheck

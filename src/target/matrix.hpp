@@ -1,0 +1,155 @@
+// The compatibility matrix: every fact about GPUs, drivers and NVIDIA's libraries that the rules
+// use. docs/matrix.md describes the files behind it.
+#pragma once
+
+#include <optional>
+
+#include "fatbin/code.hpp"
+#include "util/cpu.hpp"
+#include "util/severity.hpp"
+#include "util/strings.hpp"
+#include "util/version.hpp"
+
+namespace imgcheck {
+
+/// "8.6" for 86.
+std::string capability_name(int sm);
+/// 86 for "8.6".
+std::optional<int> parse_capability(std::string_view text);
+
+struct Fact {
+  std::string key;
+  /// The fields, or values of a list, that nobody has checked; "*" for all.
+  Strings unverified;
+
+  bool verified(const std::string& field) const {
+    return !has(unverified, "*") && !has(unverified, field);
+  }
+};
+
+struct Architecture : Fact {
+  int sm = 0;
+  std::string family;
+  std::optional<Version> first_cuda;
+  std::optional<Version> last_cuda;
+  std::optional<Version> first_driver;
+  std::optional<Version> last_driver;
+  bool tegra = false;
+  std::optional<int> renamed_to;
+};
+
+struct CudaRelease : Fact {
+  Version version;
+  Version driver;
+  Version min_driver;
+  Version ptx_isa;
+  Strings sonames;
+};
+
+struct DriverBranch : Fact {
+  int branch = 0;
+  Version cuda;
+  Version ptx_isa;
+  Version latest;
+  bool zstd = false;
+};
+
+struct Gpu : Fact {
+  std::string name;
+  int sm = 0;
+  std::string kind;
+  std::optional<Cpu> cpu;
+};
+
+struct InstanceFamily : Fact {
+  std::string cloud;
+  std::string gpu;
+  std::optional<Cpu> cpu;
+  Strings types;
+};
+
+struct CudnnBuild : Fact {
+  Version version;
+  int cuda_major = 0;
+  int min_sm = 0;
+  int max_sm = 0;
+  std::optional<Version> min_driver;
+  bool forward_compatible = false;
+};
+
+struct Build : Fact {
+  std::string framework;
+  Version version;
+  Version last_version;
+  std::string variant;
+  Version cuda;
+  std::optional<Version> cudnn;
+  std::vector<fatbin::Arch> sass;
+  std::vector<fatbin::Arch> sass_aarch64;
+  std::vector<fatbin::Arch> ptx;
+};
+
+enum class LibraryRole { vendor, runtime, tool, driver };
+
+struct Library : Fact {
+  Strings files;
+  Strings paths;
+  LibraryRole role = LibraryRole::vendor;
+  Severity severity = Severity::error;
+};
+
+/// matrices/frameworks.toml explains the fields.
+struct Framework : Fact {
+  std::string title;
+  Strings packages;
+  Strings cpu_packages;
+  std::string cpu_help;
+  Strings main;
+  std::string build_info;
+  Strings cuda_keys;
+  Strings cudnn_keys;
+  Strings libraries;
+  Strings linked_by;
+  std::string rebuild;
+  bool compiles = false;
+  std::optional<int> optional_below;
+};
+
+/// A package's name in the form that the matrix's patterns match.
+std::string normal_package_name(std::string_view name);
+/// "libcudart" for libcudart-d0da41ae.so.11.0 and for libcudart_static.a.
+std::string library_stem(std::string_view file_name);
+
+struct Matrix {
+  // The first four are in ascending order.
+  std::vector<Architecture> architectures;
+  std::vector<CudaRelease> cuda_releases;
+  std::vector<DriverBranch> drivers;
+  std::vector<CudnnBuild> cudnn_builds;
+  std::vector<Gpu> gpus;
+  std::vector<InstanceFamily> instances;
+  std::vector<Build> builds;
+  std::vector<Library> libraries;
+  std::vector<Framework> frameworks;
+
+  /// The built-in matrix with the files of `overlays` laid over it. Throws UsageError.
+  static Matrix load(const Strings& overlays);
+
+  // Each of these gives null when the matrix does not know.
+
+  const Architecture* architecture(int sm) const;
+  /// The release of that major and minor, or else the nearest below it of the same major.
+  const CudaRelease* cuda_release(const Version& version) const;
+  const CudaRelease* first_release_with(const std::string& soname) const;
+  const CudaRelease* first_release_with_isa(const Version& isa) const;
+  /// The branch of that driver, or else the nearest below it.
+  const DriverBranch* branch_of(const Version& driver) const;
+  const DriverBranch* first_branch_with_cuda(const Version& cuda) const;
+  const DriverBranch* first_branch_with_isa(const Version& isa) const;
+  const DriverBranch* first_branch_with_zstd() const;
+  /// By a file's name, soname or whole path.
+  const Library* library_of(std::string_view path) const;
+  const Framework* framework_of(std::string_view package) const;
+};
+
+}  // namespace imgcheck

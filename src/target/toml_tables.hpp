@@ -1,0 +1,73 @@
+// TOML files of the form [table."key"] with flat fields, merged field by field. Every complaint
+// names the file and line, and is a UsageError.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "util/strings.hpp"
+#include "util/version.hpp"
+
+namespace imgcheck {
+
+class TomlRow {
+ public:
+  struct Field {
+    /// A number or a boolean is kept as it was spelled, so 12.10 does not turn into 12.1.
+    Strings values;
+    bool is_list = false;
+    std::string where;
+  };
+
+  TomlRow(std::string key, std::string where) : key_(std::move(key)), where_(std::move(where)) {}
+
+  const std::string& key() const { return key_; }
+  void set(const std::string& name, Field field) { fields_[name] = std::move(field); }
+
+  // A field that is absent or "" reads as empty, which is how an overlay takes a value away.
+  std::string string(const std::string& name);
+  Strings strings(const std::string& name);
+  bool flag(const std::string& name);
+  std::optional<Version> version(const std::string& name);
+  /// The position of the field's value among `choices`; `fallback` when it is empty.
+  std::size_t choice(const std::string& name, const Strings& choices, std::size_t fallback);
+
+  template <typename T>
+  T required(const std::string& name, std::optional<T> value) const {
+    if (!value) fail(name, "is missing");
+    return std::move(*value);
+  }
+
+  /// Call it once all fields were read: any other is a mistake.
+  void reject_unread_fields() const;
+  /// A `name` of "" complains of the key.
+  [[noreturn]] void fail(const std::string& name, std::string_view complaint) const;
+
+ private:
+  const Field* find(const std::string& name);
+
+  std::string key_;
+  std::string where_;
+  std::map<std::string, Field> fields_;
+  Strings read_;
+};
+
+class TomlTables {
+ public:
+  /// `format` is the newest value of the `format` key that is understood.
+  TomlTables(Strings table_names, int format)
+      : table_names_(std::move(table_names)), format_(format) {}
+
+  void merge(const std::string& file_name, std::string_view document);
+  /// In the order in which they first appeared.
+  std::vector<TomlRow>& rows(const std::string& table) { return tables_[table]; }
+
+ private:
+  friend class TomlMerger;
+
+  Strings table_names_;
+  int format_;
+  std::map<std::string, std::vector<TomlRow>> tables_;
+};
+
+}  // namespace imgcheck

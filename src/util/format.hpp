@@ -1,0 +1,17 @@
+// fmt's formatting behind its light header: the implementation is compiled once, in format.cpp.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+
+namespace imgcheck {
+
+std::string format_arguments(fmt::string_view pattern, fmt::format_args arguments);
+
+template <typename... Args>
+std::string text(fmt::format_string<const Args&...> pattern, const Args&... arguments) {
+  return format_arguments(pattern, fmt::make_format_args(arguments...));
+}
+
+}  // namespace imgcheck

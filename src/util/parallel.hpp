@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace imgcheck {
+
+/// The number of CPUs that this process may use, up to the point where more stop helping.
+unsigned default_jobs();
+
+/// Calls `work` for each index below `count`, in order of starting, on up to `jobs` threads. The
+/// first exception is thrown again here, once all threads have ended.
+void parallel_for(std::size_t count, unsigned jobs, const std::function<void(std::size_t)>& work);
+
+}  // namespace imgcheck

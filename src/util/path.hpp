@@ -1,0 +1,22 @@
+// Paths as text. Nothing here touches a file system.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace imgcheck {
+
+std::string_view base_name(std::string_view path);
+/// "/a" for "/a/b"; "/" for "/a" and for "/".
+std::string_view parent_path(std::string_view path);
+std::string join_path(std::string_view directory, std::string_view name);
+/// Removes ".", ".." and doubled slashes from an absolute path, ignoring links.
+std::string normal_path(std::string_view path);
+/// Whether `path` is `directory` or lies below it.
+bool is_within(std::string_view path, std::string_view directory);
+/// `path` without `directory` and the slash after it. Requires is_within.
+std::string_view relative_to(std::string_view path, std::string_view directory);
+/// "libfoo.so", "libfoo.so.1.2", "_C.abi3.so".
+bool is_shared_library_name(std::string_view name);
+
+}  // namespace imgcheck

@@ -1,0 +1,105 @@
+#include "util/phrases.hpp"
+
+#include <cxxabi.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "util/format.hpp"
+
+namespace imgcheck {
+namespace {
+
+/// The length of the printable character that `text` starts with, or 0.
+std::size_t printable_length(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return lead >= 0x20 && lead != 0x7f ? 1 : 0;
+  const std::size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+  if (lead < 0xc2 || lead > 0xf4 || text.size() < length) return 0;
+  std::uint32_t code = lead & (0x7fU >> length);
+  for (const char byte : text.substr(1, length - 1)) {
+    if ((static_cast<unsigned char>(byte) & 0xc0U) != 0x80) return 0;
+    code = code << 6U | (static_cast<unsigned char>(byte) & 0x3fU);
+  }
+  const std::uint32_t least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
+  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
+  const bool reorders_text =
+      (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  return code >= least && code <= 0x10ffff && !surrogate && !reorders_text ? length : 0;
+}
+
+}  // namespace
+
+std::string with_commas(std::uint64_t number) {
+  std::string digits = std::to_string(number);
+  for (std::size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, 1, ',');
+  return digits;
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return text("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+}
+
+std::string size_phrase(std::uint64_t bytes) {
+  const auto size = static_cast<double>(bytes);
+  if (size >= 1e9) return text("{:.1f} GB", size / 1e9);
+  if (size >= 1e7) return text("{:.0f} MB", size / 1e6);
+  if (size >= 1e6) return text("{:.1f} MB", size / 1e6);
+  return size >= 1e3 ? text("{:.0f} kB", size / 1e3) : counted(bytes, "byte");
+}
+
+std::string duration_phrase(double seconds) {
+  if (seconds < 1) return "under a second";
+  if (seconds < 1.5) return "about a second";
+  if (seconds < 100) return text("about {:.0f} seconds", seconds);
+  if (seconds < 6000) return text("about {:.0f} minutes", seconds / 60);
+  return text("about {:.0f} hours", seconds / 3600);
+}
+
+std::string listed(const Strings& items, std::size_t most) {
+  if (items.size() <= 1) return join(items, "");
+  const std::size_t leading = items.size() > most ? most - 1 : items.size() - 1;
+  const Strings first(items.begin(), items.begin() + static_cast<std::ptrdiff_t>(leading));
+  return join(first, ", ") + " and " +
+         (items.size() > most ? text("{} more", items.size() - leading) : items.back());
+}
+
+std::string demangle(const std::string& symbol) {
+  if (!symbol.starts_with("_Z") || symbol.size() > 1000) return symbol;
+  const std::unique_ptr<char, decltype(&std::free)> name(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+  return name ? name.get() : symbol;
+}
+
+std::string short_symbol_name(const std::string& symbol) {
+  // The names that lead a mangled symbol each follow their length. Reading those copes with the
+  // huge template kernels that the demangler refuses.
+  const std::size_t start = symbol.find("_Z");
+  if (start == std::string::npos) return symbol.substr(0, 60);
+  std::string_view rest = std::string_view(symbol).substr(start + 2);
+  const bool nested = rest.starts_with('N');
+  if (nested || rest.starts_with('L')) rest.remove_prefix(1);
+  Strings parts;
+  do {
+    const std::string_view digits = rest.substr(0, rest.find_first_not_of("0123456789"));
+    const auto length = parse_unsigned(digits);
+    if (!length || *length > rest.size() - digits.size()) break;
+    const std::string_view part = rest.substr(digits.size(), *length);
+    if (!part.starts_with("_GLOBAL__N")) parts.emplace_back(part);
+    rest.remove_prefix(digits.size() + part.size());
+  } while (nested);
+  return (parts.empty() ? symbol : join(parts, "::")).substr(0, 60);
+}
+
+std::string printable(std::string_view raw) {
+  std::string result;
+  while (!raw.empty()) {
+    const std::size_t length = printable_length(raw);
+    result += length > 0 ? std::string(raw.substr(0, length))
+                         : text("\\x{:02x}", static_cast<unsigned char>(raw[0]));
+    raw.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return result;
+}
+
+}  // namespace imgcheck

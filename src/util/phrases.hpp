@@ -1,0 +1,26 @@
+// Numbers, lists and names as people read them.
+#pragma once
+
+#include "util/strings.hpp"
+
+namespace imgcheck {
+
+/// "1 fatbin", "1,182 fatbins".
+std::string counted(std::uint64_t count, std::string_view noun);
+std::string with_commas(std::uint64_t number);
+/// "12 kB", "544 MB", "1.1 GB".
+std::string size_phrase(std::uint64_t bytes);
+/// "under a second", "about 40 seconds", "about 27 minutes".
+std::string duration_phrase(double seconds);
+/// "a, b and c"; past `most`, "a, b and 5 more".
+std::string listed(const Strings& items, std::size_t most = 4);
+
+/// The C++ name behind a symbol; any other symbol as it is.
+std::string demangle(const std::string& symbol);
+/// The same without return type, template arguments and parameters: "marlin::Marlin".
+std::string short_symbol_name(const std::string& symbol);
+
+/// `text` with control characters and invalid UTF-8 written as escapes, safe for a terminal.
+std::string printable(std::string_view text);
+
+}  // namespace imgcheck

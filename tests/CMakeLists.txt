@@ -1,0 +1,28 @@
+imgcheck_find(doctest doctest/doctest.h)
+
+# For what a healthy GPU cannot show: several GPUs, hangs, crashes and wrong values.
+add_library(fake_driver SHARED fakes/libcuda.cpp)
+set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda VERSION 580.65.06 SOVERSION 1
+                      CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY fake)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+file(GLOB suites CONFIGURE_DEPENDS unit/*.cpp cli/*.cpp)
+add_executable(imgcheck_tests ${support} ${suites})
+target_include_directories(imgcheck_tests PRIVATE .)
+target_link_libraries(imgcheck_tests PRIVATE imgcheck_core deps::doctest)
+target_link_options(imgcheck_tests PRIVATE -static-libstdc++ -static-libgcc)
+# The tests spend their time in other programs, so they are built for the speed of building.
+target_compile_options(imgcheck_tests PRIVATE -O0)
+target_compile_definitions(imgcheck_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+                                                  DOCTEST_CONFIG_USE_STD_HEADERS)
+set_source_files_properties(support/places.cpp PROPERTIES COMPILE_DEFINITIONS
+                            "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
+add_dependencies(imgcheck_tests imgcheck fake_driver)
+
+foreach(file IN LISTS suites)
+  file(RELATIVE_PATH name "${CMAKE_CURRENT_SOURCE_DIR}" "${file}")
+  string(REGEX REPLACE "\\.cpp$" "" test "${name}")
+  add_test(NAME "${test}" COMMAND imgcheck_tests "--source-file=*tests/${name}")
+  set_tests_properties("${test}" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
+                       FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+endforeach()

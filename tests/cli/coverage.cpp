@@ -1,0 +1,111 @@
+// Files with several shapes of fatbin.
+#include "support/product.hpp"
+
+using namespace testing;
+
+namespace {
+
+std::string with(int kernels, const std::string& entries, const std::string& toolkit = "12.4") {
+  return make_fatbin(
+      entries, {kernels_named(imgcheck::fold_name(entries).substr(2) + "k", kernels), toolkit});
+}
+
+Report judge(const Elf& elf, const std::string& target) {
+  const Sandbox box;
+  return check(box.build("lib.so", elf), target);
+}
+
+const char* const kWide = "sm_70 sm_80 sm_90 sm_100 sm_120";
+
+}  // namespace
+
+TEST_CASE("a fatbin with no kernel counts neither for nor against") {
+  const std::string cub_only = make_fatbin("sm_52", {{"_ZN3cub11EmptyKernelIvEEvv"}});
+  CHECK(judge({{with(1, "sm_80"), with(0, "sm_52"), cub_only}}, "a100").verdict() == "pass");
+  CHECK(judge({{with(1, "sm_70"), with(0, "sm_70 sm_80")}}, "a100").coverage() == "none");
+  CHECK(judge({{with(0, "sm_80")}}, "a100").problems() == "error:no-gpu-code");
+}
+
+TEST_CASE("one kernel among many empty fatbins of its shape is found") {
+  Elf elf = {Strings(40, with(0, "sm_70"))};
+  elf.fatbins.push_back(with(1, "sm_70"));
+  CHECK(judge(elf, "a100").problems() == "error:no-kernel-image");
+}
+
+TEST_CASE("general fatbins that cannot load make a file partial") {
+  const Report report = judge({{with(5, "sm_70 sm_80"), with(2, "sm_60 sm_70")}}, "a100");
+  CHECK(report.problems() == "warning:partial-coverage");
+  CHECK(report.coverage() == "partial");
+  CHECK_HAS(report.message("partial-coverage"), "60sm70k0");
+}
+
+TEST_CASE("a sliver that loads is no coverage") {
+  CHECK(judge({{with(1, kWide), with(30, "sm_90")}}, "a100").problems() == "error:no-kernel-image");
+}
+
+TEST_CASE("a small library for Hopper with one wide helper does not pass on an A100") {
+  const Elf elf = {{with(1, kWide), with(4, "sm_90")}};
+  CHECK(judge(elf, "a100").problems() == "warning:partial-coverage");
+  CHECK(judge(elf, "h100").verdict() == "pass");
+}
+
+TEST_CASE("the same kernels once for each generation are a menu") {
+  const Elf menu = {
+      {make_fatbin("sm_75", {{"attention_sm75"}}), make_fatbin("sm_80", {{"attention_sm80"}})}};
+  CHECK(judge(menu, "a100").verdict() == "pass");
+  CHECK(judge(menu, "h100").coverage() == "none");
+  CHECK(judge({{with(1, "sm_75"), with(1, "sm_80")}}, "a100").coverage() == "partial");
+}
+
+TEST_CASE("specialised fatbins") {
+  const std::string general = with(20, kWide);
+  SUBCASE("for newer GPUs are a note") {
+    const Report report = judge({{general, with(5, "sm_90")}}, "a100");
+    CHECK(report.verdict() == "pass");
+    CHECK(report.finding("partial-coverage", "severity") == "note");
+  }
+  SUBCASE("for older GPUs need a counterpart") {
+    CHECK(judge({{general, with(5, "sm_80")}}, "h100").coverage() == "partial");
+    CHECK(judge({{general, with(5, "sm_80"), with(5, "sm_90a")}}, "h100").verdict() == "pass");
+  }
+  SUBCASE("with only a targets count on their own generation alone") {
+    CHECK(judge({{general, with(5, "sm_90a")}}, "b200").verdict() == "pass");
+    CHECK(judge({{general, with(5, "sm_100a")}}, "b300").coverage() == "partial");
+  }
+  SUBCASE("with PTX beside several generations are not excused from being too new") {
+    const Elf vllm = {{general, with(5, "sm_80 sm_90 compute_90@8.8"), with(5, "sm_100a")}};
+    CHECK(judge(vllm, "b200,driver=570").problems() == "warning:ptx-too-new");
+    CHECK(judge(vllm, "b200,driver=575").verdict() == "pass");
+  }
+  SUBCASE("among the data, one for each generation, are picked by the program") {
+    CHECK(
+        judge({.fatbins = {general}, .embedded = {with(5, "sm_90"), with(5, "sm_100f")}}, "rtx5090")
+            .verdict() == "pass");
+    CHECK(judge({.fatbins = {general}, .embedded = {with(5, "sm_90")}}, "rtx5090").coverage() ==
+          "partial");
+  }
+}
+
+TEST_CASE("a linked fatbin falls back on its inputs when all of them fit") {
+  const std::string linked = with(2, "sm_70");
+  const std::string input = with(1, "sm_70 compute_70");
+  CHECK(judge({.linked = {linked}, .relocatable = {input, with(0, "sm_70")}}, "a100").coverage() ==
+        "jit");
+  CHECK(judge({.linked = {linked}, .relocatable = {input}}, "v100").coverage() == "native");
+  CHECK(judge({.linked = {linked}, .relocatable = {input, with(1, "sm_70")}}, "a100").coverage() ==
+        "none");
+  CHECK(judge({.fatbins = {with(2, "sm_75")}, .linked = {linked}, .relocatable = {input}}, "a100")
+            .coverage() == "partial");
+}
+
+TEST_CASE(
+    "linked code whose inputs were stripped stops the CUDA 10 runtime, as in TensorFlow 2.3") {
+  const auto built_by = [](const std::string& toolkit) {
+    return Elf{.fatbins = {with(50, "sm_60 sm_70 compute_70", toolkit)},
+               .linked = {with(1, "sm_60 sm_70", toolkit)}};
+  };
+  const Report report = judge(built_by("10.1"), "a100");
+  CHECK(report.problems() == "error:no-kernel-image warning:ptx-jit");
+  CHECK_HAS(report.finding("no-kernel-image", "symptom"), "device kernel image is invalid");
+  CHECK(judge(built_by("12.4"), "a100").problems() == "warning:partial-coverage warning:ptx-jit");
+}
