@@ -41,8 +41,9 @@ Arch Cubin::arch() const {
   const int abi = header_.e_ident[EI_ABIVERSION];
   if (abi > 8) throw FormatError("cubin ABI version " + std::to_string(abi) + " is not understood");
   if (abi < 8) {
-    return {static_cast<int>(header_.e_flags & 0xffU),
-            (header_.e_flags & 0x800U) != 0 ? Suffix::specific : Suffix::none};
+    const auto sm = static_cast<int>(header_.e_flags & 0xffU);
+    // Before sm_90 there were no `a` targets, and the bit meant something else.
+    return {sm, sm >= 90 && (header_.e_flags & 0x800U) != 0 ? Suffix::specific : Suffix::none};
   }
   Arch arch{static_cast<int>((header_.e_flags >> 8U) & 0xffU), Suffix::none};
   // The assembler's command line is the only place that shows an `f` target.

@@ -58,6 +58,12 @@ TEST_CASE("code is found by content in every kind of file") {
   CHECK(check(box.path(), "h100").problems() == "error:no-kernel-image");
 }
 
+TEST_CASE("the bit that marks sm_90a means something else in older cubins") {
+  const Sandbox box;
+  CHECK(Report({"list", box.write("old", cubin("60a"))}).at("/files/0/sass") == R"({"sm_60":1})");
+  CHECK(Report({"list", box.write("new", cubin("90a"))}).at("/files/0/sass") == R"({"sm_90a":1})");
+}
+
 TEST_CASE("a PTX file is found under any name") {
   const Sandbox box;
   box.write("cache/entry", ptx("90a", "8.4"));
