@@ -38,7 +38,7 @@ file(GLOB matrices CONFIGURE_DEPENDS matrices/*.toml)
 add_library(imgcheck_core STATIC ${core_sources})
 target_include_directories(imgcheck_core PUBLIC src)
 target_link_libraries(imgcheck_core PUBLIC fatbin deps::fmt deps::json Threads::Threads ${CMAKE_DL_LIBS}
-                                    PRIVATE deps::toml deps::cxxopts)
+                                    PRIVATE deps::lzma deps::toml deps::cxxopts)
 set_source_files_properties(src/cli/run.cpp PROPERTIES COMPILE_DEFINITIONS
                                                        IMGCHECK_VERSION="${PROJECT_VERSION}")
 imgcheck_embed(imgcheck_core embedded_matrices ${matrices})

@@ -1,7 +1,9 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "loader/linker.hpp"
 #include "probe/probe.hpp"
 #include "rules/judge.hpp"
+#include "rules/loaded_driver.hpp"
 #include "scan/scanner.hpp"
 #include "target/spec.hpp"
 
@@ -40,15 +42,23 @@ int run_check(const Options& options) {
 
   std::vector<Inventory> inventories;
   inventories.reserve(sources.size());
-  for (const Source& source : sources)
-    inventories.push_back(scan(source, hints_from(matrix), options.jobs));
+  const ScanHints hints = hints_from(matrix);
+  for (const Source& source : sources) {
+    std::set<CacheState> states;
+    for (const Target& target : targets) states.insert(cache_state_under(target.runtime));
+    if (targets.empty() && !source.is_live) states.insert(CacheState::rebuilt);
+    link(inventories.emplace_back(scan(source, hints, options.jobs)), source, matrix, hints, states,
+         options.jobs);
+  }
   const std::optional<Host> host =
       probe ? std::optional(probe->finish(options.timeout)) : std::nullopt;
 
   Result result;
   Findings all;
   for (const Inventory& inventory : inventories) {
-    const Judge judge(inventory, matrix);
+    const Judge judge(
+        inventory, matrix,
+        options.verbosity == Verbosity::verbose ? Detail::libraries : Detail::verdict);
     std::vector<TargetResult> judged = host ? judge.against(*host) : std::vector<TargetResult>();
     for (const Target& target : targets) judged.push_back(judge.against(target));
     for (TargetResult& one : judged) {

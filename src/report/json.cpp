@@ -49,6 +49,15 @@ Json file_json(const FileResult& file) {
           {"in_use", file.in_use}};
 }
 
+Json library_json(const LoadedLibrary& library) {
+  const bool found = !library.path.empty();
+  return {{"name", library.name},
+          {"needed_by", library.needed_by},
+          {"demand", name_of(library.demand)},
+          {"path", found ? Json(library.path) : Json()},
+          {"reason", found ? Json(name_of(library.reason)) : Json()}};
+}
+
 Json step_json(const Step& step) {
   return {{"step", step.name},
           {"status", name_of(step.status)},
@@ -90,6 +99,7 @@ Json target_json(const TargetResult& result) {
                {"verdict", name_of(result.verdict())},
                {"files", array_of(result.files, file_json)},
                {"findings", array_of(result.findings, finding_json)}};
+  if (!result.libraries.empty()) json["libraries"] = array_of(result.libraries, library_json);
   if (!result.gpus.empty()) json["gpus"] = array_of(result.gpus, gpu_json);
   if (!result.target) json["support"] = array_of(result.support, support_json);
   return json;

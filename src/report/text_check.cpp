@@ -16,6 +16,8 @@ std::string describe_target(const TargetResult& result) {
     parts.insert(parts.begin(), target.gpu->key);
   if (target.libcuda && *target.libcuda != target.driver)
     parts.push_back("libcuda " + target.libcuda->str());
+  if (target.runtime != Runtime::docker && !target.is_this_host)
+    parts.push_back("runtime " + name_of(target.runtime));
   if (result.cpu != Cpu::x86_64) parts.emplace_back(name_of(result.cpu));
   const std::string count = result.gpus.size() > 1 ? text("{} x ", result.gpus.size()) : "";
   return text("{}{} ({})", count, target.name, join(parts, ", "));
@@ -58,6 +60,21 @@ void add_contents(Page& page, const TargetResult& target) {
   if (!libraries.empty()) page.item("with " + join(libraries, ", "));
 }
 
+void add_libraries(Page& page, const std::vector<LoadedLibrary>& libraries) {
+  std::string_view program;
+  for (const LoadedLibrary& library : libraries) {
+    if (library.depth == 0 && library.needed_by != program) {
+      program = library.needed_by;
+      page.gap();
+      page.add(program, Colour::bold).line(" loads:");
+    }
+    page.line(text(
+        "{}{} => {}{}", std::string(2 + 2 * library.depth, ' '), library.name,
+        library.path.empty() ? "not found" : text("{} [{}]", library.path, name_of(library.reason)),
+        library.demand == Demand::linked ? "" : text(" ({})", name_of(library.demand))));
+  }
+}
+
 void add_support(Page& page, const std::vector<Support>& support) {
   std::map<int, Strings> by_rank;
   for (const Support& one : support) {
@@ -83,6 +100,7 @@ void add_target(Page& page, const TargetResult& target, const Result& result) {
       page.item("the oldest driver that would do is " + target.oldest_driver->str());
     for (const HostGpu& gpu : target.gpus) add_probe_steps(page, gpu);
   }
+  add_libraries(page, target.libraries);
   add_findings(page, target.findings);
   if (!page.quiet() && !target.support.empty()) {
     page.gap();

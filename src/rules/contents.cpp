@@ -93,7 +93,10 @@ Finding explain_absence(const SourceContext& source) {
 
 void check_readable(const SourceContext& source, Findings& findings) {
   for (const File& file : source.inventory.files) {
-    if (file.binary->problem.empty()) continue;
+    // Container runtimes leave empty files under the driver's names, which another rule judges.
+    if (file.binary->problem.empty() ||
+        (file.binary->size == 0 && source.matrix.is_driver_library(file.location)))
+      continue;
     Finding finding{"unreadable-file", Severity::error, "", "", file.path};
     if (const Package* package = source.inventory.package_of(file)) {
       finding.package = package->name;
@@ -120,8 +123,9 @@ void check_gpu_code_exists(const SourceContext& source, Findings& findings) {
     report_cpu_build(component, own_code, findings);
   }
   const auto& files = source.inventory.files;
-  const bool may_have_code = std::any_of(files.begin(), files.end(), [](const File& file) {
-    return file.binary->has_kernels() || !file.binary->problem.empty();
+  const bool may_have_code = std::any_of(files.begin(), files.end(), [&](const File& file) {
+    return file.binary->has_kernels() ||
+           (!file.binary->problem.empty() && !source.matrix.is_driver_library(file.location));
   });
   const auto& vendors = source.catalog.vendors;
   if (!may_have_code && vendors.empty() && findings.size() == before)

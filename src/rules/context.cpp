@@ -1,5 +1,6 @@
 #include "rules/context.hpp"
 
+#include "rules/loaded_driver.hpp"
 #include "rules/weights.hpp"
 #include "util/path.hpp"
 
@@ -45,14 +46,25 @@ std::vector<const Subject*> Context::active_subjects() const {
   return active;
 }
 
-Context make_context(const SourceContext& source, const Target& target) {
+const VendorCopy* Context::copy_of(std::size_t file) const {
+  const auto found = catalog.copy_by_file.find(&inventory.files[file]);
+  return found == catalog.copy_by_file.end() ? nullptr : &catalog.vendors[found->second];
+}
+
+Severity severity_of(Demand demand) {
+  if (demand == Demand::optional) return Severity::note;
+  return demand == Demand::guessed ? Severity::warning : Severity::error;
+}
+
+Context make_context(const SourceContext& source, const Target& named) {
+  const Target target = effective_target(named, source.inventory);
   Context context{source.inventory,
                   source.matrix,
                   source.catalog,
                   target,
+                  source.inventory.linkage(cache_state_under(target.runtime)),
                   target.cpu.value_or(source.inventory.cpu.value_or(Cpu::x86_64)),
-                  device_of(target, source.matrix, source.inventory.environment),
-                  {}};
+                  device_of(target, source.matrix, source.inventory.environment)};
   const auto add = [&](Subject subject) {
     const auto& cpu = subject.file->binary->cpu;
     subject.wrong_cpu = cpu && *cpu != context.cpu;
@@ -71,7 +83,13 @@ Context make_context(const SourceContext& source, const Target& target) {
     add({copy.files.front(), nullptr, &copy, copy.cuda, fit_vendor_code(binaries, context.device)});
   }
   weigh_own_code(context);
+  weigh_programs(context);
   weigh_vendor_libraries(context);
+  std::stable_sort(context.running.begin(), context.running.end(),
+                   [](const Running& a, const Running& b) {
+                     return std::pair(a.subject->weight, a.subject->is_main) >
+                            std::pair(b.subject->weight, b.subject->is_main);
+                   });
   return context;
 }
 

@@ -1,10 +1,13 @@
 // What the rules look at: one source against one target, with the shared groundwork done once.
 #pragma once
 
-#include "rules/catalog.hpp"
 #include "rules/coverage.hpp"
 #include "rules/finding.hpp"
+#include "stack/catalog.hpp"
 #include "target/target.hpp"
+
+#include <deque>
+#include <map>
 
 namespace imgcheck {
 
@@ -36,14 +39,38 @@ struct Subject {
   Finding finding(std::string rule, Severity severity, std::string title) const;
 };
 
+/// A program that matters on the target.
+struct Running {
+  const Program* program = nullptr;
+  const Subject* subject = nullptr;
+  /// Each file that it loads, with the demand of the weakest link on the best way there.
+  std::map<std::size_t, Demand> loads;
+
+  Demand demand_of(const Link& link) const { return std::max(link.demand, loads.at(link.from)); }
+};
+
+/// What it is when a library that is needed so much fails.
+Severity severity_of(Demand demand);
+
 struct Context {
   const Inventory& inventory;
   const Matrix& matrix;
   const Catalog& catalog;
-  const Target& target;
+  Target target;
+  const Linkage& linkage;
   Cpu cpu;
   fatbin::Device device;
   std::vector<Subject> subjects;
+  /// Files with no kernels that call NVIDIA's libraries.
+  std::deque<Subject> callers;
+  /// Those that matter most come first.
+  std::vector<Running> running;
+
+  const File& file(std::size_t index) const { return inventory.files[index]; }
+  /// The installation of one of NVIDIA's libraries that a file is part of. Null for any other file.
+  const VendorCopy* copy_of(std::size_t file) const;
+  /// Whether the source is this very system, and the target its own GPU.
+  bool is_live() const { return target.is_this_host && inventory.is_live; }
 
   /// The subjects whose device code matters: in use, and for the target's processor.
   std::vector<const Subject*> active_subjects() const;

@@ -1,6 +1,7 @@
 #include "rules/judge.hpp"
 
 #include <array>
+#include <functional>
 #include <set>
 
 #include "rules/advice.hpp"
@@ -12,8 +13,13 @@ namespace {
 
 // A new family of rules is one more name in one of these.
 constexpr std::array kSourceRules = {check_readable, check_gpu_code_exists};
-constexpr std::array kTargetRules = {
-    check_target, check_cpu, check_driver, check_kernel_images, check_vendor_libraries, check_jit};
+constexpr std::array kTargetRules = {check_target,          check_cpu,
+                                     check_machine_image,   check_container_variables,
+                                     check_driver_copies,   check_driver,
+                                     check_kernel_images,   check_vendor_libraries,
+                                     check_mixed_libraries, check_missing_libraries,
+                                     check_missing_symbols, check_jit,
+                                     check_compilers};
 
 /// The most severe first, and otherwise in the order of the rules.
 void sort_findings(Findings& findings) {
@@ -56,11 +62,34 @@ std::vector<FileResult> describe_files(const Context& context) {
     }
   }
   for (const File& file : context.inventory.files) {
-    if (!file.binary->problem.empty()) results.push_back(describe_file(file, context.inventory));
+    if (!file.binary->problem.empty() && !context.matrix.is_driver_library(file.location))
+      results.push_back(describe_file(file, context.inventory));
   }
   std::sort(results.begin(), results.end(),
             [](const FileResult& a, const FileResult& b) { return a.path < b.path; });
   return results;
+}
+
+/// Depth first, with each library at the first place that needs it.
+std::vector<LoadedLibrary> describe_libraries(const Context& context) {
+  std::vector<LoadedLibrary> lines;
+  std::set<std::pair<std::string, std::optional<std::size_t>>> shown;
+  for (const Running& running : context.running) {
+    const std::function<void(std::size_t, int)> descend = [&](std::size_t file, int depth) {
+      std::vector<const Link*> own;
+      for (const Link& link : running.program->links) {
+        if (link.from == file && shown.emplace(link.name, link.to).second) own.push_back(&link);
+      }
+      for (const Link* link : own) {
+        lines.push_back({link->name, context.file(file).path,
+                         link->to ? context.file(*link->to).path : "", link->reason, link->demand,
+                         depth});
+        if (link->to) descend(*link->to, depth + 1);
+      }
+    };
+    descend(running.program->entry, 0);
+  }
+  return lines;
 }
 
 std::vector<const HostGpu*> all_gpus(const Host& host) {
@@ -72,8 +101,8 @@ std::vector<const HostGpu*> all_gpus(const Host& host) {
 
 }  // namespace
 
-Judge::Judge(const Inventory& inventory, const Matrix& matrix)
-    : source_{inventory, matrix, make_catalog(inventory, matrix)} {
+Judge::Judge(const Inventory& inventory, const Matrix& matrix, Detail detail)
+    : source_{inventory, matrix, make_catalog(inventory, matrix)}, detail_(detail) {
   for (const auto rule : kSourceRules) rule(source_, source_findings_);
 }
 
@@ -139,11 +168,12 @@ std::optional<Version> Judge::oldest_driver(const Target& target, const Findings
 
 TargetResult Judge::against(const Target& target) const {
   const Context context = make_context(source_, target);
-  TargetResult result{.target = target,
+  TargetResult result{.target = context.target,
                       .cpu = context.cpu,
                       .files = describe_files(context),
                       .findings = findings_for(context)};
-  if (target.driver_assumed && result.verdict() <= Verdict::warn)
+  if (detail_ == Detail::libraries) result.libraries = describe_libraries(context);
+  if (context.target.driver_assumed && result.verdict() <= Verdict::warn)
     result.oldest_driver = oldest_driver(target, result.findings);
   return result;
 }
@@ -157,9 +187,12 @@ TargetResult Judge::without_gpu(const Host& host) const {
     const auto gpu = std::find_if(gpus.begin(), gpus.end(),
                                   [&](const Gpu& one) { return one.sm == architecture.sm; });
     if (architecture.tegra || gpu == gpus.end()) continue;
-    const Target target = target_for_capability(architecture.sm, source_.matrix);
+    Target target = target_for_capability(architecture.sm, source_.matrix);
+    if (source_.inventory.is_live) target.runtime = Runtime::none;
     const Context context = make_context(source_, target);
     if (result.files.empty()) result.files = describe_files(context);
+    if (result.libraries.empty() && detail_ == Detail::libraries)
+      result.libraries = describe_libraries(context);
     if (context.subjects.empty()) break;
     Findings findings = findings_for(context);
     std::erase_if(findings, [](const Finding& finding) { return finding.blame == Blame::input; });

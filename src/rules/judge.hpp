@@ -5,10 +5,13 @@
 
 namespace imgcheck {
 
+/// Whether results also tell where each library is found.
+enum class Detail { verdict, libraries };
+
 /// Applies every rule to one source. The inventory and the matrix must outlive it.
 class Judge {
  public:
-  Judge(const Inventory& inventory, const Matrix& matrix);
+  Judge(const Inventory& inventory, const Matrix& matrix, Detail detail);
 
   SourceResult describe_source() const;
   TargetResult against(const Target& target) const;
@@ -21,6 +24,7 @@ class Judge {
   TargetResult without_gpu(const Host& host) const;
 
   SourceContext source_;
+  Detail detail_;
   Findings source_findings_;
 };
 

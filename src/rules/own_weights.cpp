@@ -28,11 +28,29 @@ bool driver_is_too_old(const Subject& subject, const Context& context) {
   return floor && context.target.effective_driver() < *floor;
 }
 
-/// Leaves the best of each set of variants in use. Of equals, that is the one for the newest CUDA.
+bool lacks_libraries(const Subject& subject, const Context& context) {
+  const auto& programs = context.linkage.programs;
+  return context.inventory.setting != Setting::alone &&
+         std::any_of(programs.begin(), programs.end(), [&](const Program& program) {
+           return &context.file(program.entry) == subject.file && is_broken(program);
+         });
+}
+
+/// Leaves one of each set of variants in use: that for its framework's CUDA, else the best. Of
+/// equals, that is the one for the newest CUDA.
 void pick_variants(const Subjects& subjects, const Component& component, const Context& context) {
+  const Component* leader =
+      component.framework != nullptr
+          ? context.catalog.framework_beside(component, component.framework->same_cuda_as)
+          : nullptr;
+  const auto differs = [&](const Subject& s, std::size_t fields) {
+    return leader != nullptr && leader->cuda && s.cuda &&
+           s.cuda->version.first(fields) != leader->cuda->version.first(fields);
+  };
   const auto is_better = [&](const Subject& a, const Subject& b) {
     const auto rank = [&](const Subject& s) {
-      return std::tuple(s.wrong_cpu, driver_is_too_old(s, context), s.fit.coverage);
+      return std::tuple(s.wrong_cpu, differs(s, 1), differs(s, 2), lacks_libraries(s, context),
+                        driver_is_too_old(s, context), s.fit.coverage);
     };
     if (rank(a) != rank(b)) return rank(a) < rank(b);
     return a.cuda && b.cuda && a.cuda->version > b.cuda->version;

@@ -25,6 +25,16 @@ struct FileResult {
   bool in_use = true;
 };
 
+/// One line of the tree of what the GPU code loads.
+struct LoadedLibrary {
+  std::string name;
+  std::string needed_by;
+  std::string path;  ///< Empty when it is not found.
+  Reason reason = Reason::path;
+  Demand demand = Demand::linked;
+  int depth = 0;
+};
+
 /// What a source would do on one compute capability, with the newest driver.
 struct Support {
   int sm = 0;
@@ -42,6 +52,7 @@ struct TargetResult {
   std::optional<Version> oldest_driver;
   std::vector<FileResult> files;
   Findings findings;
+  std::vector<LoadedLibrary> libraries;
   /// The GPUs of this host that the target stands for, with what the probe did on each.
   std::vector<HostGpu> gpus;
   /// In place of a verdict, when there is no target.

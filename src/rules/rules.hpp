@@ -16,6 +16,13 @@ void check_driver(const Context& context, Findings& findings);
 void check_kernel_images(const Context& context, Findings& findings);
 void check_jit(const Context& context, Findings& findings);
 void check_vendor_libraries(const Context& context, Findings& findings);
+void check_driver_copies(const Context& context, Findings& findings);
+void check_container_variables(const Context& context, Findings& findings);
+void check_machine_image(const Context& context, Findings& findings);
+void check_missing_libraries(const Context& context, Findings& findings);
+void check_missing_symbols(const Context& context, Findings& findings);
+void check_mixed_libraries(const Context& context, Findings& findings);
+void check_compilers(const Context& context, Findings& findings);
 
 /// What went wrong before any one GPU, or with one of `gpus`.
 void check_host(const Host& host, const std::vector<const HostGpu*>& gpus, Findings& findings);

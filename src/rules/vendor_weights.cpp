@@ -6,10 +6,14 @@
 namespace imgcheck {
 namespace {
 
-/// Follows names from a source's own code to NVIDIA's libraries, and on from those.
+/// Which of NVIDIA's libraries a source's own code uses: the copies that the loader finds for it,
+/// and where it finds none, any that answer to the names in that code.
 class Usage {
  public:
   explicit Usage(const Context& context) {
+    for (const Running& running : context.running) {
+      if (running.subject->component != nullptr) note_loaded(running, context);
+    }
     std::set<const File*> not_picked;
     for (const Subject& subject : context.subjects) {
       if (!subject.in_use) not_picked.insert(subject.file);
@@ -23,7 +27,8 @@ class Usage {
     for (bool grew = true; grew;) {
       grew = false;
       for (const VendorCopy& copy : context.catalog.vendors) {
-        if (!is_wanted(copy) || !used_.insert(&copy).second) continue;
+        if (used_.contains(&copy) || !is_wanted(copy)) continue;
+        used_.insert(&copy);
         for (const File* file : copy.files) note_names(*file);
         grew = true;
       }
@@ -34,6 +39,19 @@ class Usage {
   bool uses_any() const { return !used_.empty(); }
 
  private:
+  void note_loaded(const Running& running, const Context& context) {
+    for (const auto& [file, demand] : running.loads) {
+      if (const VendorCopy* copy = context.copy_of(file)) loaded_.insert(copy);
+    }
+  }
+
+  bool lost_to_another(const VendorCopy& copy) const {
+    return std::any_of(loaded_.begin(), loaded_.end(), [&](const VendorCopy* other) {
+      return other->library == copy.library &&
+             other->version.value_or(Version()).major() == copy.version.value_or(Version()).major();
+    });
+  }
+
   void note_names(const File& file) {
     names_.insert(file.binary->dynamic.needed.begin(), file.binary->dynamic.needed.end());
     names_.insert(file.binary->opens.begin(), file.binary->opens.end());
@@ -47,6 +65,8 @@ class Usage {
   }
 
   bool is_wanted(const VendorCopy& copy) const {
+    if (loaded_.contains(&copy)) return true;
+    if (lost_to_another(copy)) return false;
     if (copy.cuda && composed_.contains({copy.library->key, copy.cuda->version.major()}))
       return true;
     return std::any_of(copy.files.begin(), copy.files.end(), [&](const File* file) {
@@ -57,6 +77,7 @@ class Usage {
 
   std::set<std::string, std::less<>> names_;
   std::set<std::pair<std::string, int>> composed_;
+  std::set<const VendorCopy*> loaded_;
   std::set<const VendorCopy*> used_;
 };
 

@@ -6,8 +6,13 @@
 
 namespace imgcheck {
 
+/// Whether the loader would refuse the program.
+bool is_broken(const Program& program);
+
 void weigh_own_code(Context& context);
-/// Must come second, since a variant that is not picked uses nothing.
+/// Fills `callers` and `running`.
+void weigh_programs(Context& context);
+/// Must come last, since a variant that is not picked uses nothing.
 void weigh_vendor_libraries(Context& context);
 
 }  // namespace imgcheck

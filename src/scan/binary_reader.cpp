@@ -5,6 +5,7 @@
 #include "fatbin/cubin.hpp"
 #include "fatbin/search.hpp"
 #include "scan/dynamic_section.hpp"
+#include "scan/versions.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {
@@ -14,19 +15,21 @@ bool is_name_character(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '-' || c == '.';
 }
 
-/// Collects the C strings, or last parts of paths, that are like "libcudnn.so.7".
-void collect_library_names(std::string_view bytes, const ScanHints& hints, Strings& names) {
+/// Collects the C strings, or last parts of paths, that name a library of NVIDIA's and hold `mark`.
+void collect_library_names(std::string_view bytes, std::string_view mark, const ScanHints& hints,
+                           Strings& names) {
   constexpr std::size_t kMostNames = 256;
   std::size_t at = 0;
   for (std::size_t hit = 0;
-       (hit = fatbin::find_bytes(bytes.substr(at), ".so.")) != std::string_view::npos;) {
+       (hit = fatbin::find_bytes(bytes.substr(at), mark)) != std::string_view::npos;) {
     std::size_t start = at + hit;
     std::size_t end = start;
     while (start > at && is_name_character(bytes[start - 1])) --start;
     while (end < bytes.size() && is_name_character(bytes[end])) ++end;
     const std::string_view name = bytes.substr(start, end - start);
     const bool whole = end < bytes.size() && bytes[end] == '\0' &&
-                       (start == 0 || bytes[start - 1] != ' ') && is_digit(name.back());
+                       (start == 0 || bytes[start - 1] != ' ') && is_shared_library_name(name) &&
+                       name.back() != '.';
     if (whole && name.starts_with("lib") && names.size() < kMostNames &&
         hints.role_of(name) != Role::own) {
       add_once(names, std::string(name));
@@ -48,6 +51,7 @@ class BinaryReader {
       : name_(base_name(path)), file_(file), hints_(hints), role_(hints.role_of(path)) {}
 
   Binary read() {
+    binary_.size = file_.size();
     try {
       find_in_file(name_, file_, fatbins_, [this](const ElfFile& elf) { read_elf(elf); });
       binary_.shapes = summarise(file_, fatbins_, role_);
@@ -69,16 +73,21 @@ class BinaryReader {
       if (role_ == Role::own) role_ = hints_.role_of(binary_.dynamic.soname);
     }
     if (role_ == Role::tool) return;
+    if (binary_.dynamic.soname.starts_with("libcudnn") || name_.starts_with("libcudnn.so"))
+      binary_.version = read_cudnn_version(elf);
     const std::size_t before = fatbins_.size();
     find_in_usual_sections(elf, fatbins_);
     mark_linked(elf, std::span(fatbins_).subspan(before));
     if (role_ == Role::own) {
       find_in_data(elf, fatbins_, [this](std::string_view bytes) {
-        collect_library_names(bytes, hints_, binary_.opens);
+        collect_library_names(bytes, ".so.", hints_, binary_.opens);
       });
     } else if (fatbins_.size() <= 1) {
-      // cuFFT keeps all of its code among its data. Other vendor libraries show enough without.
-      find_in_data(elf, fatbins_);
+      // cuFFT keeps all of its code among its data, and cuDNN's dispatcher names its parts there.
+      // Other vendor libraries show enough without.
+      find_in_data(elf, fatbins_, [this](std::string_view bytes) {
+        collect_library_names(bytes, ".so", hints_, binary_.opens);
+      });
     }
     if (const Section* comment = elf.section(".comment");
         comment != nullptr && fatbins_.size() > before) {

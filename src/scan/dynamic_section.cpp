@@ -58,6 +58,10 @@ Dynamic DynamicSection::read() {
   Dynamic dynamic;
   for (const Elf64_Dyn& entry : entries_) {
     if (entry.d_tag == DT_SONAME) dynamic.soname = string_at(entry.d_un.d_val);
+    if (entry.d_tag == DT_RPATH) dynamic.rpath = string_at(entry.d_un.d_val);
+    if (entry.d_tag == DT_RUNPATH) dynamic.runpath = string_at(entry.d_un.d_val);
+    if (entry.d_tag == DT_FLAGS_1)
+      dynamic.no_default_directories = (entry.d_un.d_val & DF_1_NODEFLIB) != 0;
     if (entry.d_tag == DT_NEEDED) dynamic.needed.push_back(string_at(entry.d_un.d_val));
   }
   return dynamic;

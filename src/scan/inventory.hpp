@@ -7,6 +7,7 @@
 
 #include "fatbin/code.hpp"
 #include "fatbin/input.hpp"
+#include "scan/linkage.hpp"
 #include "source/setting.hpp"
 #include "util/cpu.hpp"
 #include "util/environment.hpp"
@@ -45,14 +46,20 @@ struct Shape {
 struct Dynamic {
   std::string soname;
   Strings needed;
+  std::string rpath;
+  std::optional<std::string> runpath;
+  bool no_default_directories = false;
 };
 
 /// What one inode holds.
 struct Binary {
   FileKind kind = FileKind::loose;
+  std::uint64_t size = 0;
   std::optional<Cpu> cpu;
   Dynamic dynamic;
-  /// The versioned names of NVIDIA's libraries among its strings: what it may open at run time.
+  /// What a part of cuDNN says of itself.
+  std::optional<Version> version;
+  /// The names of NVIDIA's libraries among its strings: what it may open at run time.
   Strings opens;
   /// The CUDA release named in its `.comment` section.
   std::optional<fatbin::Release> built_with;
@@ -79,8 +86,9 @@ struct Package {
   std::string version;
   /// The site-packages directory, the conda prefix or the root that it is installed in.
   std::string home;
-  std::string build;  ///< conda's build string.
-  /// Those of its requirements that are NVIDIA's packages, as written.
+  std::string build;   ///< conda's build string.
+  std::string record;  ///< Its dist-info or other record, which is what tells packages apart.
+  /// As written.
   Strings requirements;
   /// The values that a framework's build left in a Python file: "cuda_version" -> "10.1".
   std::map<std::string, std::string> build_info;
@@ -93,6 +101,8 @@ struct File {
   std::shared_ptr<const Binary> binary;
   std::optional<std::size_t> package;
   bool named = false;  ///< The user asked for this very file.
+  /// Other Python packages whose records list it: one overwrote the other.
+  std::vector<std::size_t> rival_packages;
 };
 
 struct Inventory {
@@ -101,9 +111,19 @@ struct Inventory {
   Environment environment;
   /// The processor that the source is for.
   std::optional<Cpu> cpu;
-  /// Every program, library and file of GPU code, and whatever could not be read, by path.
+  /// Every program, library and file of GPU code, and whatever could not be read.
   std::vector<File> files;
   std::vector<Package> packages;
+  /// Set when the source is the very system that imgcheck runs in.
+  bool is_live = false;
+  /// For the states that were asked for. A source on its own has no cache, and only `as_found`.
+  std::map<CacheState, Linkage> linkages;
+  std::optional<MachineImage> machine;
+
+  const Linkage& linkage(CacheState state) const {
+    const auto found = linkages.find(state);
+    return (found != linkages.end() ? found : linkages.begin())->second;
+  }
 
   const Package* package_of(const File& file) const {
     return file.package ? &packages[*file.package] : nullptr;

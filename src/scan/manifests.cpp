@@ -58,17 +58,13 @@ void for_each_field(std::string_view paragraph,
   }
 }
 
-bool is_from_nvidia(std::string_view requirement) {
-  return requirement.starts_with("nvidia") || requirement.starts_with("cud");
-}
-
 void describe_python(const Tree& tree, const Manifest& manifest, Package& package) {
-  const char* name = manifest.path.ends_with(".dist-info") ? "METADATA" : "PKG-INFO";
-  const std::string metadata = tree.read(join_path(manifest.path, name), 1 << 18).value_or("");
+  const char* name = manifest.record.ends_with(".dist-info") ? "METADATA" : "PKG-INFO";
+  const std::string metadata = tree.read(join_path(manifest.record, name), 1 << 18).value_or("");
   for_each_field(metadata, [&](std::string_view field, std::string_view value) {
     if (field == "Name" && !value.empty()) package.name = value;
     if (field == "Version") package.version = value;
-    if (field == "Requires-Dist" && is_from_nvidia(value)) package.requirements.emplace_back(value);
+    if (field == "Requires-Dist") package.requirements.emplace_back(value);
   });
 }
 
@@ -93,14 +89,15 @@ std::vector<Manifest> manifests_in(const Tree& tree, const std::string& director
   std::vector<Manifest> found;
   for (const std::string& name : tree.list(directory)) {
     if (name.ends_with(".dist-info") || name.ends_with(".egg-info")) {
-      found.push_back(
-          {python_package(without_extension(name), directory), join_path(directory, name)});
+      found.push_back(python_package(without_extension(name), directory));
+      found.back().record = join_path(directory, name);
     } else if (name == "conda-meta") {
       const std::string records = join_path(directory, name);
       for (const std::string& record : tree.list(records)) {
         auto package = conda_package(without_extension(record), directory);
-        if (package && record.ends_with(".json"))
-          found.push_back({std::move(*package), join_path(records, record)});
+        if (!package || !record.ends_with(".json")) continue;
+        package->record = join_path(records, record);
+        found.push_back(std::move(*package));
       }
     }
   }
@@ -112,40 +109,41 @@ std::vector<Manifest> dpkg_manifests(const Tree& tree) {
   for (const std::string& name : tree.list(kDpkgLists)) {
     if (!name.ends_with(".list")) continue;
     const std::string package(split(without_extension(name), ":").front());
-    found.push_back({{PackageKind::dpkg, package, "", "/"}, join_path(kDpkgLists, name)});
+    found.push_back({PackageKind::dpkg, package, "", "/", "", join_path(kDpkgLists, name)});
   }
   return found;
 }
 
 void for_each_installed_file(const Tree& tree, const Manifest& manifest,
-                             const std::function<void(std::string_view)>& sink) {
-  const PackageKind kind = manifest.package.kind;
+                             const InstalledFileSink& sink) {
+  const PackageKind kind = manifest.kind;
   const std::string record =
-      tree.read(kind == PackageKind::python ? join_path(manifest.path, "RECORD") : manifest.path)
+      tree.read(kind == PackageKind::python ? join_path(manifest.record, "RECORD")
+                                            : manifest.record)
           .value_or("");
   if (kind == PackageKind::conda) {
-    for (const std::string& path : json_array_of(record, "\"files\"")) sink(path);
+    for (const std::string& path : json_array_of(record, "\"files\"")) sink(path, std::nullopt);
     return;
   }
   for (std::string_view line : split(record, "\n")) {
+    std::optional<std::uint64_t> size;
     if (kind == PackageKind::python) {
       // path,hash,size, where only the path can hold a comma, and then is quoted.
+      size = parse_unsigned(trim(line.substr(line.rfind(',') + 1)));
       line = line.substr(0, line.rfind(','));
       line = trim(line.substr(0, line.rfind(',')), "\"");
     }
-    sink(line);
+    sink(line, size);
   }
 }
 
 Package describe(const Tree& tree, const Manifest& manifest) {
-  Package package = manifest.package;
+  Package package = manifest;
   if (package.kind == PackageKind::python) describe_python(tree, manifest, package);
   if (package.kind == PackageKind::dpkg) describe_dpkg(tree, package);
   if (package.kind == PackageKind::conda) {
     package.requirements =
-        json_array_of(tree.read(manifest.path, 1 << 16).value_or(""), "\"depends\"");
-    std::erase_if(package.requirements,
-                  [](const std::string& name) { return !is_from_nvidia(name); });
+        json_array_of(tree.read(manifest.record, 1 << 16).value_or(""), "\"depends\"");
   }
   return package;
 }

@@ -12,8 +12,16 @@ namespace {
 
 class Attribution {
  public:
-  Attribution(const Tree& tree, const ScanHints& hints, unsigned jobs, Inventory& inventory)
-      : tree_(tree), hints_(hints), jobs_(jobs), inventory_(inventory) {}
+  Attribution(const Tree& tree, const ScanHints& hints, unsigned jobs, Inventory& inventory,
+              std::size_t first)
+      : tree_(tree),
+        hints_(hints),
+        jobs_(jobs),
+        inventory_(inventory),
+        files_(std::span(inventory.files).subspan(first)) {
+    for (std::size_t index = 0; index < inventory.packages.size(); ++index)
+      indexes_.emplace(inventory.packages[index].record, index);
+  }
 
   void run() {
     const std::vector<Manifest> nearby = manifests_above_files();
@@ -21,7 +29,7 @@ class Attribution {
     claim(nearby, PackageKind::python);
     claim(nearby, PackageKind::conda);
     if (needs_dpkg()) claim(dpkg_manifests(tree_), PackageKind::dpkg);
-    for (File& file : inventory_.files) {
+    for (File& file : files_) {
       if (!file.package) claim_by_directory(file, nearby);
     }
   }
@@ -29,14 +37,14 @@ class Attribution {
  private:
   std::vector<Manifest> manifests_above_files() {
     std::set<std::string_view> directories;
-    for (const File& file : inventory_.files) {
+    for (const File& file : files_) {
       std::string_view directory = parent_path(file.location);
       while (directories.insert(directory).second) directory = parent_path(directory);
     }
     std::vector<Manifest> manifests;
     for (const std::string_view directory : directories) {
       for (Manifest& manifest : manifests_in(tree_, std::string(directory))) {
-        if (manifest.package.kind == PackageKind::python) sites_.emplace(directory);
+        if (manifest.kind == PackageKind::python) sites_.emplace(directory);
         manifests.push_back(std::move(manifest));
       }
     }
@@ -45,7 +53,7 @@ class Attribution {
 
   /// dpkg's lists run to many megabytes, so they are read only for GPU code in its territory.
   bool needs_dpkg() const {
-    return std::any_of(inventory_.files.begin(), inventory_.files.end(), [&](const File& file) {
+    return std::any_of(files_.begin(), files_.end(), [&](const File& file) {
       const bool gpu =
           file.binary->has_kernels() || hints_.role_of(base_name(file.location)) != Role::own;
       return gpu && !file.package && (is_within(file.real, "/usr") || is_within(file.real, "/opt"));
@@ -54,24 +62,30 @@ class Attribution {
 
   void claim(const std::vector<Manifest>& manifests, PackageKind kind) {
     std::unordered_multimap<std::string_view, File*> unowned;
-    for (File& file : inventory_.files) {
+    for (File& file : files_) {
       if (!file.package) unowned.emplace(base_name(file.location), &file);
     }
     if (unowned.empty()) return;
-    std::vector<std::vector<File*>> claimed(manifests.size());
+    // With each file, whether it has the size that the record gives.
+    std::vector<std::vector<std::pair<File*, bool>>> claimed(manifests.size());
     parallel_for(manifests.size(), jobs_, [&](std::size_t index) {
       const Manifest& manifest = manifests[index];
-      if (manifest.package.kind != kind) return;
-      for_each_installed_file(tree_, manifest, [&](std::string_view path) {
-        for (auto [it, end] = unowned.equal_range(base_name(path)); it != end; ++it) {
-          if (is_same_place(join_path(manifest.package.home, path), *it->second))
-            claimed[index].push_back(it->second);
-        }
-      });
+      if (manifest.kind != kind) return;
+      for_each_installed_file(
+          tree_, manifest, [&](std::string_view path, std::optional<std::uint64_t> size) {
+            for (auto [it, end] = unowned.equal_range(base_name(path)); it != end; ++it) {
+              if (is_same_place(join_path(manifest.home, path), *it->second))
+                claimed[index].emplace_back(it->second, size == it->second->binary->size);
+            }
+          });
     });
     for (std::size_t index = 0; index < manifests.size(); ++index) {
-      for (File* file : claimed[index]) {
-        if (!file->package) file->package = index_of(manifests[index]);
+      for (const auto& [file, is_its_size] : claimed[index]) {
+        std::size_t claimant = index_of(manifests[index]);
+        if (!file->package) file->package = claimant;
+        if (kind != PackageKind::python || file->package == claimant) continue;
+        if (is_its_size) std::swap(*file->package, claimant);
+        add_once(file->rival_packages, claimant);
       }
     }
   }
@@ -96,12 +110,12 @@ class Attribution {
     const std::string home(parent_path(top));
     const std::string name(base_name(top));
     for (const Manifest& manifest : manifests) {
-      if (manifest.package.home == home && fold_name(manifest.package.name) == fold_name(name)) {
+      if (manifest.home == home && fold_name(manifest.name) == fold_name(name)) {
         file.package = index_of(manifest);
         return;
       }
     }
-    file.package = index_of({{PackageKind::directory, name, "", home}, std::string(top)});
+    file.package = index_of({PackageKind::directory, name, "", home, "", std::string(top)});
   }
 
   bool is_site(std::string_view directory) const {
@@ -110,7 +124,7 @@ class Attribution {
   }
 
   std::size_t index_of(const Manifest& manifest) {
-    const auto [place, is_new] = indexes_.try_emplace(manifest.path, inventory_.packages.size());
+    const auto [place, is_new] = indexes_.try_emplace(manifest.record, inventory_.packages.size());
     if (is_new) {
       Package package = describe(tree_, manifest);
       if (const std::string file = hints_.build_info_of(package.name); !file.empty()) {
@@ -126,6 +140,7 @@ class Attribution {
   const ScanHints& hints_;
   unsigned jobs_;
   Inventory& inventory_;
+  std::span<File> files_;
   std::set<std::string, std::less<>> sites_;
   std::map<std::string, std::size_t> indexes_;
 };
@@ -133,8 +148,8 @@ class Attribution {
 }  // namespace
 
 void attribute_packages(const Tree& tree, const ScanHints& hints, unsigned jobs,
-                        Inventory& inventory) {
-  Attribution(tree, hints, jobs, inventory).run();
+                        Inventory& inventory, std::size_t first) {
+  Attribution(tree, hints, jobs, inventory, first).run();
 }
 
 }  // namespace imgcheck

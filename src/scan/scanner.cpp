@@ -85,6 +85,7 @@ Inventory scan(const Source& source, const ScanHints& hints, unsigned jobs) {
   source.tree->walk(source.starts, collector, jobs);
   Inventory inventory{source.name, source.setting, source.environment, std::nullopt,
                       collector.take()};
+  inventory.is_live = source.is_live;
   attribute_packages(*source.tree, hints, jobs, inventory);
   drop_second_names(inventory.files);
   inventory.cpu = cpu_of(source, inventory.files);

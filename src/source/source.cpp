@@ -62,6 +62,7 @@ Source open_root(const std::string& directory, const Strings& libs) {
     source.starts.push_back(*real);
   }
   if (libs.empty()) source.starts = {"/"};
+  source.is_live = real_path(directory) == "/";
   return source;
 }
 
@@ -69,7 +70,8 @@ Source open_running_system(const Strings& libs) {
   Source source{.name = join(libs, " "),
                 .setting = Setting::running_system,
                 .tree = std::make_shared<DirectoryTree>("/"),
-                .environment = Environment::of_this_process()};
+                .environment = Environment::of_this_process(),
+                .is_live = true};
   for (const std::string& path : libs) {
     source.starts.push_back(real_path(path));
     require_file_or_directory(*source.tree, source.starts.back(), path);

@@ -17,6 +17,8 @@ struct Source {
   std::string base;
   /// The environment that its programs would start with.
   Environment environment;
+  /// Set when the tree is the very system that imgcheck runs in.
+  bool is_live = false;
 
   std::string shown_path(const std::string& path) const;
 };

@@ -38,10 +38,7 @@ const char* name_of(Step::Status status) {
 }
 
 std::optional<Version> Host::libcuda_version() const {
-  constexpr std::string_view kPrefix = "libcuda.so.";
-  const std::string_view name = base_name(libcuda_path);
-  auto version =
-      name.starts_with(kPrefix) ? Version::parse(name.substr(kPrefix.size())) : std::nullopt;
+  auto version = soname_version(base_name(libcuda_path));
   return version && version->major() >= 100 ? version : std::nullopt;
 }
 

@@ -17,6 +17,18 @@ const Row* last_row(const std::vector<Row>& rows, Predicate predicate) {
   return found == rows.rend() ? nullptr : &*found;
 }
 
+/// The part before the colon of the first "stem:pattern" that matches.
+template <typename Row>
+std::string stem_for_symbol(const std::vector<Row>& rows, const std::string& symbol) {
+  for (const Row& row : rows) {
+    for (const std::string& entry : row.symbols) {
+      const std::size_t colon = entry.find(':');
+      if (matches(entry.substr(colon + 1), symbol)) return entry.substr(0, colon);
+    }
+  }
+  return "";
+}
+
 }  // namespace
 
 std::string capability_name(int sm) { return Version(sm / 10, sm % 10).str(); }
@@ -87,6 +99,20 @@ const Library* Matrix::library_of(std::string_view path) const {
   }
   const std::string whole(path);
   return first_row(libraries, [&](const Library& row) { return matches_any(row.paths, whole); });
+}
+
+bool Matrix::is_driver_library(std::string_view name) const {
+  const Library* library = library_of(base_name(name));
+  return library != nullptr && library->role == LibraryRole::driver;
+}
+
+std::string Matrix::library_stem_for_symbol(const std::string& symbol) const {
+  const std::string stem = stem_for_symbol(libraries, symbol);
+  return stem.empty() ? stem_for_symbol(frameworks, symbol) : stem;
+}
+
+bool Matrix::is_vendor_symbol(const std::string& symbol) const {
+  return !stem_for_symbol(libraries, symbol).empty();
 }
 
 const Framework* Matrix::framework_of(std::string_view package) const {

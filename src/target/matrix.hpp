@@ -36,6 +36,7 @@ struct Architecture : Fact {
   std::optional<Version> last_driver;
   bool tegra = false;
   std::optional<int> renamed_to;
+  std::string kernel_module;  ///< "open" or "proprietary", where only that one works.
 };
 
 struct CudaRelease : Fact {
@@ -66,6 +67,7 @@ struct InstanceFamily : Fact {
   std::string gpu;
   std::optional<Cpu> cpu;
   Strings types;
+  Strings nvswitch;
 };
 
 struct CudnnBuild : Fact {
@@ -96,6 +98,8 @@ struct Library : Fact {
   Strings paths;
   LibraryRole role = LibraryRole::vendor;
   Severity severity = Severity::error;
+  Strings symbols;
+  Strings optional_parts;
 };
 
 /// matrices/frameworks.toml explains the fields.
@@ -109,10 +113,49 @@ struct Framework : Fact {
   Strings cuda_keys;
   Strings cudnn_keys;
   Strings libraries;
+  Strings opened_by;
+  Strings startup;
+  std::string imports;
+  Strings preloads;
+  std::string init_file;
+  std::string preloads_first_if;
+  std::string preload_call;
+  Strings optional_libraries;
+  std::string same_cuda_as;
+  Strings symbols;
   Strings linked_by;
   std::string rebuild;
   bool compiles = false;
   std::optional<int> optional_below;
+};
+
+/// matrices/compilers.toml explains the fields of these two.
+struct Compiler : Fact {
+  std::string title;
+  Strings frameworks;
+  std::string library;
+  Strings paths;
+  std::string replaces;
+  std::optional<int> from_sm;
+  bool is_data = false;
+  std::string help;
+};
+
+struct Conflict : Fact {
+  struct Condition {
+    std::string library;
+    std::string relation;
+    Version version;
+  };
+
+  std::string framework;
+  std::vector<Condition> conditions;
+  std::optional<int> min_sm;
+  std::optional<int> max_sm;
+  Severity severity = Severity::warning;
+  bool unless_built_with_it = false;
+  std::string reason;
+  std::string help;
 };
 
 /// A package's name in the form that the matrix's patterns match.
@@ -131,6 +174,8 @@ struct Matrix {
   std::vector<Build> builds;
   std::vector<Library> libraries;
   std::vector<Framework> frameworks;
+  std::vector<Compiler> compilers;
+  std::vector<Conflict> conflicts;
 
   /// The built-in matrix with the files of `overlays` laid over it. Throws UsageError.
   static Matrix load(const Strings& overlays);
@@ -150,6 +195,12 @@ struct Matrix {
   /// By a file's name, soname or whole path.
   const Library* library_of(std::string_view path) const;
   const Framework* framework_of(std::string_view package) const;
+
+  /// Whether the host supplies a library of that name.
+  bool is_driver_library(std::string_view name) const;
+  /// The stem of the library that a symbol belongs to: "libnccl" for ncclCommSplit. Or empty.
+  std::string library_stem_for_symbol(const std::string& symbol) const;
+  bool is_vendor_symbol(const std::string& symbol) const;
 };
 
 }  // namespace imgcheck

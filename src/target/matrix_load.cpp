@@ -58,6 +58,11 @@ std::vector<fatbin::Arch> archs(TomlRow& row, const std::string& name) {
   return result;
 }
 
+Severity severity(TomlRow& row, Severity fallback) {
+  return static_cast<Severity>(
+      row.choice("severity", {"note", "warning", "error"}, static_cast<std::size_t>(fallback)));
+}
+
 void read(TomlRow& row, Architecture& out) {
   out.sm = required_capability(row, "");
   out.family = row.string("family");
@@ -67,6 +72,9 @@ void read(TomlRow& row, Architecture& out) {
   out.last_driver = row.version("last_driver");
   out.tegra = row.flag("tegra");
   out.renamed_to = capability(row, "renamed_to");
+  const Strings modules = {"any", "open", "proprietary"};
+  if (const std::size_t module = row.choice("kernel_module", modules, 0))
+    out.kernel_module = modules[module];
 }
 
 void read(TomlRow& row, CudaRelease& out) {
@@ -99,6 +107,7 @@ void read(TomlRow& row, InstanceFamily& out) {
   out.gpu = required_string(row, "gpu");
   out.cpu = cpu(row);
   out.types = row.strings("types");
+  out.nvswitch = row.strings("nvswitch");
   if (out.types.empty()) out.types = {row.key()};
 }
 
@@ -128,7 +137,9 @@ void read(TomlRow& row, Library& out) {
   out.paths = row.strings("paths");
   out.role =
       static_cast<LibraryRole>(row.choice("role", {"vendor", "runtime", "tool", "driver"}, 0));
-  out.severity = static_cast<Severity>(row.choice("severity", {"note", "warning", "error"}, 2));
+  out.severity = severity(row, Severity::error);
+  out.symbols = row.strings("symbols");
+  out.optional_parts = row.strings("optional_parts");
 }
 
 void read(TomlRow& row, Framework& out) {
@@ -142,10 +153,51 @@ void read(TomlRow& row, Framework& out) {
   out.cuda_keys = row.strings("cuda_keys");
   out.cudnn_keys = row.strings("cudnn_keys");
   out.libraries = row.strings("libraries");
+  out.opened_by = row.strings("opened_by");
+  out.startup = row.strings("startup");
+  out.imports = row.string("imports");
+  out.preloads = row.strings("preloads");
+  out.init_file = row.string("init_file");
+  out.preloads_first_if = row.string("preloads_first_if");
+  out.preload_call = row.string("preload_call");
+  out.optional_libraries = row.strings("optional_libraries");
+  out.same_cuda_as = row.string("same_cuda_as");
+  out.symbols = row.strings("symbols");
   out.linked_by = row.strings("linked_by");
   out.rebuild = row.string("rebuild");
   out.compiles = row.flag("compiles");
   out.optional_below = capability(row, "optional_below");
+}
+
+void read(TomlRow& row, Compiler& out) {
+  out.title = required_string(row, "title");
+  out.frameworks = row.strings("frameworks");
+  out.library = row.string("library");
+  out.paths = row.strings("paths");
+  out.replaces = row.string("replaces");
+  out.from_sm = capability(row, "from_capability");
+  out.is_data = row.flag("data");
+  out.help = row.string("help");
+}
+
+void read(TomlRow& row, Conflict& out) {
+  out.framework = required_string(row, "framework");
+  for (const std::string& condition : row.strings("versions")) {
+    const auto parts = words(condition);
+    const auto version = parts.size() == 3 ? Version::parse(parts[2]) : std::nullopt;
+    if (!version || !compare_versions(*version, parts[1], *version)) {
+      row.fail("versions",
+               text("must list conditions such as \"cuDNN < 9.10.1\", not \"{}\"", condition));
+    }
+    out.conditions.push_back({std::string(parts[0]), std::string(parts[1]), *version});
+  }
+  if (out.conditions.empty()) row.fail("versions", "is missing");
+  out.min_sm = capability(row, "min_capability");
+  out.max_sm = capability(row, "max_capability");
+  out.severity = severity(row, Severity::warning);
+  out.unless_built_with_it = row.flag("unless_built_with_it");
+  out.reason = required_string(row, "reason");
+  out.help = row.string("help");
 }
 
 template <typename Row>
@@ -187,7 +239,7 @@ void check_instance_gpus(const std::vector<TomlRow>& rows, Matrix& matrix) {
 
 Matrix Matrix::load(const Strings& overlays) {
   TomlTables tables({"architecture", "cuda", "driver", "cudnn", "gpu", "instance", "build",
-                     "library", "framework"},
+                     "library", "framework", "compiler", "conflict"},
                     kFormat);
   for (const EmbeddedFile& file : embedded_matrices())
     tables.merge("built-in " + std::string(file.name), file.bytes);
@@ -208,6 +260,8 @@ Matrix Matrix::load(const Strings& overlays) {
   read_table(tables.rows("build"), matrix.builds);
   read_table(tables.rows("library"), matrix.libraries);
   read_table(tables.rows("framework"), matrix.frameworks);
+  read_table(tables.rows("compiler"), matrix.compilers);
+  read_table(tables.rows("conflict"), matrix.conflicts);
   check_instance_gpus(tables.rows("instance"), matrix);
   sort_by(matrix.architectures, &Architecture::sm);
   sort_by(matrix.cuda_releases, &CudaRelease::version);

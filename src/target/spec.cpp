@@ -37,12 +37,20 @@ std::optional<int> capability_in(std::string_view name) {
   return std::nullopt;
 }
 
+std::string bare_type(std::string_view name) {
+  return bare_name(lower(name).starts_with("ml.") ? name.substr(3)
+                                                  : name);  // SageMaker's spelling.
+}
+
+bool lists_type(const Strings& types, const std::string& wanted) {
+  return std::any_of(types.begin(), types.end(),
+                     [&](const std::string& type) { return bare_name(type) == wanted; });
+}
+
 const InstanceFamily* find_instance(std::string_view name, const Matrix& matrix) {
-  if (lower(name).starts_with("ml.")) name.remove_prefix(3);  // SageMaker's spelling.
-  const std::string wanted = bare_name(name);
+  const std::string wanted = bare_type(name);
   for (const InstanceFamily& family : matrix.instances) {
-    const auto is_wanted = [&](const std::string& type) { return bare_name(type) == wanted; };
-    if (std::any_of(family.types.begin(), family.types.end(), is_wanted) ||
+    if (lists_type(family.types, wanted) ||
         fold_name(family.key) == fold_name(family.cloud) + wanted) {
       return &family;
     }
@@ -72,6 +80,8 @@ Target target_named(std::string_view name, const Matrix& matrix) {
   if (gpu == nullptr) fail_unknown(name, matrix);
   Target target = target_for_capability(gpu->sm, matrix);
   target.gpu = gpu;
+  if (instance != nullptr && lists_type(instance->nvswitch, bare_type(name)))
+    target.nvswitch = instance;
   target.cpu = instance != nullptr && instance->cpu ? instance->cpu : gpu->cpu;
   target.verified =
       gpu->verified("capability") && (instance == nullptr || instance->verified("gpu"));
@@ -113,6 +123,7 @@ void apply_detail(std::string_view detail, const Matrix& matrix, Target& target)
                             did_you_mean(value, names)));
     }
     target.runtime = static_cast<Runtime>(found - names.begin());
+    target.runtime_assumed = false;
   } else {
     throw UsageError(text("a target takes driver=, cpu= and runtime=, not '{}'{}", key,
                           did_you_mean(key, {"driver", "cpu", "runtime"})));

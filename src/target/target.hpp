@@ -28,6 +28,9 @@ struct Target {
   std::optional<Version> libcuda;
   std::optional<Cpu> cpu;  ///< Without one, the source's.
   Runtime runtime = Runtime::docker;
+  bool runtime_assumed = true;
+  /// The instance type, where its GPUs are joined by NVSwitch.
+  const InstanceFamily* nvswitch = nullptr;
   bool is_this_host = false;
 
   /// The driver whose limits apply.

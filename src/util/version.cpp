@@ -36,4 +36,20 @@ std::strong_ordering Version::operator<=>(const Version& other) const {
   return std::strong_ordering::equal;
 }
 
+std::optional<bool> compare_versions(const Version& a, std::string_view relation,
+                                     const Version& b) {
+  if (relation == "=" || relation == "==") return a == b;
+  if (relation == "!=") return a != b;
+  if (relation == "<") return a < b;
+  if (relation == "<=") return a <= b;
+  if (relation == ">") return a > b;
+  if (relation == ">=") return a >= b;
+  return std::nullopt;
+}
+
+std::optional<Version> soname_version(std::string_view name) {
+  const std::size_t suffix = name.find(".so.");
+  return suffix == std::string_view::npos ? std::nullopt : Version::parse(name.substr(suffix + 4));
+}
+
 }  // namespace imgcheck

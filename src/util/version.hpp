@@ -36,4 +36,10 @@ class Version {
   std::string text_;
 };
 
+/// `a RELATION b` for one of = == != < <= > >=. Nothing for any other relation.
+std::optional<bool> compare_versions(const Version& a, std::string_view relation, const Version& b);
+
+/// 1.2.3 for "libfoo.so.1.2.3".
+std::optional<Version> soname_version(std::string_view name);
+
 }  // namespace imgcheck

@@ -59,6 +59,13 @@ std::string Report::file(const std::string& suffix, const std::string& key) cons
   return "";
 }
 
+std::string Report::library(const std::string& name, const std::string& key) const {
+  for (const Json& one : find(ran_, "/targets/0/libraries")) {
+    if (one.is_object() && one.at("name") == name) return as_text(one.at(key));
+  }
+  return "";
+}
+
 Report check(const std::string& source, const std::string& target, const Strings& more) {
   return Report(Strings{source, "--target", target} + more);
 }

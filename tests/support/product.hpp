@@ -33,6 +33,8 @@ class Report {
   std::string help(const std::string& rule) const { return finding(rule, "help"); }
   /// A key of the first file whose path ends so.
   std::string file(const std::string& suffix, const std::string& key) const;
+  /// A key of the library of that name, in a report made with -v.
+  std::string library(const std::string& name, const std::string& key = "path") const;
   std::string coverage() const { return at("/targets/0/files/0/coverage"); }
 
  private:

@@ -1,7 +1,7 @@
 // The GPU code of an inventory, sorted into what is judged together. It knows no target.
 #pragma once
 
-#include "rules/needs.hpp"
+#include "stack/needs.hpp"
 
 namespace imgcheck {
 
@@ -21,6 +21,7 @@ struct Component {
   const Framework* framework = nullptr;
   std::vector<OwnFile> gpu_files;
   std::vector<const File*> all_files;
+  std::optional<Need> cuda;  ///< Of its largest file with kernels.
   std::optional<Need> cudnn;
   bool damaged = false;  ///< Some file of it could not be read.
 
@@ -45,10 +46,18 @@ struct VendorCopy {
 struct Catalog {
   std::vector<Component> components;
   std::vector<VendorCopy> vendors;
+  // Indexes of those.
+  std::map<const File*, std::size_t> component_by_file;
+  std::map<const File*, std::size_t> copy_by_file;
+
+  /// The build of a framework that is installed beside a package. Null when there is none.
+  const Component* framework_beside(const Component& component, const std::string& key) const;
 };
 
 /// Which of NVIDIA's libraries or tools a file is; null for any other file.
 const Library* library_of(const File& file, const Matrix& matrix);
+
+bool links_nvidia(const Binary& binary, const Matrix& matrix);
 
 Catalog make_catalog(const Inventory& inventory, const Matrix& matrix);
 

@@ -1,4 +1,4 @@
-#include "rules/needs.hpp"
+#include "stack/needs.hpp"
 
 #include "util/format.hpp"
 #include "util/path.hpp"
@@ -12,11 +12,6 @@ constexpr std::string_view kCudart = "libcudart";
 constexpr std::string_view kCudnn = "libcudnn";
 
 Version version_of(fatbin::Release release) { return {release.major, release.minor}; }
-
-std::optional<Version> soname_version(std::string_view name) {
-  const std::size_t suffix = name.find(".so.");
-  return suffix == std::string_view::npos ? std::nullopt : Version::parse(name.substr(suffix + 4));
-}
 
 /// Keeps the higher of two needs; of equals, the first that was verified.
 void raise(MaybeNeed& best, MaybeNeed other) {
@@ -122,7 +117,9 @@ MaybeNeed need_of_requirements(const Package& package) {
   for (const std::string& requirement : package.requirements) {
     if (contains(requirement, ";")) continue;  // Only for some extra, or some platform.
     const auto parts = words(requirement, " =<>~!(),;[");
-    auto version = cuda_in_label(parts.front());
+    if (parts.empty()) continue;
+    auto version =
+        parts.front().starts_with("nvidia") ? cuda_in_label(parts.front()) : std::nullopt;
     const bool is_toolkit = parts.front() == "cudatoolkit" || parts.front() == "cuda-version";
     if (is_toolkit && parts.size() > 1) version = Version::parse_prefix(parts[1]);
     if (version) return Need{version->first(2), text("its package requires {}", parts.front())};
@@ -148,6 +145,28 @@ const Build* official_build(const Package& package, const Framework& framework,
 }
 
 }  // namespace
+
+std::string requirement_name(std::string_view requirement) {
+  return std::string(requirement.substr(0, requirement.find_first_of(" =<>~!(;[")));
+}
+
+MaybeNeed cudnn_built_against(const Package& package, const Matrix& matrix) {
+  MaybeNeed declared = need_of_build_info(&package, &Framework::cudnn_keys, matrix);
+  if (declared && declared->version.size() > 1) return declared;
+  // Wheels pin the cuDNN that they were built with, and conda writes it as a lower bound.
+  for (const std::string& requirement : package.requirements) {
+    const std::string name = normal_package_name(requirement_name(requirement));
+    const std::string_view bounds = split(requirement, ";").front();
+    const std::size_t at = std::min({bounds.find("=="), bounds.find(">="), bounds.find("~=")});
+    if ((name != "cudnn" && name != "libcudnn" && !name.starts_with("nvidia-cudnn-cu")) ||
+        at == std::string_view::npos)
+      continue;
+    if (const auto version = Version::parse_prefix(trim(bounds.substr(at + 2)))) {
+      return Need{version->first(3), text("its package requires {}", trim(bounds))};
+    }
+  }
+  return std::nullopt;
+}
 
 std::string plain_soname(const std::string& name) {
   const std::size_t suffix = name.find(".so");
@@ -195,6 +214,7 @@ MaybeNeed cudnn_need(const std::vector<const File*>& files, const Package* packa
   for (const File* file : files) consider(file->binary->opens, "opens");
   const Framework* framework = package != nullptr ? matrix.framework_of(package->name) : nullptr;
   if (best || framework == nullptr || !has(framework->libraries, "cuDNN")) return best;
+  if (MaybeNeed required = cudnn_built_against(*package, matrix)) return required;
   const Build* build =
       official_build(*package, *framework, cuda_need(files, package, matrix), matrix);
   if (build == nullptr || !build->cudnn) return std::nullopt;

@@ -1,4 +1,4 @@
-#include "rules/catalog.hpp"
+#include "stack/catalog.hpp"
 
 #include "util/path.hpp"
 
@@ -28,14 +28,6 @@ std::string variant_of(const File& file) {
   return replace_all(replace_all(replace_all(name, "compute", "sm"), "_nocublaslt", ""), ".", "");
 }
 
-bool calls_nvidia(const Binary& binary, const Matrix& matrix) {
-  const auto is_nvidia = [&](const std::string& name) {
-    return matrix.library_of(name) != nullptr;
-  };
-  return !binary.opens.empty() ||
-         std::any_of(binary.dynamic.needed.begin(), binary.dynamic.needed.end(), is_nvidia);
-}
-
 class Sorter {
  public:
   Sorter(const Inventory& inventory, const Matrix& matrix)
@@ -54,6 +46,10 @@ class Sorter {
                   [&](const Component& component) { return !concerns_gpu(component); });
     for (Component& component : catalog_.components) finish(component);
     for (VendorCopy& copy : catalog_.vendors) finish(copy);
+    for (std::size_t index = 0; index < catalog_.components.size(); ++index) {
+      for (const File* file : catalog_.components[index].all_files)
+        catalog_.component_by_file.emplace(file, index);
+    }
     return std::move(catalog_);
   }
 
@@ -90,15 +86,24 @@ class Sorter {
         catalog_.vendors.size());
     if (is_new) catalog_.vendors.push_back({&library, inventory_.package_of(file)});
     catalog_.vendors[place->second].files.push_back(&file);
+    catalog_.copy_by_file.emplace(&file, place->second);
   }
 
   bool concerns_gpu(const Component& component) const {
     return !component.gpu_files.empty() || component.framework != nullptr ||
-           std::any_of(component.all_files.begin(), component.all_files.end(),
-                       [&](const File* file) { return calls_nvidia(*file->binary, matrix_); });
+           std::any_of(
+               component.all_files.begin(), component.all_files.end(), [&](const File* file) {
+                 return !file->binary->opens.empty() || links_nvidia(*file->binary, matrix_);
+               });
   }
 
   void finish(Component& component) const {
+    const auto& files = component.gpu_files;
+    const auto largest =
+        std::max_element(files.begin(), files.end(), [](const OwnFile& a, const OwnFile& b) {
+          return a.file->binary->size < b.file->binary->size;
+        });
+    if (largest != files.end()) component.cuda = largest->cuda;
     component.cudnn = cudnn_need(component.all_files, component.package, matrix_);
   }
 
@@ -107,6 +112,12 @@ class Sorter {
       return library_stem(base_name(a->real)).size() < library_stem(base_name(b->real)).size();
     });
     copy.version = library_version(*copy.files.front(), copy.package, *copy.library);
+    for (const File* file : copy.files) {
+      // What the code says outranks what its package says, which may have been overwritten.
+      const auto& own = file->binary->version;
+      if (own && (!copy.version || copy.version->first(3) != *own || copy.version->size() < 3))
+        copy.version = own;
+    }
     copy.cuda = cuda_need(copy.files, copy.package, matrix_);
   }
 
@@ -123,9 +134,31 @@ std::string VendorCopy::title() const {
   return library->key + (version ? " " + version->first(3).str() : "");
 }
 
+const Component* Catalog::framework_beside(const Component& component,
+                                           const std::string& key) const {
+  for (const Component& other : components) {
+    if (other.framework == nullptr || other.framework->key != key || other.gpu_files.empty() ||
+        component.package == nullptr)
+      continue;
+    // conda keeps a framework's libraries in the prefix, above the site.
+    if (other.package->home == component.package->home ||
+        (other.package->kind == PackageKind::conda &&
+         is_within(component.package->home, join_path(other.package->home, "lib")))) {
+      return &other;
+    }
+  }
+  return nullptr;
+}
+
 const Library* library_of(const File& file, const Matrix& matrix) {
   const Library* library = matrix.library_of(file.location);
   return library != nullptr ? library : matrix.library_of(file.binary->dynamic.soname);
+}
+
+bool links_nvidia(const Binary& binary, const Matrix& matrix) {
+  const Strings& needed = binary.dynamic.needed;
+  return std::any_of(needed.begin(), needed.end(),
+                     [&](const std::string& name) { return matrix.library_of(name) != nullptr; });
 }
 
 Catalog make_catalog(const Inventory& inventory, const Matrix& matrix) {

@@ -22,6 +22,12 @@ std::optional<Need> cuda_need(const std::vector<const File*>& files, const Packa
 std::optional<Need> cudnn_need(const std::vector<const File*>& files, const Package* package,
                                const Matrix& matrix);
 
+/// The cuDNN that a package was built against, to the minor. An older one does not work with it.
+std::optional<Need> cudnn_built_against(const Package& package, const Matrix& matrix);
+
+/// "torch" for "torch>=2.4; extra == 'gpu'".
+std::string requirement_name(std::string_view requirement);
+
 /// The version of one of NVIDIA's libraries, as exactly as its name and its package give it.
 std::optional<Version> library_version(const File& file, const Package* package,
                                        const Library& library);

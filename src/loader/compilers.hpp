@@ -1,0 +1,12 @@
+#pragma once
+
+#include "loader/startup.hpp"
+
+namespace imgcheck {
+
+/// The file that a framework would pick for one of its run-time compilers. `programs` are the
+/// framework's own, whose links tell which compiler library it loads.
+CompilerUse find_compiler(const Compiler& compiler, const System& system, const Strings& sites,
+                          const std::vector<const Program*>& programs);
+
+}  // namespace imgcheck

@@ -1,0 +1,115 @@
+#include "loader/driver_files.hpp"
+
+#include <set>
+
+#include <nlohmann/json.hpp>
+
+#include "util/path.hpp"
+
+namespace imgcheck {
+namespace {
+
+/// A real libcuda has tens of megabytes, and the toolkit's stub 100 kB.
+constexpr std::uint64_t kLargestStub = 2 << 20;
+
+bool is_stub(const std::string& real, const OpenFile& file) {
+  using namespace std::string_view_literals;
+  if (contains(real, "/stubs/")) return true;
+  if (file.size() > kLargestStub) return false;
+  // Every function of the stub is "return 34", here in x86-64's and in Arm's code.
+  const std::string bytes = file.head(kLargestStub);
+  return contains(bytes, "\xb8\x22\0\0\0"sv) || contains(bytes, "\x40\x04\x80\x52"sv);
+}
+
+/// {"format":1,"CUDA version":"12.9","driver":[535,550,560,565,570,575],"device":[...]}
+std::vector<int> read_compat_note(const OpenFile& file) {
+  std::vector<int> branches;
+  ElfFile::for_each(file, [&](const ElfFile& elf) {
+    const Section* section = elf.section(".note.cuda.fwd_compatibility");
+    if (section == nullptr) return;
+
+    const std::string note =
+        file.read({section->range.offset, std::min<std::uint64_t>(section->range.size, 1 << 16)});
+    const std::size_t start = std::min(note.find("{\""), note.size());
+    const auto json =
+        nlohmann::json::parse(note.substr(start, note.rfind('}') + 1 - start), nullptr, false);
+    if (!json.is_object() || !json.contains("driver")) return;
+    for (const auto& branch : json["driver"]) {
+      if (branch.is_number_integer()) branches.push_back(branch.get<int>());
+    }
+  });
+  return branches;
+}
+
+std::optional<DriverFile> describe(const System& system, const std::string& directory,
+                                   const std::string& name) {
+  const auto real = system.tree().resolve(join_path(directory, name));
+  if (!real || system.tree().node(*real).kind != NodeKind::file) return std::nullopt;
+  DriverFile driver{name, *real, directory};
+  const auto version = soname_version(base_name(*real));
+  if (version && version->major() >= 100) driver.version = version;
+  try {
+    const OpenFile file = system.tree().open(*real);
+    const std::string head = file.head(sizeof(Elf64_Ehdr));
+    if (head.size() < sizeof(Elf64_Ehdr)) {
+      driver.kind = DriverFile::Kind::empty;
+    } else if (fatbin::load<Elf64_Half>(head, offsetof(Elf64_Ehdr, e_machine)) !=
+               (system.cpu() == Cpu::x86_64 ? EM_X86_64 : EM_AARCH64)) {
+      return std::nullopt;
+    } else if (!driver.version && is_stub(*real, file)) {
+      driver.kind = DriverFile::Kind::stub;
+    } else if (is_compat_directory(parent_path(*real)) || is_compat_directory(directory)) {
+      driver.kind = DriverFile::Kind::compat;
+      driver.branches = read_compat_note(file);
+    }
+  } catch (const std::runtime_error&) {
+    driver.kind = DriverFile::Kind::empty;  // The loader could do nothing with it either.
+  }
+  return driver;
+}
+
+}  // namespace
+
+std::vector<SearchPlace> driver_search(System& system, const Process& process,
+                                       std::optional<std::size_t> object) {
+  std::vector<SearchPlace> places;
+  for (const std::string& path : process.preloaded_paths()) {
+    if (base_name(path).starts_with("libcuda.so"))
+      places.push_back({std::string(parent_path(path)), Reason::preload});
+  }
+  for (SearchPlace& place : process.search_path(object)) places.push_back(std::move(place));
+  for (SearchPlace& place : system.cached_directories("libcuda.so.1"))
+    places.push_back(std::move(place));
+  for (const std::string& directory : system.default_directories())
+    places.push_back({directory, Reason::system});
+  for (SearchPlace& place : places)
+    place.directory = system.tree().resolve(place.directory).value_or(normal_path(place.directory));
+  return places;
+}
+
+std::vector<DriverFile> find_driver_files(const System& system, const Inventory& inventory,
+                                          const Linkage& linkage) {
+  std::set<std::string> directories;
+  for (const SearchPlace& place : linkage.driver_search) directories.insert(place.directory);
+  for (const Program& program : linkage.programs) {
+    for (const SearchPlace& place : program.driver_search) directories.insert(place.directory);
+  }
+  for (const File& file : inventory.files) {
+    if (is_core_driver_name(base_name(file.location)))
+      directories.emplace(parent_path(file.location));
+  }
+  const std::string compat = system.tree().resolve("/usr/local/cuda/compat").value_or("");
+  if (!compat.empty()) directories.insert(compat);
+  std::vector<DriverFile> files;
+  for (const std::string& directory : directories) {
+    for (const std::string& name : system.tree().names_in(directory)) {
+      auto file = is_core_driver_name(name) ? describe(system, directory, name) : std::nullopt;
+      if (!file) continue;
+      file->is_default_compat = directory == compat;
+      files.push_back(std::move(*file));
+    }
+  }
+  return files;
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,20 @@
+// The copies of NVIDIA's driver that an image holds.
+#pragma once
+
+#include "loader/process.hpp"
+
+namespace imgcheck {
+
+/// Where a process would look for libcuda on behalf of one of its objects, in order.
+std::vector<SearchPlace> driver_search(System& system, const Process& process,
+                                       std::optional<std::size_t> object);
+
+/// Those in any directory that `linkage` searches, in the compat directory, and among the scanned
+/// files.
+std::vector<DriverFile> find_driver_files(const System& system, const Inventory& inventory,
+                                          const Linkage& linkage);
+
+/// Nothing unless the tree is a VM image: one with a kernel of its own.
+std::optional<MachineImage> find_machine_image(const Tree& tree);
+
+}  // namespace imgcheck

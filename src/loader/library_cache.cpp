@@ -1,0 +1,100 @@
+#include "loader/library_cache.hpp"
+
+#include <set>
+
+#include "util/path.hpp"
+
+namespace imgcheck {
+namespace {
+
+using fatbin::load;
+
+// From glibc's sysdeps/generic/dl-cache.h.
+constexpr std::string_view kOldMagic = "ld.so-1.7.0";
+constexpr std::string_view kMagic = "glibc-ld.so.cache1.1";
+constexpr std::size_t kOldHeader = 16;
+constexpr std::size_t kOldEntry = 12;
+constexpr std::size_t kHeader = 48;
+constexpr std::size_t kEntry = 24;
+
+std::string string_at(std::string_view bytes, std::uint32_t offset) {
+  const std::string_view rest = bytes.substr(std::min<std::size_t>(offset, bytes.size()), 4096);
+  return std::string(rest.substr(0, rest.find('\0')));
+}
+
+void read_configuration(const Tree& tree, const std::string& path, std::set<std::string>& seen,
+                        Strings& directories) {
+  if (!seen.insert(tree.resolve(path).value_or(path)).second || seen.size() > 1000) return;
+  const std::string contents = tree.read(path, 1 << 20).value_or("");
+  for (std::string_view line : split(contents, "\n")) {
+    line = trim(line.substr(0, line.find('#')));
+    const auto parts = words(line);
+    if (parts.size() > 1 && parts.front() == "include") {
+      for (std::size_t index = 1; index < parts.size(); ++index) {
+        const std::string pattern =
+            join_path(parts[index].starts_with('/') ? "/" : parent_path(path), parts[index]);
+        for (const std::string& file : expand_pattern(tree, pattern))
+          read_configuration(tree, file, seen, directories);
+      }
+    } else if (line.starts_with('/')) {
+      const std::string_view directory = trim(line.substr(0, line.find('=')));
+      add_once(directories, join_path("/", trim(directory, "/")));
+    }
+  }
+}
+
+}  // namespace
+
+std::map<std::string, Strings> parse_library_cache(std::string_view bytes, Cpu cpu) {
+  const std::int32_t wanted_flags = cpu == Cpu::x86_64 ? 0x0303 : 0x0a03;
+  std::map<std::string, Strings> paths;
+  try {
+    // Before glibc 2.32, the present format followed a copy in the older one.
+    if (bytes.starts_with(kOldMagic)) {
+      const std::size_t end = kOldHeader + std::size_t{load<std::uint32_t>(bytes, 12)} * kOldEntry;
+      bytes.remove_prefix(std::min((end + 7) / 8 * 8, bytes.size()));
+    }
+    if (!bytes.starts_with(kMagic)) return {};
+    for (std::size_t index = 0; index < load<std::uint32_t>(bytes, kMagic.size()); ++index) {
+      const std::size_t at = kHeader + index * kEntry;
+      // An entry with hardware capabilities is a tuned copy of one without.
+      if (load<std::int32_t>(bytes, at) != wanted_flags || load<std::uint64_t>(bytes, at + 16) != 0)
+        continue;
+      paths[string_at(bytes, load<std::uint32_t>(bytes, at + 4))].push_back(
+          string_at(bytes, load<std::uint32_t>(bytes, at + 8)));
+    }
+  } catch (const fatbin::FormatError&) {
+    return {};
+  }
+  return paths;
+}
+
+Strings configured_directories(const Tree& tree) {
+  std::set<std::string> seen;
+  Strings directories;
+  read_configuration(tree, "/etc/ld.so.conf", seen, directories);
+  return directories;
+}
+
+Strings expand_pattern(const Tree& tree, std::string_view pattern) {
+  constexpr std::size_t kMostMatches = 10000;
+  Strings paths = {"/"};
+  for (const std::string_view part : words(pattern, "/")) {
+    Strings next;
+    for (const std::string& directory : paths) {
+      if (part.find_first_of("*?[") == std::string_view::npos) {
+        if (tree.resolve(join_path(directory, part))) next.push_back(join_path(directory, part));
+        continue;
+      }
+      for (const std::string& name : tree.list(directory)) {
+        if (!name.starts_with('.') && matches(std::string(part), name) &&
+            next.size() < kMostMatches)
+          next.push_back(join_path(directory, name));
+      }
+    }
+    paths = std::move(next);
+  }
+  return paths;
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,21 @@
+// /etc/ld.so.cache and /etc/ld.so.conf.
+#pragma once
+
+#include <map>
+
+#include "source/tree.hpp"
+#include "util/cpu.hpp"
+
+namespace imgcheck {
+
+/// The paths for each name, best first, of the entries for that processor. Like the loader, it
+/// makes nothing of a cache that is damaged.
+std::map<std::string, Strings> parse_library_cache(std::string_view bytes, Cpu cpu);
+
+/// The directories that ldconfig would index, in its order, without the default ones.
+Strings configured_directories(const Tree& tree);
+
+/// The paths that match a pattern with `*`, `?` or `[`, sorted.
+Strings expand_pattern(const Tree& tree, std::string_view pattern);
+
+}  // namespace imgcheck

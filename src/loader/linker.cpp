@@ -1,0 +1,163 @@
+#include "loader/linker.hpp"
+
+#include "loader/compilers.hpp"
+#include "loader/driver_files.hpp"
+#include "loader/symbol_check.hpp"
+#include "scan/packages.hpp"
+#include "util/path.hpp"
+
+namespace imgcheck {
+namespace {
+
+class Linker {
+ public:
+  Linker(System& system, const Inventory& inventory, const Matrix& matrix)
+      : system_(system),
+        inventory_(inventory),
+        matrix_(matrix),
+        startup_(system, inventory, matrix),
+        symbols_(system, inventory, matrix) {}
+
+  Linkage run() {
+    const Catalog catalog = make_catalog(inventory_, matrix_);
+    for (const Component& component : catalog.components) {
+      const std::size_t first = linkage_.programs.size();
+      for (const File* file : component.all_files) {
+        if (is_entry(*file, component)) add_program(*file, &component);
+      }
+      add_compilers(component, first);
+    }
+    const bool on_their_own = linkage_.programs.empty();
+    for (const VendorCopy& copy : catalog.vendors) {
+      for (const File* file : copy.files) {
+        if (file->named || (on_their_own && file == copy.files.front()))
+          add_program(*file, nullptr);
+      }
+    }
+    if (!system_.is_alone()) {
+      Process bare(system_, {.is_supplied = [](const std::string&) { return false; }});
+      bare.start("");
+      linkage_.driver_search = driver_search(system_, bare, std::nullopt);
+      linkage_.driver_files = find_driver_files(system_, inventory_, linkage_);
+    }
+
+    return std::move(linkage_);
+  }
+
+ private:
+  /// A package with kernels is represented by the files that have them.
+  bool is_entry(const File& file, const Component& component) const {
+    const Binary& binary = *file.binary;
+    if (binary.has_kernels() || file.named) return true;
+    return !component.has_loadable_kernels() && links_nvidia(binary, matrix_);
+  }
+
+  /// The files that go by that name or another version of it: scanned, in a wheel, or on a search
+  /// path.
+  Strings copies_of(const std::string& name, const Strings& sites, const Strings& searched) const {
+    const std::string stem = name.substr(0, name.find(".so")) + ".so";
+    Strings paths;
+    for (const File& file : inventory_.files) {
+      if (base_name(file.location).starts_with(stem)) paths.push_back(file.location);
+    }
+    Strings directories = searched;
+    for (const std::string& pattern : wheel_directories()) {
+      for (std::string& directory : startup_.sites().find(sites, pattern))
+        directories.push_back(std::move(directory));
+    }
+    for (const SearchPlace& place : system_.cached_directories(name))
+      directories.push_back(place.directory);
+    directories.insert(directories.end(), system_.default_directories().begin(),
+                       system_.default_directories().end());
+    if (!system_.is_alone()) directories.emplace_back("/usr/local/cuda/lib64");
+    for (const std::string& directory : directories) {
+      for (const std::string& entry : system_.names_in(directory)) {
+        const auto real = entry.starts_with(stem)
+                              ? system_.tree().resolve(join_path(directory, entry))
+                              : std::nullopt;
+        if (real && system_.is_visible(*real)) add_once(paths, *real);
+      }
+    }
+    return paths;
+  }
+
+  void explain_miss(Link& link, const File& entry, const Component* component,
+                    const Strings& sites) {
+    for (const std::string& path : copies_of(link.name, sites, link.searched))
+      link.elsewhere.push_back(system_.shown_path(path));
+    const bool in_wheel = std::any_of(
+        wheel_directories().begin(), wheel_directories().end(), [&](const std::string& directory) {
+          return !startup_.sites().find(sites, join_path(directory, link.name)).empty();
+        });
+    if (in_wheel) link.remedy = startup_.preload_call(component, entry);
+    const Framework* framework = component != nullptr ? component->framework : nullptr;
+    if (framework != nullptr && matches_any(framework->optional_libraries, link.name))
+      link.demand = Demand::optional;
+  }
+
+  void add_program(const File& file, const Component* component) {
+    const Binary& binary = *file.binary;
+    if (!binary.loadable() || !binary.problem.empty() || binary.cpu != system_.cpu()) return;
+    Program program{static_cast<std::size_t>(&file - inventory_.files.data())};
+    Process process = startup_.load(program.entry, component);
+    startup_.open_at_run_time(process, program.entry, component);
+    const auto object = process.object_of(program.entry);
+    if (!object) return;
+    const Strings sites = startup_.sites().of(file);
+    for (const std::size_t other : process.closure(*object)) {
+      for (Link link : process.objects()[other].links) {
+        if (!link.to && !system_.is_alone()) explain_miss(link, file, component, sites);
+        program.links.push_back(std::move(link));
+      }
+    }
+    Strings searched;
+    for (const SearchPlace& place : process.search_path(object))
+      searched.push_back(place.directory);
+    program.missing_symbols = symbols_.run(process, *object, [&](const std::string& name) {
+      return copies_of(name, sites, searched);
+    });
+    if (!system_.is_alone()) program.driver_search = driver_search(system_, process, object);
+    linkage_.programs.push_back(std::move(program));
+  }
+
+  void add_compilers(const Component& component, std::size_t first_program) {
+    const File& file = *component.all_files.front();
+    if (component.framework == nullptr || !file.package) return;
+    // A CPU build compiles nothing for a GPU.
+    if (!component.framework->compiles && !component.has_loadable_kernels()) return;
+    std::vector<const Program*> programs;
+    for (std::size_t index = first_program; index < linkage_.programs.size(); ++index)
+      programs.push_back(&linkage_.programs[index]);
+    for (const Compiler& compiler : matrix_.compilers) {
+      if (!has(compiler.frameworks, component.framework->key)) continue;
+      linkage_.compilers.emplace(
+          *file.package, find_compiler(compiler, system_, startup_.sites().of(file), programs));
+    }
+  }
+
+  System& system_;
+  const Inventory& inventory_;
+  const Matrix& matrix_;
+  Startup startup_;
+  SymbolCheck symbols_;
+  Linkage linkage_;
+};
+
+}  // namespace
+
+void link(Inventory& inventory, const Source& source, const Matrix& matrix, const ScanHints& hints,
+          std::set<CacheState> states, unsigned jobs) {
+  if (inventory.setting == Setting::root) inventory.machine = find_machine_image(*source.tree);
+  if (inventory.setting == Setting::alone) states.clear();
+  if (states.empty() || inventory.machine) states.insert(CacheState::as_found);
+  System system(source, inventory, hints);
+  for (const CacheState state : states) {
+    system.assume(state);
+    inventory.linkages[state] = Linker(system, inventory, matrix).run();
+  }
+  const std::size_t first_new = inventory.files.size();
+  for (File& file : system.take_new_files()) inventory.files.push_back(std::move(file));
+  attribute_packages(*source.tree, hints, jobs, inventory, first_new);
+}
+
+}  // namespace imgcheck

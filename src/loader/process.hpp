@@ -1,0 +1,79 @@
+// One process, put together as glibc's loader would (elf/dl-load.c). It can be copied, to try
+// several libraries on top of one start-up.
+#pragma once
+
+#include <functional>
+
+#include "loader/system.hpp"
+
+namespace imgcheck {
+
+class Process {
+ public:
+  struct Object {
+    std::size_t file = 0;
+    std::string origin;
+    Strings names;  ///< Those that it answers to.
+    /// The object whose DT_NEEDED brought it in, and whose RPATH it inherits.
+    std::optional<std::size_t> loader;
+    Reason reason = Reason::path;
+    std::vector<Link> links;
+    /// For each of `links`, the object that it led to.
+    std::vector<std::optional<std::size_t>> targets;
+  };
+
+  /// What the process does for itself, beside the loader.
+  struct Habits {
+    /// A path to load for a name, ahead of the search or after it has failed. Empty for none.
+    std::function<std::string(const std::string&)> before;
+    std::function<std::string(const std::string&)> after;
+    /// Names that are left alone: the driver's.
+    std::function<bool(const std::string&)> is_supplied;
+  };
+
+  Process(System& system, Habits habits) : system_(&system), habits_(std::move(habits)) {}
+
+  /// Loads the main program, if it is known, with LD_PRELOAD. Call it first.
+  void start(const std::string& executable);
+  Habits& habits() { return habits_; }
+
+  /// dlopen of a path. Gives the object, which may have been loaded already.
+  std::optional<std::size_t> open_path(const std::string& path);
+  /// dlopen of a name by an object, which gets a link for it.
+  void open_name(std::size_t requester, const std::string& name, Demand demand);
+  /// Whether open_name would find a file.
+  bool can_find(std::size_t requester, const std::string& name);
+
+  const std::vector<Object>& objects() const { return objects_; }
+  std::optional<std::size_t> object_of(std::size_t file) const;
+  /// `root` and all that its links lead to, breadth first.
+  std::vector<std::size_t> closure(std::size_t root) const;
+  /// The directories that a search by `requester` goes through before the cache.
+  std::vector<SearchPlace> search_path(std::optional<std::size_t> requester) const;
+  const Strings& preloaded_paths() const { return preloaded_; }
+
+ private:
+  const Dynamic& dynamic_of(std::size_t object) const;
+  std::string origin_of(std::optional<std::size_t> object) const {
+    return object ? objects_[*object].origin : "";
+  }
+  Strings expand(std::string_view list, std::string_view separators,
+                 const std::string& origin) const;
+  std::optional<std::size_t> loaded_as(const std::string& name) const;
+  /// Fills in `link`, and gives the path that was opened.
+  std::string search(std::optional<std::size_t> requester, Link& link);
+  bool try_path(const std::string& path, Reason reason, Link& link);
+  std::size_t add(std::size_t file, const std::string& path, Reason reason,
+                  std::optional<std::size_t> loader);
+  void add_link(std::size_t requester, const std::string& name, Demand demand);
+  void load_dependencies();
+
+  System* system_;
+  Habits habits_;
+  std::vector<Object> objects_;
+  std::size_t next_to_link_ = 0;
+  std::optional<std::size_t> main_;
+  Strings preloaded_;
+};
+
+}  // namespace imgcheck

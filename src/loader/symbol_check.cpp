@@ -1,0 +1,154 @@
+#include "loader/symbol_check.hpp"
+
+#include "util/path.hpp"
+
+namespace imgcheck {
+namespace {
+
+/// The interpreter's, the driver's, and those that the loader itself supplies.
+bool is_supplied(std::string_view name) {
+  const bool is_driver_call =
+      name.size() > 2 && name.starts_with("cu") && name[2] >= 'A' && name[2] <= 'Z';
+  return is_driver_call || name.starts_with("Py") || name.starts_with("_Py") ||
+         name.starts_with("nvml") || name.starts_with("cuvid") || name.starts_with("NvEnc") ||
+         name == "__tls_get_addr";
+}
+
+std::optional<std::size_t> linked_as(const Process::Object& object, const std::string& name) {
+  for (const Link& link : object.links) {
+    if (link.name == name) return link.to;
+  }
+  return std::nullopt;
+}
+
+/// Whether every library that the object links was found and read, so that a symbol which none of
+/// them has is really missing.
+bool is_complete(const Process& process, std::size_t object, System& system) {
+  for (const std::size_t other : process.closure(object)) {
+    const Process::Object& one = process.objects()[other];
+    const auto is_lost = [](const Link& link) { return link.demand == Demand::linked && !link.to; };
+    if (system.symbols(one.file) == nullptr ||
+        std::any_of(one.links.begin(), one.links.end(), is_lost))
+      return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::string SymbolCheck::better_copy(std::size_t provider, const Import& wanted,
+                                     const Copies& copies) {
+  const File& file = system_.file(provider);
+  const std::string& soname = file.binary->dynamic.soname;
+  const std::string name = soname.empty() ? std::string(base_name(file.location)) : soname;
+  for (const std::string& path : copies(name)) {
+    if (base_name(path).starts_with(name) && system_.tree().resolve(path) != file.real &&
+        system_.would_export(path, wanted)) {
+      return system_.shown_path(path);
+    }
+  }
+  return "";
+}
+
+/// The loaded library that should have had a symbol.
+std::optional<std::size_t> SymbolCheck::owner_of(const Import& symbol, const Process& process,
+                                                 std::size_t object, const Copies& copies) {
+  const Process::Object& importer = process.objects()[object];
+  const Symbols* table = system_.symbols(importer.file);
+  for (const VersionNeed& need : table->version_needs()) {
+    if (need.version == symbol.version) return linked_as(importer, need.library);
+  }
+  const std::string stem = matrix_.library_stem_for_symbol(symbol.name);
+  for (const std::size_t other :
+       stem.empty() ? std::vector<std::size_t>() : process.closure(object)) {
+    const std::size_t file = process.objects()[other].file;
+    if (other != object && library_stem(base_name(system_.file(file).location)) == stem)
+      return file;
+  }
+  for (const Link& link : importer.links) {
+    if (link.to && !better_copy(*link.to, symbol, copies).empty()) return link.to;
+  }
+  return std::nullopt;
+}
+
+/// A package may load one of its libraries globally, for the others to use.
+bool SymbolCheck::is_exported_by_kin(const Import& symbol, const File& importer) {
+  return std::any_of(inventory_.files.begin(), inventory_.files.end(), [&](const File& file) {
+    const bool is_kin = importer.package ? file.package == importer.package
+                                         : parent_path(file.real) == parent_path(importer.real);
+    return is_kin && file.binary->loadable() && system_.would_export(file.real, symbol);
+  });
+}
+
+std::vector<MissingSymbols> SymbolCheck::check_object(const Process& process, std::size_t object,
+                                                      const Copies& copies) {
+  const Process::Object& importer = process.objects()[object];
+  const Symbols* table = system_.symbols(importer.file);
+  std::vector<MissingSymbols> missing;
+  if (table == nullptr) return missing;
+  for (const VersionNeed& need : table->version_needs()) {
+    const auto provider = linked_as(importer, need.library);
+    const Symbols* offered = provider ? system_.symbols(*provider) : nullptr;
+    if (offered == nullptr || offered->defines(need.version)) continue;
+    missing.push_back({importer.file, provider, better_copy(*provider, {"", need.version}, copies),
+                       need.version});
+  }
+  // The loader stops at a missing version, before it looks at any symbol.
+  if (!missing.empty()) return missing;
+
+  // Any loaded object may supply a symbol: which of them were opened globally cannot be seen.
+  std::vector<const Symbols*> scope;
+  for (const std::size_t other : process.closure(object))
+    scope.push_back(system_.symbols(process.objects()[other].file));
+  for (const Process::Object& other : process.objects())
+    add_once(scope, system_.symbols(other.file));
+  std::erase(scope, nullptr);
+  const bool complete = is_complete(process, object, system_);
+  const File& file = system_.file(importer.file);
+  constexpr std::size_t kMostReported = 50;
+  std::size_t reported = 0;
+  for (const Import& symbol : table->imports()) {
+    if (is_supplied(symbol.name) ||
+        std::any_of(scope.begin(), scope.end(),
+                    [&](const Symbols* one) { return one->exports(symbol); }))
+      continue;
+    if (!complete && symbol.version.empty() && !matrix_.is_vendor_symbol(symbol.name)) continue;
+    const auto provider = owner_of(symbol, process, object, copies);
+    if (provider ? system_.symbols(*provider) == nullptr
+                 : !complete || is_exported_by_kin(symbol, file))
+      continue;
+    auto group = std::find_if(missing.begin(), missing.end(),
+                              [&](const MissingSymbols& one) { return one.provider == provider; });
+    if (group == missing.end()) {
+      const bool host_is_known =
+          file.binary->kind == FileKind::executable ||
+          table->exports({"PyInit_" + library_stem(base_name(file.location)), ""});
+      group = missing.insert(missing.end(), {importer.file,
+                                             provider,
+                                             provider ? better_copy(*provider, symbol, copies) : "",
+                                             "",
+                                             {},
+                                             provider || host_is_known});
+    }
+    group->names.push_back(symbol.name);
+    if (++reported == kMostReported) break;
+  }
+  return missing;
+}
+
+std::vector<MissingSymbols> SymbolCheck::run(const Process& process, std::size_t entry,
+                                             const Copies& copies) {
+  std::vector<MissingSymbols> all;
+  for (const std::size_t object : process.closure(entry)) {
+    std::vector<std::size_t> files;
+    for (const std::size_t other : process.closure(object))
+      files.push_back(process.objects()[other].file);
+    auto known = known_.find(files);
+    if (known == known_.end())
+      known = known_.emplace(std::move(files), check_object(process, object, copies)).first;
+    all.insert(all.end(), known->second.begin(), known->second.end());
+  }
+  return all;
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "loader/process.hpp"
+#include "target/matrix.hpp"
+
+namespace imgcheck {
+
+/// Checks imports against the copies that won.
+class SymbolCheck {
+ public:
+  /// Gives the other files that go by a library's name, or by another version of it.
+  using Copies = std::function<Strings(const std::string& name)>;
+
+  SymbolCheck(System& system, const Inventory& inventory, const Matrix& matrix)
+      : system_(system), inventory_(inventory), matrix_(matrix) {}
+
+  /// For `entry` and all that it depends on.
+  std::vector<MissingSymbols> run(const Process& process, std::size_t entry, const Copies& copies);
+
+ private:
+  std::vector<MissingSymbols> check_object(const Process& process, std::size_t object,
+                                           const Copies& copies);
+  std::optional<std::size_t> owner_of(const Import& symbol, const Process& process,
+                                      std::size_t object, const Copies& copies);
+  bool is_exported_by_kin(const Import& symbol, const File& importer);
+  std::string better_copy(std::size_t provider, const Import& wanted, const Copies& copies);
+
+  System& system_;
+  const Inventory& inventory_;
+  const Matrix& matrix_;
+  /// By the files of an object's closure: every extension of a framework shares most of its work.
+  std::map<std::vector<std::size_t>, std::vector<MissingSymbols>> known_;
+};
+
+}  // namespace imgcheck

@@ -1,0 +1,162 @@
+#include "loader/system.hpp"
+
+#include "loader/library_cache.hpp"
+#include "scan/sniff.hpp"
+#include "util/error.hpp"
+#include "util/path.hpp"
+
+namespace imgcheck {
+namespace {
+
+/// The directories that are built into the loader, which differ between Debian and the others.
+Strings default_directories_of(const Tree& tree, Cpu cpu) {
+  const std::string triplet = std::string(name_of(cpu)) + "-linux-gnu";
+  if (tree.resolve("/lib/" + triplet) || tree.resolve("/usr/lib/" + triplet)) {
+    return {"/lib/" + triplet, "/usr/lib/" + triplet, "/lib", "/usr/lib"};
+  }
+  return {"/lib64", "/usr/lib64", "/lib", "/usr/lib"};
+}
+
+Candidate fatal(std::string cause) { return {Candidate::Status::fatal, 0, std::move(cause)}; }
+
+}  // namespace
+
+System::System(const Source& source, const Inventory& inventory, const ScanHints& hints)
+    : source_(source),
+      inventory_(inventory),
+      hints_(hints),
+      cpu_(inventory.cpu.value_or(kThisCpu)) {
+  for (std::size_t index = 0; index < inventory.files.size(); ++index)
+    by_real_path_.emplace(inventory.files[index].real, index);
+  if (is_alone()) return;
+  defaults_ = default_directories_of(tree(), cpu_);
+  cache_ = parse_library_cache(tree().read("/etc/ld.so.cache").value_or(""), cpu_);
+}
+
+void System::assume(CacheState cache) {
+  rebuilt_ = cache == CacheState::rebuilt;
+  configured_ = rebuilt_ ? configured_directories(tree()) : Strings();
+}
+
+bool System::is_visible(const std::string& real_path) const {
+  return !is_alone() || by_real_path_.contains(real_path) ||
+         std::any_of(source_.starts.begin(), source_.starts.end(),
+                     [&](const std::string& start) { return is_within(real_path, start); });
+}
+
+const File& System::file(std::size_t index) const {
+  const std::size_t scanned = inventory_.files.size();
+  return index < scanned ? inventory_.files[index] : new_files_[index - scanned];
+}
+
+std::vector<File> System::take_new_files() {
+  return {std::make_move_iterator(new_files_.begin()), std::make_move_iterator(new_files_.end())};
+}
+
+Candidate System::examine(const std::string& path) {
+  const auto real = tree().resolve(path);
+  if (!real || !is_visible(*real)) return {};
+  const auto known = by_real_path_.find(*real);
+  if (known == by_real_path_.end()) return read_new(path, *real);
+  const Binary& binary = *file(known->second).binary;
+  if (binary.size < sizeof(Elf64_Ehdr) && !binary.problem.empty()) return fatal("file too short");
+  if (binary.cpu && *binary.cpu != cpu_) return {};
+  // A damaged library counts as found: the report names it as unreadable.
+  if (!binary.loadable() && binary.problem.empty()) return fatal("invalid ELF header");
+  return {Candidate::Status::usable, known->second, ""};
+}
+
+Candidate System::read_new(const std::string& path, const std::string& real) {
+  if (tree().node(real).kind != NodeKind::file)
+    return fatal("cannot read file data: it is not a file");
+  try {
+    const OpenFile opened = tree().open(real);
+    const std::string head = opened.head(sizeof(Elf64_Ehdr));
+    if (head.size() < sizeof(Elf64_Ehdr)) return fatal("file too short");
+    if (!head.starts_with(ELFMAG)) return fatal("invalid ELF header");
+    if (sniff("", head) != Format::elf) return {};
+    auto binary = std::make_shared<const Binary>(read_binary(real, opened, hints_));
+    if (binary->cpu && *binary->cpu != cpu_) return {};
+    by_real_path_.emplace(real, inventory_.files.size() + new_files_.size());
+    new_files_.push_back(
+        {.path = shown_path(real), .location = real, .real = real, .binary = std::move(binary)});
+  } catch (const Error&) {
+    return {};  // The loader, too, goes on past a file that it may not open.
+  }
+  return examine(path);
+}
+
+const Symbols* System::symbols_at(const std::string& real) {
+  const auto [place, is_new] = symbols_.try_emplace(real);
+  std::optional<Symbols>& symbols = place->second;
+  if (is_new) {
+    try {
+      ElfFile::for_each(tree().open(real), [&](const ElfFile& elf) { symbols = Symbols(elf); });
+    } catch (const std::runtime_error&) {
+      // Nothing is concluded from the symbols of such a file.
+    }
+  }
+  return symbols ? &*symbols : nullptr;
+}
+
+const Symbols* System::symbols(std::size_t index) { return symbols_at(file(index).real); }
+
+bool System::would_export(const std::string& path, const Import& wanted) {
+  const auto real = tree().resolve(path);
+  const Symbols* table = real ? symbols_at(*real) : nullptr;
+  if (table == nullptr) return false;
+  return wanted.name.empty() ? table->defines(wanted.version) : table->exports(wanted);
+}
+
+const Strings& System::names_in(const std::string& directory) {
+  const auto [place, is_new] = listings_.try_emplace(directory);
+  if (is_new) place->second = tree().list(directory);
+  return place->second;
+}
+
+/// What ldconfig would enter for `name` from one directory. It makes the link of that name itself,
+/// to the highest version whose soname it is.
+std::optional<std::string> System::indexed_in(const std::string& directory,
+                                              const std::string& name) {
+  const Strings& names = names_in(directory);
+  const std::string stem = name.substr(0, name.find(".so")) + ".so";
+  std::multimap<Version, std::string, std::greater<>> versions;
+  for (auto it = std::lower_bound(names.begin(), names.end(), stem);
+       it != names.end() && it->starts_with(stem); ++it) {
+    const std::string path = join_path(directory, *it);
+    if (*it == name && examine(path).status == Candidate::Status::usable) return path;
+    if (it->starts_with(name + "."))
+      versions.emplace(Version::parse(it->substr(stem.size() + 1)).value_or(Version()), path);
+  }
+  for (const auto& [version, path] : versions) {
+    const Candidate candidate = examine(path);
+    if (candidate.status == Candidate::Status::usable &&
+        file(candidate.file).binary->dynamic.soname == name)
+      return path;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::pair<std::string, Reason>> System::look_up(const std::string& name) {
+  for (const std::string& directory : configured_) {
+    if (const auto path = indexed_in(directory, name)) return {{*path, Reason::configuration}};
+  }
+  if (const auto cached = cache_.find(name); cached != cache_.end())
+    return {{cached->second.front(), Reason::cache}};
+  for (const std::string& directory : rebuilt_ ? defaults_ : Strings()) {
+    if (const auto path = indexed_in(directory, name)) return {{*path, Reason::system}};
+  }
+  return std::nullopt;
+}
+
+std::vector<SearchPlace> System::cached_directories(const std::string& name) {
+  std::vector<SearchPlace> places;
+  for (const std::string& directory : configured_)
+    places.push_back({directory, Reason::configuration});
+  if (const auto cached = cache_.find(name); cached != cache_.end() && !rebuilt_) {
+    places.push_back({std::string(parent_path(cached->second.front())), Reason::cache});
+  }
+  return places;
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,72 @@
+// What every process of a source has in common: its files, its environment and its loader's set-up.
+#pragma once
+
+#include <deque>
+
+#include "scan/binary_reader.hpp"
+#include "scan/symbols.hpp"
+#include "source/source.hpp"
+
+namespace imgcheck {
+
+/// What the loader makes of one path.
+struct Candidate {
+  enum class Status { absent, usable, fatal };
+
+  Status status = Status::absent;  ///< Also for another processor's library, which is passed over.
+  std::size_t file = 0;
+  std::string cause;  ///< Why it is fatal.
+};
+
+class System {
+ public:
+  /// Files that the loader reaches and the scan did not are kept for take_new_files().
+  System(const Source& source, const Inventory& inventory, const ScanHints& hints);
+
+  void assume(CacheState cache);
+
+  const Tree& tree() const { return *source_.tree; }
+  const Environment& environment() const { return source_.environment; }
+  Cpu cpu() const { return cpu_; }
+  /// A source on its own has no system around it: only its own files can be found.
+  bool is_alone() const { return source_.setting == Setting::alone; }
+  bool is_visible(const std::string& real_path) const;
+  std::string shown_path(const std::string& path) const { return source_.shown_path(path); }
+
+  const File& file(std::size_t index) const;
+  /// Null when they cannot be read.
+  const Symbols* symbols(std::size_t index);
+  Candidate examine(const std::string& path);
+  /// Tree::list, remembered.
+  const Strings& names_in(const std::string& directory);
+  /// Whether `path` is a library that exports `wanted`. It does not become part of the inventory.
+  bool would_export(const std::string& path, const Import& wanted);
+
+  /// The path that the cache gives for a name, and how it got there.
+  std::optional<std::pair<std::string, Reason>> look_up(const std::string& name);
+  /// In the order in which the cache prefers them.
+  std::vector<SearchPlace> cached_directories(const std::string& name);
+  const Strings& default_directories() const { return defaults_; }
+
+  std::vector<File> take_new_files();
+
+ private:
+  Candidate read_new(const std::string& path, const std::string& real);
+  const Symbols* symbols_at(const std::string& real);
+  std::optional<std::string> indexed_in(const std::string& directory, const std::string& name);
+
+  const Source& source_;
+  const Inventory& inventory_;
+  const ScanHints& hints_;
+  Cpu cpu_;
+  Strings defaults_;
+  Strings configured_;
+  bool rebuilt_ = false;
+  std::map<std::string, Strings> cache_;
+  std::map<std::string, Strings> listings_;
+  std::map<std::string, std::size_t> by_real_path_;
+  std::deque<File> new_files_;
+  std::map<std::string, std::optional<Symbols>> symbols_;
+};
+
+}  // namespace imgcheck

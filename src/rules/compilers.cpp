@@ -1,0 +1,94 @@
+// compiler-too-old, compiler-too-new, compiler-missing: what frameworks compile with while they
+// run. All are warnings, since a job may never compile anything.
+#include <set>
+
+#include "rules/rules.hpp"
+#include "util/format.hpp"
+
+namespace imgcheck {
+namespace {
+
+const Compiler* compiler_named(const std::string& key, const Matrix& matrix) {
+  const auto found = std::find_if(matrix.compilers.begin(), matrix.compilers.end(),
+                                  [&](const Compiler& one) { return one.key == key; });
+  return found == matrix.compilers.end() ? nullptr : &*found;
+}
+
+/// Those of a package's compilers that it would use on the target's GPU.
+std::map<const Compiler*, const CompilerUse*> compilers_of(const Component& component,
+                                                           const Context& context) {
+  std::map<const Compiler*, const CompilerUse*> used;
+  Strings replaced;
+  const auto [first, last] = context.linkage.compilers.equal_range(
+      static_cast<std::size_t>(component.package - context.inventory.packages.data()));
+  for (auto it = first; it != last; ++it) {
+    const Compiler* compiler = compiler_named(it->second.compiler, context.matrix);
+    if (compiler == nullptr || context.target.sm < compiler->from_sm.value_or(0)) continue;
+    used.emplace(compiler, &it->second);
+    if (!it->second.path.empty()) replaced.push_back(compiler->replaces);
+  }
+  std::erase_if(used, [&](const auto& entry) { return has(replaced, entry.first->key); });
+  return used;
+}
+
+/// Fills in what is wrong with a compiler of that version. False when nothing is.
+bool judge_version(const Compiler& compiler, const Version& version, const Context& context,
+                   Finding& finding) {
+  const Architecture* architecture = context.matrix.architecture(context.target.sm);
+  const std::string name = text("{} is from CUDA {}", compiler.title, version.str());
+  const std::string gpu = text("sm_{}", context.target.sm);
+  const auto floor = driver_floor(version, context.matrix);
+  const Version& driver = context.target.effective_driver();
+  finding.symptom = text(
+      "'{}' is not defined for option 'gpu-name', or an invalid value for --gpu-architecture", gpu);
+  if (architecture != nullptr && architecture->first_cuda &&
+      version < architecture->first_cuda->first(2)) {
+    finding.rule = "compiler-too-old";
+    finding.title = text("{}, which does not know {}", name, gpu);
+    finding.help = text("{} from CUDA {} or later", compiler.help, architecture->first_cuda->str());
+  } else if (architecture != nullptr && architecture->last_cuda &&
+             version.major() > architecture->last_cuda->major()) {
+    finding.title = text("{}, which has dropped {}", name, gpu);
+    finding.help =
+        text("{} from CUDA {} or earlier", compiler.help, architecture->last_cuda->str());
+  } else if (floor && driver < *floor) {
+    finding.title = text("{}, whose output needs driver {} or later", name, floor->str());
+    finding.symptom = "device kernel image is invalid (200)";
+    const DriverBranch* branch = context.matrix.branch_of(driver);
+    finding.help = "upgrade the driver" +
+                   (branch != nullptr
+                        ? text(", or {} from CUDA {} or earlier", compiler.help, branch->cuda.str())
+                        : "");
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void check_compilers(const Context& context, Findings& findings) {
+  std::set<std::string> seen;
+  for (const Component& component : context.catalog.components) {
+    if (component.framework == nullptr) continue;
+    for (const auto& [compiler, use] : compilers_of(component, context)) {
+      if (!seen.insert(compiler->key + (use->path.empty() ? component.package->home : use->path))
+               .second)
+        continue;
+      Finding finding = finding_about(component, "compiler-too-new", Severity::warning, "");
+      finding.path = use->path;
+      if (compiler->is_data && use->path.empty() && context.inventory.setting != Setting::alone) {
+        finding.rule = "compiler-missing";
+        finding.title =
+            text("{} is not where {} looks for it", compiler->title, component.framework->title);
+        finding.symptom = "libdevice not found at ./libdevice.10.bc";
+        finding.help = compiler->help;
+      } else if (!use->version || !judge_version(*compiler, *use->version, context, finding)) {
+        continue;
+      }
+      findings.push_back(std::move(finding));
+    }
+  }
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,104 @@
+// require-unsatisfied, driver-not-reachable: the variables that NVIDIA's container hook acts on.
+#include "rules/rules.hpp"
+#include "target/requirement.hpp"
+#include "util/format.hpp"
+
+namespace imgcheck {
+namespace {
+
+/// What NVML may call the target's GPU, which differs between drivers and boards.
+Strings brands_of(const Gpu* gpu) {
+  if (gpu == nullptr) return {"tesla", "nvidia", "geforce", "quadro", "nvidiartx"};
+  if (gpu->kind == "geforce") return {"geforce", "geforcertx", "titan", "titanrtx"};
+  if (gpu->kind == "workstation") return {"quadro", "quadrortx", "nvidiartx", "nvidia"};
+  return {"tesla", "nvidia"};
+}
+
+Environment requirements_of(const Environment& environment) {
+  Environment requirements;
+  if (has(Strings{"1", "t", "T", "true", "TRUE", "True"},
+          environment.get("NVIDIA_DISABLE_REQUIRE")))
+    return requirements;
+  for (const auto& [name, value] : environment) {
+    if (name.starts_with("NVIDIA_REQUIRE_") && !name.starts_with("NVIDIA_REQUIRE_JETPACK"))
+      requirements.set(name, value);
+  }
+  const auto cuda = Version::parse_prefix(environment.get("CUDA_VERSION"));
+  if (cuda && environment.get("NVIDIA_REQUIRE_CUDA").empty())
+    requirements.set("CUDA_VERSION", "cuda>=" + Version(cuda->major(), cuda->minor()).str());
+  return requirements;
+}
+
+void check_requirement(const std::string& name, const std::string& expression,
+                       const Context& context, Findings& findings) {
+  const Target& target = context.target;
+  const DriverBranch* branch = context.matrix.branch_of(target.driver);
+  if (branch == nullptr || is_newer_than_matrix(target.driver, context.matrix)) return;
+  Requirement best = Requirement::invalid;
+  for (const std::string& brand : brands_of(target.gpu)) {
+    best = std::min(
+        best, evaluate_requirement(expression, {branch->cuda, target.driver,
+                                                Version(target.sm / 10, target.sm % 10), brand}));
+  }
+  if (best == Requirement::met) return;
+  const auto alternatives = words(expression, " ");
+  const std::string first(alternatives.front());
+  Finding finding{"require-unsatisfied"};
+  finding.title =
+      text("the container would not start: {} {}", name,
+           best == Requirement::invalid ? "is not a valid expression" : "requires " + first);
+  finding.details = {
+      best == Requirement::invalid
+          ? expression.substr(0, 200)
+          : text("driver {} runs up to CUDA {}{}", target.driver.str(), branch->cuda.str(),
+                 alternatives.size() > 1 ? ", and none of the alternatives fits" : "")};
+  finding.symptom =
+      "requirement error: " +
+      (best == Requirement::invalid ? "invalid expression" : "unsatisfied condition: " + first);
+  const auto cuda =
+      first.starts_with("cuda>=") ? Version::parse_prefix(first.substr(6)) : std::nullopt;
+  const DriverBranch* enough = cuda ? context.matrix.first_branch_with_cuda(*cuda) : nullptr;
+  finding.help = text("{}change the variable or set NVIDIA_DISABLE_REQUIRE=1",
+                      enough != nullptr && enough->branch > branch->branch
+                          ? text("upgrade the driver to {} or later, or ", enough->branch)
+                          : "");
+  findings.push_back(std::move(finding));
+}
+
+void warn_unreachable(std::string title, std::string help, Findings& findings) {
+  findings.push_back({.rule = "driver-not-reachable",
+                      .severity = Severity::warning,
+                      .title = std::move(title),
+                      .symptom = "libcuda.so.1: cannot open shared object file",
+                      .help = std::move(help),
+                      .excuse = "flags at start can override it"});
+}
+
+}  // namespace
+
+void check_container_variables(const Context& context, Findings& findings) {
+  const Environment& environment = context.inventory.environment;
+  if (context.target.runtime == Runtime::docker) {
+    for (const auto& [name, expression] : requirements_of(environment))
+      check_requirement(name, expression, context, findings);
+  } else if (context.target.runtime != Runtime::sagemaker) {
+    return;
+  }
+  const std::string capabilities = environment.get("NVIDIA_DRIVER_CAPABILITIES");
+  const auto listed = words(capabilities, ", ");
+  if (!listed.empty() && !has(listed, "compute") && !has(listed, "all")) {
+    warn_unreachable(text("NVIDIA_DRIVER_CAPABILITIES={} lacks compute, so libcuda is not mounted",
+                          capabilities),
+                     "set NVIDIA_DRIVER_CAPABILITIES=compute,utility", findings);
+  }
+  // Inside a running container, the toolkit itself sets it to void.
+  const std::string* devices =
+      context.inventory.is_live ? nullptr : environment.find("NVIDIA_VISIBLE_DEVICES");
+  if (devices != nullptr && (devices->empty() || *devices == "void")) {
+    warn_unreachable(
+        text("NVIDIA_VISIBLE_DEVICES='{}' gives the container no GPU and no driver", *devices),
+        "set NVIDIA_VISIBLE_DEVICES=all", findings);
+  }
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,169 @@
+// stub-driver, driver-in-image, compat-stale, compat-unsupported, driver-not-reachable: whether
+// programs get the driver that they should.
+#include <set>
+
+#include "rules/copies.hpp"
+#include "rules/loaded_driver.hpp"
+#include "rules/rules.hpp"
+#include "util/format.hpp"
+#include "util/path.hpp"
+
+namespace imgcheck {
+namespace {
+
+using Kind = DriverFile::Kind;
+
+constexpr const char* kMismatch =
+    "system has unsupported display driver / cuda driver combination (803)";
+
+class DriverCopies {
+ public:
+  DriverCopies(const Context& context, Findings& findings)
+      : context_(context), target_(context.target), findings_(findings) {}
+
+  void run() {
+    if (context_.running.empty()) check_search(context_.linkage.driver_search, Severity::error);
+    for (const Running& running : context_.running)
+      check_search(running.program->driver_search, running.subject->weight);
+    if (!brings_driver()) return;
+    for (const DriverFile& file : context_.linkage.driver_files) {
+      if ((file.kind == Kind::real || file.kind == Kind::empty) &&
+          !is_compat_directory(file.directory) && seen_.insert(file.path).second)
+        findings_.push_back(baked_in(file));
+    }
+  }
+
+ private:
+  /// Whether a real driver among the files is a copy, and not the machine's own.
+  bool brings_driver() const {
+    return target_.runtime != Runtime::none && !context_.inventory.is_live;
+  }
+
+  void check_search(const std::vector<SearchPlace>& places, Severity weight) {
+    for (const std::string name : {"libcuda.so.1", "libcuda.so"}) {
+      const LoadedDriver loaded = loaded_driver(name, places, context_.linkage, target_);
+      if (!seen_
+               .insert(loaded.file != nullptr                       ? loaded.file->path
+                       : loaded.from == LoadedDriver::From::nowhere ? name
+                                                                    : "")
+               .second)
+        continue;
+      std::optional<Finding> finding;
+      if (loaded.file != nullptr) finding = judge(*loaded.file, loaded.reason, name);
+      if (loaded.from == LoadedDriver::From::nowhere && name != "libcuda.so")
+        finding = unreachable();
+      if (!finding) continue;
+      finding->severity = std::min(finding->severity, weight);
+      findings_.push_back(std::move(*finding));
+    }
+  }
+
+  static Finding about(const DriverFile& file, std::string rule, std::optional<Reason> reason) {
+    Finding finding{.rule = std::move(rule), .path = file.path};
+    finding.details = {reason ? text("{} is found by {}", file.directory, name_of(*reason))
+                              : "the container runtime puts it first"};
+    if (reason) finding.help = help_to_avoid(file.directory, *reason);
+    if (finding.help.empty()) finding.help = "remove " + file.path;
+    return finding;
+  }
+
+  std::optional<Finding> judge(const DriverFile& file, std::optional<Reason> reason,
+                               const std::string& name) const {
+    if (file.kind == Kind::stub) {
+      Finding finding = about(file, "stub-driver", reason);
+      finding.title =
+          text("the toolkit's stub would be loaded as {}, in place of the driver", name);
+      finding.symptom = "CUDA driver is a stub library (34)";
+      finding.help += "; the stubs are only for linking, as with LIBRARY_PATH";
+      return finding;
+    }
+    if (file.kind == Kind::compat) return judge_compat(file, reason);
+    if (!brings_driver() && file.kind == Kind::real) return std::nullopt;
+    Finding finding = about(file, "driver-in-image", reason);
+    const bool is_empty = file.kind == Kind::empty;
+    finding.title = text(
+        "{} would be loaded in place of the host's driver",
+        is_empty ? "an empty " + name : "the image's own " + std::string(base_name(file.path)));
+    finding.symptom = is_empty ? name + ": file too short" : kMismatch;
+    finding.help = text("remove {} from the image: the host supplies the driver", file.path);
+    if (!is_empty && file.version == target_.driver && !target_.driver_assumed) {
+      finding.severity = Severity::warning;
+      finding.excuse = "it is the host's very version, until that is upgraded";
+    }
+    return finding;
+  }
+
+  std::optional<Finding> judge_compat(const DriverFile& file, std::optional<Reason> reason) const {
+    if (!file.version || *file.version == target_.driver) return std::nullopt;
+    const std::string compat = "the image's compat driver " + file.version->str();
+    Finding finding = about(file, "compat-unsupported", reason);
+    finding.symptom = kMismatch;
+    if (*file.version < target_.driver) {
+      finding.rule = "compat-stale";
+      finding.title =
+          text("{} would be loaded, and is older than the host's {}", compat, target_.driver.str());
+      return finding;
+    }
+    finding.help += text(", or upgrade the driver to {} or later", file.version->major());
+    const CompatObstacle obstacle = compat_obstacle(file, target_);
+    if (obstacle == CompatObstacle::branch) {
+      finding.title = text("{} would be loaded, and does not work on driver branch {}", compat,
+                           target_.driver.major());
+      return finding;
+    }
+    finding.symptom = "forward compatibility was attempted on non supported HW (804)";
+    finding.title = compat + " would be loaded, and works only on data centre GPUs";
+    if (obstacle == CompatObstacle::gpu) return finding;
+    if (target_.gpu == nullptr || target_.gpu->kind != "workstation") return std::nullopt;
+    finding.severity = Severity::warning;
+    finding.excuse = "NVIDIA supports it on some workstation cards";
+    return finding;
+  }
+
+  std::optional<Finding> unreachable() const {
+    Finding finding{"driver-not-reachable"};
+    finding.symptom =
+        "libcuda.so.1: cannot open shared object file, or CUDA driver version is insufficient (35)";
+    if (target_.runtime == Runtime::gke) {
+      finding.title =
+          "GKE mounts the driver at /usr/local/nvidia/lib64, which is not on the search path";
+      finding.details = {
+          "GKE does not run ldconfig, so an entry in /etc/ld.so.conf.d is not enough"};
+      finding.help = "set LD_LIBRARY_PATH=/usr/local/nvidia/lib64 in the image or the pod";
+      return finding;
+    }
+    if (context_.inventory.setting != Setting::root || context_.is_live()) return std::nullopt;
+    finding.title =
+        "no libcuda.so.1 is on the search path, and with runtime=none nothing mounts one";
+    finding.help =
+        "install NVIDIA's driver in the image and run ldconfig; for a container, name its runtime";
+    return finding;
+  }
+
+  static Finding baked_in(const DriverFile& file) {
+    Finding finding{"driver-in-image", Severity::warning, "", "", file.path};
+    finding.subject = base_name(file.path);
+    finding.title = text("the image holds {} {}", file.kind == Kind::empty ? "an empty" : "its own",
+                         finding.subject);
+    finding.details = {
+        "on this target the host's driver is loaded; on another, this file can get in its way"};
+    finding.help =
+        "remove it: the host supplies the driver. Do not build or commit images with the NVIDIA "
+        "runtime";
+    finding.cause = "baked in";
+    return finding;
+  }
+
+  const Context& context_;
+  const Target& target_;
+  Findings& findings_;
+  std::set<std::string> seen_;
+};
+
+}  // namespace
+
+void check_driver_copies(const Context& context, Findings& findings) {
+  DriverCopies(context, findings).run();
+}
+
+}  // namespace imgcheck

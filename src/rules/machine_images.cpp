@@ -1,0 +1,90 @@
+// driver-mismatch, fabric-manager, kernel-module: the parts of the driver in a VM image, against
+// each other and against the machine.
+#include "rules/loaded_driver.hpp"
+#include "rules/rules.hpp"
+#include "util/format.hpp"
+
+namespace imgcheck {
+namespace {
+
+void check_module(const MachineImage& machine, const Context& context, Findings& findings) {
+  Finding finding{.rule = "kernel-module",
+                  .path = machine.module_path,
+                  .symptom = "no CUDA-capable device is detected (100)"};
+  const Architecture* architecture = context.matrix.architecture(context.target.sm);
+  const std::string needed = architecture != nullptr ? architecture->kernel_module : "";
+  if (machine.module_path.empty()) {
+    finding.severity = Severity::warning;
+    finding.title = "the image has no NVIDIA kernel module";
+    finding.excuse = "DKMS or a start-up script may build it at boot";
+    finding.help = "install the driver's module for the image's kernel";
+  } else if (!machine.module_version) {
+    finding.rule = "unreadable-file";
+    finding.blame = Blame::input;
+    finding.title = text("{} could not be read: it holds no version", machine.module_path);
+    finding.symptom.clear();
+    finding.help = "install it again";
+  } else if (!needed.empty() && machine.module_is_open &&
+             *machine.module_is_open != (needed == "open")) {
+    finding.title = text("{} GPUs need the {} kernel module, and the image has the other",
+                         architecture->family, needed);
+    finding.help = text("install the {} kernel module", needed);
+    if (!architecture->verified("kernel_module")) finding.severity = Severity::warning;
+  } else {
+    return;
+  }
+  findings.push_back(std::move(finding));
+}
+
+void check_libraries(const Version& module, const Context& context, Findings& findings) {
+  const DriverFile* file =
+      loaded_driver("libcuda.so.1", context.linkage.driver_search, context.linkage, context.target)
+          .file;
+  if (file == nullptr || file->kind != DriverFile::Kind::real || !file->version ||
+      *file->version == module)
+    return;
+  findings.push_back(
+      {.rule = "driver-mismatch",
+       .path = file->path,
+       .title = text("libcuda is {}, and the kernel module {}", file->version->str(), module.str()),
+       .details = {"the module is " +
+                   context.inventory.machine.value_or(MachineImage()).module_path},
+       .symptom = "system has unsupported display driver / cuda driver combination (803)",
+       .help = "install all of the driver's packages at one version"});
+}
+
+void check_fabric_manager(const MachineImage& machine, const Target& target, Findings& findings) {
+  Finding finding{.rule = "fabric-manager",
+                  .path = machine.fabric_manager_path,
+                  .symptom = "system not yet initialized (802)"};
+  finding.help =
+      text("install nvidia-fabricmanager {} and enable its service", target.driver.str());
+  if (machine.fabric_manager_version && *machine.fabric_manager_version != target.driver) {
+    finding.title = text("the fabric manager is {}, and the driver {}",
+                         machine.fabric_manager_version->str(), target.driver.str());
+    if (target.nvswitch == nullptr) {
+      finding.severity = Severity::warning;
+      finding.excuse =
+          "it is needed only on a machine with NVSwitch, and the target is not known to be one";
+    }
+  } else if (machine.fabric_manager_path.empty() && target.nvswitch != nullptr) {
+    finding.title = target.name + " has NVSwitch, and the image has no fabric manager";
+  } else {
+    return;
+  }
+  if (target.nvswitch != nullptr && !target.nvswitch->verified("nvswitch"))
+    finding.severity = Severity::warning;
+  findings.push_back(std::move(finding));
+}
+
+}  // namespace
+
+void check_machine_image(const Context& context, Findings& findings) {
+  const auto& machine = context.inventory.machine;
+  if (!machine || context.target.runtime != Runtime::none || context.is_live()) return;
+  check_module(*machine, context, findings);
+  if (machine->module_version) check_libraries(*machine->module_version, context, findings);
+  if (!context.target.driver_assumed) check_fabric_manager(*machine, context.target, findings);
+}
+
+}  // namespace imgcheck

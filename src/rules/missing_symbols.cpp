@@ -1,0 +1,115 @@
+// missing-symbol: an import that the copy which gets loaded does not have.
+#include <set>
+
+#include "rules/copies.hpp"
+#include "rules/rules.hpp"
+#include "util/format.hpp"
+#include "util/path.hpp"
+#include "util/phrases.hpp"
+
+namespace imgcheck {
+namespace {
+
+std::string shortened(const std::string& symbol) {
+  constexpr std::size_t kLongest = 200;
+  const std::string name = demangle(symbol);
+  return name.size() > kLongest ? name.substr(0, kLongest) + "..." : name;
+}
+
+/// The C++ string ABI that all of the symbols were built for, if they tell.
+std::string string_abi(const Strings& names) {
+  const auto all = [&](auto test) { return std::all_of(names.begin(), names.end(), test); };
+  if (all([](const std::string& name) {
+        return contains(name, "__cxx11") || contains(name, "B5cxx11");
+      }))
+    return "1";
+  return all([](const std::string& name) { return contains(demangle(name), "std::string"); }) ? "0"
+                                                                                              : "";
+}
+
+std::string help_for(const MissingSymbols& missing, const Running& running,
+                     const Context& context) {
+  const std::string importer(base_name(context.file(missing.importer).location));
+  if (!missing.provider)
+    return text("install the build of {} that matches the libraries around it", importer);
+  const File& provider = context.file(*missing.provider);
+  if (!provider.rival_packages.empty())
+    return text("uninstall {}, then install only the one that you need",
+                describe_rivals(provider, context.inventory));
+  if (const std::string avoid = help_to_avoid(*missing.provider, running, context);
+      !avoid.empty() && !missing.better_copy.empty()) {
+    return text("{}, or put {} ahead of it", avoid, parent_path(missing.better_copy));
+  }
+  if (missing.version.starts_with("GLIBC_"))
+    return text("use a base image with glibc {} or later, or rebuild {} on this one",
+                missing.version.substr(6), importer);
+  if (!missing.better_copy.empty())
+    return "have it load that copy: set LD_PRELOAD=" + missing.better_copy;
+  const Package* package = context.inventory.package_of(provider);
+  if (package != nullptr && context.matrix.framework_of(package->name) != nullptr) {
+    return text("install a build of {} for {} {}, or rebuild it against that",
+                running.subject->title(), package->name, package->version);
+  }
+  return text("install a newer {}, or a build of {} for this one",
+              library_stem(base_name(provider.location)), importer);
+}
+
+Finding report(const MissingSymbols& missing, const Running& running, const Context& context) {
+  const Subject& subject = *running.subject;
+  const std::string importer(base_name(context.file(missing.importer).location));
+  const std::string what = missing.version.empty() ? counted(missing.names.size(), "symbol")
+                                                   : "version " + missing.version;
+  const std::string lacker =
+      missing.provider
+          ? text("the loaded {} lacks", base_name(context.file(*missing.provider).location))
+          : "no loaded library has";
+  const Severity severity = std::min(severity_of(running.loads.at(missing.importer)),
+                                     missing.certain ? Severity::error : Severity::warning);
+  Finding finding = subject.finding("missing-symbol", severity,
+                                    text("{} needs {} that {}", subject.title(), what, lacker));
+  if (!missing.certain) finding.excuse = "the program that loads it may supply them";
+  if (missing.version.empty()) {
+    finding.details = {
+        text("{} imports {}{}", importer, shortened(missing.names.front()),
+             missing.names.size() > 1 ? text(" and {} more", missing.names.size() - 1) : "")};
+    finding.symptom =
+        text("{}: undefined symbol: {}", importer, missing.names.front().substr(0, 200));
+    if (const std::string abi = string_abi(missing.names); !abi.empty()) {
+      finding.details.push_back(
+          text("it was built with _GLIBCXX_USE_CXX11_ABI={}, and the library may have been built "
+               "for the other C++ string ABI",
+               abi));
+    }
+  } else {
+    finding.details = {importer + " requires that version"};
+    finding.symptom = text("version `{}' not found (required by {})", missing.version, importer);
+  }
+  if (missing.provider) {
+    const File& provider = context.file(*missing.provider);
+    finding.details.push_back(text("loaded: {}, found by {}",
+                                   describe_copy(*missing.provider, context),
+                                   name_of(reason_for(*missing.provider, running))));
+    if (!provider.rival_packages.empty())
+      finding.details.push_back(describe_rivals(provider, context.inventory) +
+                                " both claim that file, and one overwrote the other");
+    finding.cause = provider.path;
+  }
+  if (!missing.better_copy.empty())
+    finding.details.push_back("passed over, and would do: " + missing.better_copy);
+  finding.help = help_for(missing, running, context);
+  return finding;
+}
+
+}  // namespace
+
+void check_missing_symbols(const Context& context, Findings& findings) {
+  std::set<std::pair<std::size_t, std::optional<std::size_t>>> reported;
+  for (const Running& running : context.running) {
+    for (const MissingSymbols& missing : running.program->missing_symbols) {
+      if (reported.emplace(missing.importer, missing.provider).second)
+        findings.push_back(report(missing, running, context));
+    }
+  }
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,193 @@
+// mixed-libraries, cudnn-too-old, package-conflict, known-conflict: libraries that all load, and do
+// not belong together.
+#include <set>
+
+#include "rules/copies.hpp"
+#include "rules/rules.hpp"
+#include "util/format.hpp"
+#include "util/path.hpp"
+#include "util/phrases.hpp"
+
+namespace imgcheck {
+namespace {
+
+/// The files of each of NVIDIA's libraries that a program loads, by library and major version.
+using Parts = std::map<std::pair<std::string, int>, std::vector<std::size_t>>;
+
+std::optional<Version> version_of(std::size_t file, const Context& context) {
+  const auto& own = context.file(file).binary->version;
+  const auto& version = own ? own : context.copy_of(file)->version;
+  return version ? std::optional(version->first(3)) : std::nullopt;
+}
+
+Parts parts_of(const Running& running, const Context& context) {
+  Parts parts;
+  const auto add = [&](std::size_t file) {
+    const VendorCopy* copy = context.copy_of(file);
+    if (copy != nullptr && running.loads.at(file) != Demand::optional)
+      add_once(parts[{copy->library->key, copy->version.value_or(Version()).major()}], file);
+  };
+  add(running.program->entry);
+  for (const Link& link : running.program->links) {
+    if (link.to) add(*link.to);
+  }
+  return parts;
+}
+
+class Mixtures {
+ public:
+  Mixtures(const Context& context, Findings& findings) : context_(context), findings_(findings) {}
+
+  void check(const Running& running) {
+    const Parts parts = parts_of(running, context_);
+    for (const auto& [key, files] : parts) {
+      check_parts(files, running);
+      if (key.first == "cuDNN") check_cudnn(files.front(), running);
+    }
+    for (const Conflict& conflict : context_.matrix.conflicts)
+      check_conflict(conflict, parts, running);
+    for (const auto& [file, demand] : running.loads) check_rivals(context_.file(file), running);
+  }
+
+ private:
+  /// Many programs share their libraries, and the first of them stands for all.
+  void add(Finding finding, const std::string& about) {
+    if (reported_.insert(finding.rule + about).second) findings_.push_back(std::move(finding));
+  }
+
+  std::string found_by(std::size_t file, const Running& running) const {
+    return text("{}, found by {}", describe_copy(file, context_),
+                name_of(reason_for(file, running)));
+  }
+
+  void check_parts(const std::vector<std::size_t>& files, const Running& running) {
+    const std::size_t first = files.front();
+    const auto version = version_of(first, context_);
+    const auto stranger = std::find_if(files.begin(), files.end(), [&](std::size_t file) {
+      const auto other = version_of(file, context_);
+      const bool both_exact = version && other && version->size() > 1 && other->size() > 1;
+      return both_exact ? *version != *other : context_.copy_of(file) != context_.copy_of(first);
+    });
+    if (stranger == files.end()) return;
+    const Library& library = *context_.copy_of(first)->library;
+    Finding finding =
+        running.subject->finding("mixed-libraries", library.severity,
+                                 text("{} would load parts of two installations of {}",
+                                      running.subject->title(), library.key));
+    finding.details = {found_by(first, running), found_by(*stranger, running)};
+    finding.symptom =
+        "an undefined symbol, a version mismatch status, or a crash at the first call";
+    for (const std::size_t file : {*stranger, first}) {
+      if (finding.help.empty()) finding.help = help_to_avoid(file, running, context_);
+    }
+    if (finding.help.empty())
+      finding.help = text("keep one whole installation of {} and remove the other", library.key);
+    add(std::move(finding), context_.file(first).path + context_.file(*stranger).path);
+  }
+
+  std::optional<Need> built_against(const Running& running) const {
+    const Component* component = running.subject->component;
+    return component != nullptr && component->package != nullptr
+               ? cudnn_built_against(*component->package, context_.matrix)
+               : std::nullopt;
+  }
+
+  void check_cudnn(std::size_t file, const Running& running) {
+    const auto built = built_against(running);
+    const auto loaded = context_.copy_of(file)->version;
+    if (!built || !loaded || loaded->size() < 2 || loaded->major() != built->version.major() ||
+        loaded->minor() >= built->version.minor())
+      return;
+    const std::string name = title_of(*running.subject->component);
+    Finding finding =
+        running.subject->finding("cudnn-too-old", Severity::error,
+                                 text("{} was built with cuDNN {}, and would load {}", name,
+                                      built->version.str(), loaded->first(3).str()));
+    finding.details = {built->evidence, "loaded: " + found_by(file, running)};
+    finding.symptom = "cuDNN version incompatibility, or DNN library initialization failed";
+    const std::string avoid = help_to_avoid(file, running, context_);
+    finding.help = text("{}install cuDNN {} or later", avoid.empty() ? "" : avoid + ", or ",
+                        built->version.first(2).str());
+    add(std::move(finding), name + context_.file(file).path);
+  }
+
+  void check_conflict(const Conflict& conflict, const Parts& parts, const Running& running) {
+    const Component* component = running.subject->component;
+    const int sm = context_.target.sm;
+    if (component == nullptr || component->framework == nullptr ||
+        component->framework->key != conflict.framework || sm < conflict.min_sm.value_or(sm) ||
+        sm > conflict.max_sm.value_or(sm)) {
+      return;
+    }
+    Strings titles;
+    for (const Conflict::Condition& condition : conflict.conditions) {
+      const auto part = parts.lower_bound({condition.library, 0});
+      if (part == parts.end() || part->first.first != condition.library) return;
+      const VendorCopy& copy = *context_.copy_of(part->second.front());
+      if (!copy.version || copy.version->size() < 2 ||
+          compare_versions(copy.version->first(3), condition.relation, condition.version) != true)
+        return;
+      const auto built = conflict.unless_built_with_it ? built_against(running) : std::nullopt;
+      if (built && built->version == copy.version->first(3)) return;
+      add_once(titles, copy.title());
+    }
+    Finding finding = running.subject->finding(
+        "known-conflict", conflict.severity,
+        text("{} is known not to work well with {}", component->framework->title, listed(titles)));
+    finding.details = {conflict.reason};
+    finding.help = conflict.help;
+    add(std::move(finding), conflict.key + component->package->home);
+  }
+
+  void check_rivals(const File& file, const Running& running) {
+    if (file.rival_packages.empty()) return;
+    const std::string rivals = describe_rivals(file, context_.inventory);
+    const bool agree = context_.inventory.packages[file.rival_packages.front()].version ==
+                           context_.inventory.package_of(file)->version &&
+                       !file.binary->has_kernels();
+    Finding finding =
+        running.subject->finding("package-conflict", agree ? Severity::note : Severity::warning,
+                                 text("{} both claim {}", rivals, base_name(file.location)));
+    finding.path = file.path;
+    finding.details = {"one overwrote the other, and uninstalling either removes the file"};
+    finding.help = "uninstall both, then install only the one that you need";
+    finding.cause.clear();
+    add(std::move(finding), rivals);
+  }
+
+  const Context& context_;
+  Findings& findings_;
+  std::set<std::string> reported_;
+};
+
+void check_same_cuda(const Subject& subject, const Context& context, Findings& findings) {
+  const Component* component = subject.component;
+  if (!subject.is_main || !subject.cuda || component == nullptr || component->framework == nullptr)
+    return;
+  const Component* leader =
+      context.catalog.framework_beside(*component, component->framework->same_cuda_as);
+  if (leader == nullptr || !leader->cuda ||
+      leader->cuda->version.major() == subject.cuda->version.major())
+    return;
+  Finding finding = subject.finding(
+      "mixed-libraries", Severity::error,
+      text("{} is built for CUDA {}, and {} for CUDA {}", subject.title(),
+           subject.cuda->version.str(), title_of(*leader), leader->cuda->version.str()));
+  finding.details = {text("{}: {}", component->name, subject.cuda->evidence),
+                     text("{}: {}", leader->name, leader->cuda->evidence)};
+  finding.symptom = "an error at import that they were compiled with different CUDA major versions";
+  finding.help = text("install the build of {} for CUDA {}", component->name,
+                      leader->cuda->version.first(2).str());
+  findings.push_back(std::move(finding));
+}
+
+}  // namespace
+
+void check_mixed_libraries(const Context& context, Findings& findings) {
+  for (const Subject* subject : context.active_subjects())
+    check_same_cuda(*subject, context, findings);
+  Mixtures mixtures(context, findings);
+  for (const Running& running : context.running) mixtures.check(running);
+}
+
+}  // namespace imgcheck

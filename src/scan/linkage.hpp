@@ -1,0 +1,134 @@
+// The part of an inventory that says how its programs would be put together. Plain data, which
+// src/loader fills. Files are named by their index in the inventory.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "util/strings.hpp"
+#include "util/version.hpp"
+
+namespace imgcheck {
+
+/// Docker and CDI run ldconfig when a container starts, so there ld.so.conf counts. Elsewhere only
+/// what is in the cache does.
+enum class CacheState { as_found, rebuilt };
+
+/// Why the loader chose a file, in the order in which it looks.
+enum class Reason {
+  path,            ///< The name has a slash.
+  already_loaded,  ///< By its name or soname.
+  preload,         ///< LD_PRELOAD or /etc/ld.so.preload.
+  framework,       ///< A framework or its package loads it by path, ahead of any search.
+  rpath,
+  library_path,  ///< LD_LIBRARY_PATH
+  runpath,
+  configuration,  ///< ld.so.conf, when the container runtime rebuilds the cache.
+  cache,          ///< ld.so.cache
+  system,         ///< The default directories.
+};
+
+const char* name_of(Reason reason);
+
+/// How much a library is needed, in descending order.
+enum class Demand {
+  linked,    ///< DT_NEEDED
+  opened,    ///< At run time, and the program does not work without it.
+  guessed,   ///< The program has its name among its strings.
+  optional,  ///< The program is known to do without it.
+};
+
+const char* name_of(Demand demand);
+
+struct Link {
+  std::string name;
+  std::size_t from = 0;
+  Demand demand = Demand::linked;
+  std::optional<std::size_t> to;
+  Reason reason = Reason::path;
+  /// A file that the loader would open, and stop at, with why it is of no use.
+  std::string obstacle;
+  std::string obstacle_cause;
+  /// For a name that was not found: the places that were searched, and files elsewhere with that
+  /// name or another version of it.
+  Strings searched;
+  Strings elsewhere;
+  /// A call that the user can make to have it found.
+  std::string remedy;
+};
+
+struct MissingSymbols {
+  std::size_t importer = 0;
+  /// The loaded library that should have them, where that can be told.
+  std::optional<std::size_t> provider;
+  /// A copy of that library that has them, and lost.
+  std::string better_copy;
+  std::string version;  ///< Set when the provider lacks this whole version.
+  Strings names;
+  /// False when a program that we do not know could supply them.
+  bool certain = true;
+};
+
+/// A directory in which the loader would look for the driver.
+struct SearchPlace {
+  std::string directory;
+  Reason reason = Reason::system;
+};
+
+/// One of the driver's libraries, as a file of the image.
+struct DriverFile {
+  enum class Kind { real, compat, stub, empty };
+
+  std::string name;  ///< What it would be loaded as: "libcuda.so.1".
+  std::string path;  ///< Real.
+  std::string directory;
+  Kind kind = Kind::real;
+  std::optional<Version> version;
+  /// The kernel modules' branches that a compat library says it works on. Empty when it does not
+  /// say.
+  std::vector<int> branches;
+  /// It is in /usr/local/cuda/compat, where container runtimes look.
+  bool is_default_compat = false;
+};
+
+/// libcuda and libnvidia-ml, which must match the kernel module.
+inline bool is_core_driver_name(std::string_view name) {
+  return name.starts_with("libcuda.so") || name.starts_with("libnvidia-ml.so");
+}
+/// /usr/local/cuda/compat, NGC's compat/lib.real, conda's cuda-compat.
+bool is_compat_directory(std::string_view directory);
+
+struct CompilerUse {
+  std::string compiler;  ///< Its key in the matrix.
+  std::string path;      ///< Empty when none was found.
+  std::optional<Version> version;
+};
+
+/// A file of GPU code, or one that calls NVIDIA's libraries, with all that is loaded for it.
+struct Program {
+  std::size_t entry = 0;
+  std::vector<Link> links;
+  std::vector<MissingSymbols> missing_symbols;
+  std::vector<SearchPlace> driver_search;
+};
+
+/// The driver that a VM image brings.
+struct MachineImage {
+  std::string module_path;
+  std::optional<Version> module_version;
+  std::optional<bool> module_is_open;
+  std::string fabric_manager_path;
+  std::optional<Version> fabric_manager_version;
+};
+
+struct Linkage {
+  std::vector<Program> programs;
+  /// That of a program with no RPATH.
+  std::vector<SearchPlace> driver_search;
+  /// By the index of the package that would run them.
+  std::multimap<std::size_t, CompilerUse> compilers;
+  /// Those on any program's search path, those in /usr/local/cuda/compat, and any others in a root.
+  std::vector<DriverFile> driver_files;
+};
+
+}  // namespace imgcheck

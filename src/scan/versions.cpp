@@ -1,0 +1,86 @@
+#include "scan/versions.hpp"
+
+#include "fatbin/cubin.hpp"
+#include "scan/symbols.hpp"
+#include "util/format.hpp"
+
+namespace imgcheck {
+namespace {
+
+std::optional<Version> cudnn_version(std::uint32_t major, std::uint32_t minor,
+                                     std::uint32_t patch) {
+  return major >= 5 && major < 30 ? Version::parse(text("{}.{}.{}", major, minor, patch))
+                                  : std::nullopt;
+}
+
+/// The value of a function that only returns a constant: on x86-64, a `mov eax` and little else.
+std::optional<std::uint32_t> returned_constant(std::string_view code) {
+  for (const std::string_view prologue : {"\xf3\x0f\x1e\xfa", "\x55\x48\x89\xe5"}) {
+    if (code.starts_with(prologue)) code.remove_prefix(prologue.size());
+  }
+  if (code.size() < 6 || code.size() > 7 || code.front() != '\xb8' || code.back() != '\xc3')
+    return std::nullopt;
+  return fatbin::load<std::uint32_t>(code, 1);
+}
+
+/// Gives the constants of a program, or all of a file that is not one, to `find` piece by piece.
+template <typename Find>
+std::optional<Version> search_constants(const OpenFile& file, Find find) {
+  constexpr std::size_t kPiece = 1 << 17;
+  constexpr std::size_t kOverlap = 128;
+  fatbin::Range range{0, file.size()};
+  if (file.head(4) == ELFMAG) {
+    ElfFile::for_each(file, [&](const ElfFile& elf) {
+      if (const Section* constants = elf.section(".rodata")) range = constants->range;
+    });
+  }
+  fatbin::Window window(file, range);
+  for (std::uint64_t at = range.offset; at < range.end(); at += kPiece - kOverlap) {
+    if (auto version = find(window.at(at, kPiece, kPiece))) return version;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Version> read_cudnn_version(const ElfFile& elf) {
+  std::optional<Version> version;
+  const auto tells_version = [](std::string_view name) {
+    return name == "cudnnGetVersion" || (name.starts_with("cudnn_") && name.ends_with("_version"));
+  };
+  for_each_export(elf, tells_version, [&](std::string_view name, std::string_view bytes) {
+    if (version) return;
+    if (name.ends_with("_version") && bytes.size() >= 4) {
+      const auto packed = fatbin::load<std::uint32_t>(bytes, 0);
+      version = cudnn_version(packed >> 16U, (packed >> 8U) & 0xffU, packed & 0xffU);
+    } else if (const auto number = returned_constant(bytes)) {
+      const std::uint32_t scale = *number >= 90000 ? 10000 : 1000;
+      version = cudnn_version(*number / scale, *number % scale / 100, *number % 100);
+    }
+  });
+  return version;
+}
+
+std::optional<Version> read_compiler_version(const OpenFile& file) {
+  return search_constants(file, [](std::string_view bytes) {
+    // Not up to the very end of a piece, where "12.10" could be cut to "12.1".
+    const auto release =
+        fatbin::find_toolkit_release(bytes.substr(0, bytes.find_last_not_of("0123456789.") + 1));
+    return release ? std::optional(Version(release->major, release->minor)) : std::nullopt;
+  });
+}
+
+std::optional<Version> read_driver_version(const OpenFile& file) {
+  return search_constants(file, [](std::string_view bytes) -> std::optional<Version> {
+    using namespace std::string_view_literals;
+    auto pieces = split(bytes, "\0 \n\""sv);
+    pieces.pop_back();  // It may be cut.
+    for (const std::string_view piece : pieces) {
+      auto version = piece.size() >= 6 && piece[3] == '.' ? Version::parse(piece) : std::nullopt;
+      if (version && version->major() >= 384 && version->size() <= 3) return version;
+    }
+    return std::nullopt;
+  });
+}
+
+}  // namespace imgcheck

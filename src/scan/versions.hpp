@@ -1,0 +1,18 @@
+// The versions of NVIDIA's programs and libraries, read from their bytes. Nothing is run.
+#pragma once
+
+#include "scan/elf_file.hpp"
+#include "util/version.hpp"
+
+namespace imgcheck {
+
+/// Of libcudnn 7, or of one of the parts of cuDNN 8 and 9. Their dispatcher does not have it.
+std::optional<Version> read_cudnn_version(const ElfFile& elf);
+
+/// The CUDA release of ptxas, NVRTC or nvJitLink.
+std::optional<Version> read_compiler_version(const OpenFile& file);
+
+/// The "535.104.05" among the strings of one of the driver's programs.
+std::optional<Version> read_driver_version(const OpenFile& file);
+
+}  // namespace imgcheck

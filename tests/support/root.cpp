@@ -1,0 +1,64 @@
+#include "support/root.hpp"
+
+#include <filesystem>
+
+#include "util/format.hpp"
+#include "util/path.hpp"
+
+namespace testing {
+
+using imgcheck::text;
+
+Root::Root() {
+  write("etc/os-release", "ID=debian\n");
+  write(kSystem + "/.keep", "");
+  link("lib", "usr/lib");
+  write("etc/ld.so.conf", "include /etc/ld.so.conf.d/*.conf\n");
+  write("etc/ld.so.conf.d/system.conf", "/" + kSystem + "\n");
+}
+
+std::string Root::add(const std::string& relative, const Library& library) const {
+  Elf elf{.needed = library.needed,
+          .strings = library.strings,
+          .soname = library.soname,
+          .source = library.source,
+          .flags = Strings{"-shared", "-nostdlib"} + library.against};
+  if (elf.soname.empty()) elf.soname = imgcheck::base_name(relative);
+  if (!library.code.empty())
+    elf.fatbins = {make_fatbin(library.code, {.toolkit = library.toolkit})};
+  for (const std::string& name : library.exports) elf.source += text("void {}(void) {{}}\n", name);
+  for (const std::string& name : library.imports)
+    elf.source += text("void {0}(void); void* use_{0} = {0};\n", name);
+  if (!library.runpath.empty())
+    elf.flags.push_back("-Wl,--enable-new-dtags,-rpath," + library.runpath);
+  if (!library.rpath.empty())
+    elf.flags.push_back("-Wl,--disable-new-dtags,-rpath," + library.rpath);
+  if (!library.version.empty())
+    elf.flags.push_back("-Wl,--version-script," +
+                        write("tmp/versions", library.version + " { global: *; };"));
+  return build(relative, elf);
+}
+
+void Root::package(const std::string& name, const std::string& version, const std::string& top,
+                   const Strings& requirements) const {
+  install(name, version, top, kSite);
+  std::string metadata = text("Name: {}\nVersion: {}\n", name, version);
+  for (const std::string& requirement : requirements)
+    metadata += "Requires-Dist: " + requirement + "\n";
+  write(text("{}/{}-{}.dist-info/METADATA", kSite, imgcheck::replace_all(name, "-", "_"), version),
+        metadata);
+}
+
+void Root::add_torch(Library main) const {
+  if (main.code.empty()) main.code = "sm_70 sm_75 sm_80 sm_90 sm_120";
+  add(kSite + "/torch/lib/libtorch_cuda.so", main);
+  package("torch", "2.5.1", "torch");
+}
+
+Report Root::check(const std::string& target, const Strings& variables) const {
+  Strings arguments = {"-v", "--root", path(), "--target", target};
+  for (const std::string& variable : variables) arguments.push_back("--env=" + variable);
+  return Report(arguments);
+}
+
+}  // namespace testing

@@ -1,0 +1,42 @@
+// A tiny root file system, whose libraries need nothing but each other.
+#pragma once
+
+#include "support/product.hpp"
+#include "util/cpu.hpp"
+
+namespace testing {
+
+inline const std::string kSite = "opt/venv/lib/python3.12/site-packages";
+inline const std::string kSystem =
+    std::string("usr/lib/") + imgcheck::name_of(imgcheck::kThisCpu) + "-linux-gnu";
+
+struct Library {
+  std::string code;  ///< The entries of its one fatbin, if it has one.
+  Strings needed;
+  std::string runpath;
+  std::string rpath;
+  Strings exports;
+  Strings imports;
+  std::string version;  ///< Of all of its exports.
+  Strings against;      ///< Libraries to link with, which give its imports their versions.
+  Strings strings;
+  std::string toolkit = "12.4";
+  std::string soname;  ///< Its file's name, unless given.
+  std::string source;
+};
+
+class Root : public Sandbox {
+ public:
+  Root();
+
+  std::string add(const std::string& relative, const Library& library = {}) const;
+  /// Installs what is under `top` in kSite as a package.
+  void package(const std::string& name, const std::string& version, const std::string& top,
+               const Strings& requirements = {}) const;
+  /// PyTorch, whose libtorch_cuda.so is `main`.
+  void add_torch(Library main = {}) const;
+  /// `variables` are NAME=VALUE.
+  Report check(const std::string& target = "a100", const Strings& variables = {}) const;
+};
+
+}  // namespace testing
