@@ -1,3 +1,5 @@
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_executable(minimal_list EXCLUDE_FROM_ALL minimal_list.c)
 endif()
+add_executable(bare_launch EXCLUDE_FROM_ALL bare_launch.c)
+target_link_libraries(bare_launch PRIVATE ${CMAKE_DL_LIBS})

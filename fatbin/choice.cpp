@@ -67,14 +67,27 @@ std::optional<int> Choice::driver_result() const {
   }
 }
 
+std::optional<Outcome> outcome_of(int driver_result) {
+  for (const Outcome outcome : {Outcome::cubin, Outcome::nothing, Outcome::ptx_too_new}) {
+    if (Choice{outcome}.driver_result() == driver_result) return outcome;
+  }
+  return std::nullopt;
+}
+
 Choice choose(std::span<const Code> codes, const Device& device, Packaging packaging) {
   const bool ignores_force = packaging == Packaging::bare && device.jit == JitMode::forced;
-  const Choice choice =
-      choose_understood(codes, device, ignores_force ? JitMode::normal : device.jit);
-  if (choice.loads()) return choice;
-  const auto strange = std::ranges::find_if_not(codes, &Code::understood);
-  if (strange == codes.end()) return choice;
-  return {Outcome::not_understood, static_cast<std::size_t>(strange - codes.begin())};
+  Choice choice = choose_understood(codes, device, ignores_force ? JitMode::normal : device.jit);
+  if (const auto strange = std::ranges::find_if_not(codes, &Code::understood);
+      !choice.loads() && strange != codes.end()) {
+    choice = {Outcome::not_understood, static_cast<std::size_t>(strange - codes.begin())};
+  }
+  const auto seen = device.observed.empty() ? device.observed.end()
+                                            : device.observed.find({codes.begin(), codes.end()});
+  if (seen == device.observed.end() || seen->second == choice.driver_result()) return choice;
+  const Outcome outcome = outcome_of(seen->second).value_or(choice.outcome);
+  const bool was_compiled = outcome == Outcome::cubin && choice.outcome != Outcome::nothing &&
+                            codes[choice.index].kind == Kind::ptx;
+  return {was_compiled ? Outcome::jit : outcome, choice.index};
 }
 
 }  // namespace fatbin

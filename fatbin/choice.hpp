@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <span>
+#include <vector>
 
 #include "fatbin/code.hpp"
 
@@ -22,6 +23,8 @@ struct Device {
   std::set<int> tegra;
   /// Targets that were given a new number, by their old one.
   std::map<int, int> renamed;
+  /// What the real driver returned for fatbins of these entries, which outranks the rules.
+  std::map<std::vector<Code>, int> observed;
 };
 
 enum class Outcome {
@@ -44,6 +47,10 @@ struct Choice {
   /// What cuModuleLoadData returns. Nothing for `not_understood`.
   std::optional<int> driver_result() const;
 };
+
+/// What a result of cuModuleLoadData says of the choice. Nothing for one that is about something
+/// else.
+std::optional<Outcome> outcome_of(int driver_result);
 
 /// `bare` is a cubin or PTX with no fatbin around it, which leaves the driver nothing to choose.
 enum class Packaging { fatbin, bare };

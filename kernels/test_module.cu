@@ -8,3 +8,17 @@ extern "C" __global__ void imgcheck_test(unsigned* out, unsigned count, unsigned
   const float scaled = static_cast<float>(index & 1023U) * 3.0F + 1.0F;
   out[index] = mixed + static_cast<unsigned>(scaled);
 }
+
+// Fills memory with a pattern that depends on the address or, when `wrong` is given, counts the
+// words that no longer hold it.
+extern "C" __global__ void imgcheck_pattern(unsigned* words, unsigned count, unsigned seed,
+                                            unsigned* wrong) {
+  const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
+  if (index >= count) return;
+  const unsigned value = index * 2654435761U ^ seed;
+  if (wrong == nullptr) {
+    words[index] = value;
+  } else if (words[index] != value) {
+    atomicAdd(wrong, 1U);
+  }
+}

@@ -44,10 +44,14 @@ def install(entry: dict[str, Any], into: Path) -> None:
             *map(conda_url, entry["conda"]),
         )
     elif "conda_env" in entry:
-        run("micromamba", "create", "-q", "-y", "-c", "conda-forge", "-p", into, *entry["conda_env"])
+        run(
+            "micromamba", "create", "-q", "-y", "-c", "conda-forge", "-p", into, *entry["conda_env"]
+        )
     elif "venv" in entry:
         run(fetch("python-3.12", {"conda_env": ["python=3.12"]}) / "bin/python", "-m", "venv", into)
-        run(into / "bin/pip", "--quiet", "install", "--no-cache-dir", "--no-compile", *entry["venv"])
+        run(
+            into / "bin/pip", "--quiet", "install", "--no-cache-dir", "--no-compile", *entry["venv"]
+        )
     elif "pip" in entry:
         run(*PIP, "install", "--no-compile", "--target", into / "site-packages", *entry["pip"])
     else:

@@ -1,9 +1,15 @@
 imgcheck_find(doctest doctest/doctest.h)
 
 # For what a healthy GPU cannot show: several GPUs, hangs, crashes and wrong values.
-add_library(fake_driver SHARED fakes/libcuda.cpp)
-set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda VERSION 580.65.06 SOVERSION 1
-                      CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY fake)
+function(imgcheck_fake name soversion)
+  add_library(fake_${name} SHARED fakes/lib${name}.cpp)
+  target_include_directories(fake_${name} PRIVATE .)
+  set_target_properties(fake_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${soversion} ${ARGN}
+                        CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY fake)
+endfunction()
+imgcheck_fake(cuda 1 VERSION 580.65.06)
+imgcheck_fake(nvidia-ml 1)
+imgcheck_fake(cudnn 9)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 file(GLOB suites CONFIGURE_DEPENDS unit/*.cpp cli/*.cpp)
@@ -17,7 +23,7 @@ target_compile_definitions(imgcheck_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSE
                                                   DOCTEST_CONFIG_USE_STD_HEADERS)
 set_source_files_properties(support/places.cpp PROPERTIES COMPILE_DEFINITIONS
                             "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
-add_dependencies(imgcheck_tests imgcheck fake_driver)
+add_dependencies(imgcheck_tests imgcheck fake_cuda fake_nvidia-ml fake_cudnn)
 
 foreach(file IN LISTS suites)
   file(RELATIVE_PATH name "${CMAKE_CURRENT_SOURCE_DIR}" "${file}")

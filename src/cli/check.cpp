@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "cli/wrapper.hpp"
 #include "loader/linker.hpp"
 #include "probe/probe.hpp"
 #include "rules/judge.hpp"
@@ -24,54 +25,101 @@ ScanHints hints_from(const Matrix& matrix) {
               }};
 }
 
+Probe start_probe(const Source& source, const Options& options, Progress& progress) {
+  ProbeSettings settings = probe_settings(options, progress);
+  // What --env says about an image that is not running here must not reach this host's driver.
+  if (source.setting == Setting::root && !source.is_live)
+    settings.environment = Environment::of_this_process();
+  return Probe(settings);
+}
+
+PlanRequest request_for(const Source& source, const Options& options) {
+  PlanRequest request{source.directory};
+  if (options.probe != ProbeLevel::full) return request;
+  request.longest_jit_seconds = options.timeout.count() / 8;
+  request.list = [&source](const File& file) {
+    return list_file(file.path, source.tree->open(file.real)).fatbins;
+  };
+  return request;
+}
+
+Inventory read_source(const Source& source, const Matrix& matrix,
+                      const std::set<CacheState>& states, const Options& options) {
+  const ScanHints hints = hints_from(matrix);
+  Inventory inventory = scan(source, hints, options.jobs);
+  link(inventory, source, matrix, hints, states, options.jobs);
+  return inventory;
+}
+
+Detail detail_of(const Options& options) {
+  return options.verbosity == Verbosity::verbose ? Detail::libraries : Detail::verdict;
+}
+
+void add_results(const Judge& judge, std::vector<TargetResult> judged, Result& result) {
+  for (TargetResult& one : judged) {
+    one.source = result.sources.size();
+    result.targets.push_back(std::move(one));
+  }
+  result.sources.push_back(judge.describe_source());
+}
+
+Result check_this_host(const std::vector<Source>& sources, const Options& options,
+                       Progress& progress) {
+  Result result;
+  for (const Source& source : sources) {
+    Probe probe = start_probe(source, options, progress);
+    const Matrix matrix = Matrix::load(options.matrices);
+    const Inventory inventory = read_source(
+        source, matrix, {source.is_live ? CacheState::as_found : CacheState::rebuilt}, options);
+    const Judge judge(inventory, matrix, detail_of(options));
+    const Host host = probe.finish([&](const Host& found, const HostGpu& gpu) {
+      return judge.plan(found, gpu, request_for(source, options));
+    });
+    add_results(judge, judge.against(host), result);
+  }
+  for (TargetResult& target : result.targets) {
+    if (options.allow_no_gpu) excuse_no_gpu(target.findings);
+  }
+  return result;
+}
+
+Result check_targets(const std::vector<Source>& sources, const Options& options) {
+  const Matrix matrix = Matrix::load(options.matrices);
+  std::vector<Target> targets;
+  std::set<CacheState> states;
+  for (const std::string& spec : options.targets)
+    states.insert(cache_state_under(targets.emplace_back(parse_target(spec, matrix)).runtime));
+  Result result;
+  for (const Source& source : sources) {
+    const Inventory inventory = read_source(source, matrix, states, options);
+    const Judge judge(inventory, matrix, detail_of(options));
+    std::vector<TargetResult> judged;
+    for (const Target& target : targets) judged.push_back(judge.against(target));
+    add_results(judge, std::move(judged), result);
+  }
+  return result;
+}
+
 }  // namespace
 
 int run_check(const Options& options) {
   const std::vector<Source> sources = open_sources(options);
-  std::optional<Probe> probe;
-  if (options.targets.empty()) {
-    // What --env says about an image that is not running here must not reach this host's driver.
-    const bool is_elsewhere = sources.front().setting == Setting::root;
-    probe.emplace(options.probe == ProbeLevel::off ? ProbeDepth::describe : ProbeDepth::module,
-                  is_elsewhere ? Environment::of_this_process() : host_environment(options));
-  }
-  const Matrix matrix = Matrix::load(options.matrices);
-  std::vector<Target> targets;
-  targets.reserve(options.targets.size());
-  for (const std::string& spec : options.targets) targets.push_back(parse_target(spec, matrix));
-
-  std::vector<Inventory> inventories;
-  inventories.reserve(sources.size());
-  const ScanHints hints = hints_from(matrix);
-  for (const Source& source : sources) {
-    std::set<CacheState> states;
-    for (const Target& target : targets) states.insert(cache_state_under(target.runtime));
-    if (targets.empty() && !source.is_live) states.insert(CacheState::rebuilt);
-    link(inventories.emplace_back(scan(source, hints, options.jobs)), source, matrix, hints, states,
-         options.jobs);
-  }
-  const std::optional<Host> host =
-      probe ? std::optional(probe->finish(options.timeout)) : std::nullopt;
-
-  Result result;
-  Findings all;
-  for (const Inventory& inventory : inventories) {
-    const Judge judge(
-        inventory, matrix,
-        options.verbosity == Verbosity::verbose ? Detail::libraries : Detail::verdict);
-    std::vector<TargetResult> judged = host ? judge.against(*host) : std::vector<TargetResult>();
-    for (const Target& target : targets) judged.push_back(judge.against(target));
-    for (TargetResult& one : judged) {
-      one.source = result.sources.size();
-      all.insert(all.end(), one.findings.begin(), one.findings.end());
-      result.targets.push_back(std::move(one));
-    }
-    result.sources.push_back(judge.describe_source());
-  }
+  Progress progress(options.verbosity != Verbosity::quiet);
+  const Result result = options.targets.empty() ? check_this_host(sources, options, progress)
+                                                : check_targets(sources, options);
+  progress.clear();
   write_reports(options, [&](const ReportFormat& format, Style style) {
     return format.check(result, style);
   });
-  return exit_status(all, options.fail_on);
+  Findings all;
+  for (const TargetResult& target : result.targets)
+    all.insert(all.end(), target.findings.begin(), target.findings.end());
+  const int status = exit_status(all, options.fail_on);
+  const Verbosity verbosity =
+      options.fail_on == FailOn::warning ? Verbosity::normal : Verbosity::quiet;
+  if (status != kExitOk)
+    write_termination_log(options.termination_log, check_as_text(result, {verbosity}));
+  return status;
 }
 
 }  // namespace imgcheck

@@ -2,6 +2,8 @@
 #include "cli/commands.hpp"
 
 #include "cli/output.hpp"
+#include "cli/wrapper.hpp"
+#include "loader/discovery.hpp"
 #include "probe/probe.hpp"
 #include "rules/judge.hpp"
 #include "target/spec.hpp"
@@ -49,8 +51,15 @@ std::vector<Source> open_sources(const Options& options) {
   } else if (!options.libs.empty()) {
     sources.push_back(open_running_system(options.libs));
   }
-  if (sources.empty())
-    throw UsageError("nothing to check: give a path, or --libs PATH; see imgcheck --help");
+  if (sources.empty() && options.command != "check")
+    throw UsageError(options.command + " needs a SOURCE; see imgcheck --help");
+  if (sources.empty()) {
+    Source& system = sources.emplace_back(open_running_system({}));
+    system.name = "this system";
+    system.starts =
+        find_installations(*system.tree, host_environment(options),
+                           options.wrapped.empty() ? "" : find_program(options.wrapped.front()));
+  }
   for (Source& source : sources) source.environment.overlay(options.environment);
   return sources;
 }
@@ -59,6 +68,21 @@ Environment host_environment(const Options& options) {
   Environment environment = Environment::of_this_process();
   environment.overlay(options.environment);
   return environment;
+}
+
+ProbeSettings probe_settings(const Options& options, Progress& progress) {
+  return {options.probe, options.timeout, options.soak_seconds, host_environment(options),
+          [&progress](const std::string& words) { progress.show(words); }};
+}
+
+void excuse_no_gpu(Findings& findings) {
+  for (Finding& finding : findings) {
+    if (finding.rule != "no-gpu") continue;
+    finding.severity = Severity::note;
+    finding.excuse = "--allow-no-gpu was given";
+  }
+  std::stable_sort(findings.begin(), findings.end(),
+                   [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
 }
 
 int exit_status(const Findings& findings, FailOn fail_on) {
@@ -97,11 +121,13 @@ int run_list(const Options& options) {
 int run_host(const Options& options) {
   if (!options.arguments.empty())
     throw UsageError(text("host takes no argument, and was given '{}'", options.arguments.front()));
-  const Host host =
-      Probe(options.probe == ProbeLevel::off ? ProbeDepth::describe : ProbeDepth::module,
-            host_environment(options))
-          .finish(options.timeout);
-  const Findings findings = judge_host(host);
+  Progress progress(options.verbosity != Verbosity::quiet);
+  Probe probe(probe_settings(options, progress));
+  const Matrix matrix = Matrix::load(options.matrices);
+  const Host host = probe.finish();
+  progress.clear();
+  Findings findings = judge_host(host, matrix);
+  if (options.allow_no_gpu) excuse_no_gpu(findings);
   write_reports(options, [&](const ReportFormat& format, Style style) {
     return format.host(host, findings, style);
   });

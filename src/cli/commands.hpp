@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options.hpp"
+#include "cli/progress.hpp"
 #include "source/source.hpp"
 
 namespace imgcheck {
@@ -20,6 +21,8 @@ int run_targets(const Options& options);
 std::vector<Source> open_sources(const Options& options);
 /// This process's own environment with --env applied.
 Environment host_environment(const Options& options);
+ProbeSettings probe_settings(const Options& options, Progress& progress);
+void excuse_no_gpu(Findings& findings);
 int exit_status(const Findings& findings, FailOn fail_on);
 
 }  // namespace imgcheck

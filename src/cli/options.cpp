@@ -29,7 +29,10 @@ constexpr std::array kFlags = {
     Flag{"format", "FORMAT", "text (default) or json"},
     Flag{"output", "FORMAT=FILE", "also write a report to a file (repeatable)"},
     Flag{"fail-on", "LEVEL", "error (default), warning or never"},
-    Flag{"probe", "LEVEL", "tests on this host's GPUs: quick (default) or off"},
+    Flag{"probe", "LEVEL", "tests on this host's GPUs: off, quick (default) or full"},
+    Flag{"soak", "SECONDS", "repeat the full probe for this long"},
+    Flag{"allow-no-gpu", "", "let a host with no GPU through"},
+    Flag{"termination-log", "FILE", "where a failure is also written, if the file exists"},
     Flag{"timeout", "SECONDS", "how long to wait for the driver (default: 60)"},
     Flag{"jobs", "N", "how many files to read at once"},
     Flag{"verbose", "", "show every file and every note", "v"},
@@ -82,9 +85,7 @@ class Values {
     return values.empty() ? std::nullopt : std::optional(values.back());
   }
 
-  bool is_on(const std::string& name) const {
-    return !has(Strings{"0", "false", "no", "off"}, lower(last(name).value_or("0")));
-  }
+  bool is_on(const std::string& name) const { return means_on(last(name).value_or("")); }
   bool is_given(const std::string& name) const { return given_.contains(name); }
 
   /// The position of the option's value among `choices`.
@@ -163,10 +164,16 @@ unsigned jobs_of(const std::string& value) {
 
 }  // namespace
 
+bool means_on(std::string_view value) {
+  return !has(Strings{"", "0", "false", "no", "off"}, lower(trim(value)));
+}
+
 Options parse_options(const Strings& arguments, const Environment& variables,
                       const Strings& commands) {
-  const Values values(arguments, variables);
+  const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
+  const Values values({arguments.begin(), dashes}, variables);
   Options options;
+  if (dashes != arguments.end()) options.wrapped.assign(dashes + 1, arguments.end());
   options.arguments = values.positional();
   if (!options.arguments.empty() && has(commands, options.arguments.front())) {
     options.command = options.arguments.front();
@@ -182,7 +189,18 @@ Options parse_options(const Strings& arguments, const Environment& variables,
   }
   options.outputs = outputs_of(values);
   options.fail_on = static_cast<FailOn>(values.choice("fail-on", {"error", "warning", "never"}, 0));
-  options.probe = static_cast<ProbeLevel>(values.choice("probe", {"off", "quick"}, 1));
+  if (const auto soak = values.last("soak"))
+    options.soak_seconds = seconds_of("soak", *soak).count();
+  options.probe = static_cast<ProbeLevel>(
+      values.choice("probe", {"off", "quick", "full"}, options.soak_seconds > 0 ? 2 : 1));
+  if (options.soak_seconds > 0 && (options.probe != ProbeLevel::full || !options.targets.empty()))
+    throw UsageError(
+        "--soak repeats the full probe of this host, so it goes with no --target and no other "
+        "--probe");
+  if (!options.wrapped.empty() && options.command != "check")
+    throw UsageError(options.command + " does not run a command");
+  options.allow_no_gpu = values.is_on("allow-no-gpu");
+  options.termination_log = values.last("termination-log").value_or(options.termination_log);
   if (const auto timeout = values.last("timeout"))
     options.timeout = seconds_of("timeout", *timeout);
   const auto jobs = values.last("jobs");
@@ -199,7 +217,7 @@ std::string describe_options() {
   std::string lines;
   for (const Flag& flag : kFlags) {
     const std::string letter = flag.letter.empty() ? "" : text("-{}, ", flag.letter);
-    lines += text("  {:<22}{}\n", text("{}--{} {}", letter, flag.name, flag.value), flag.help);
+    lines += text("  {:<24}{}\n", text("{}--{} {}", letter, flag.name, flag.value), flag.help);
   }
   return lines;
 }

@@ -3,12 +3,12 @@
 
 #include <chrono>
 
+#include "probe/probe.hpp"
 #include "report/report.hpp"
 
 namespace imgcheck {
 
 enum class FailOn { error, warning, never };
-enum class ProbeLevel { off, quick };
 
 struct Output {
   const ReportFormat* format = nullptr;
@@ -18,6 +18,7 @@ struct Output {
 struct Options {
   std::string command = "check";
   Strings arguments;
+  Strings wrapped;  ///< The command after `--`.
   Strings libs;
   std::optional<std::string> root;
   Strings targets;
@@ -27,11 +28,17 @@ struct Options {
   FailOn fail_on = FailOn::error;
   ProbeLevel probe = ProbeLevel::quick;
   std::chrono::duration<double> timeout{60};
+  double soak_seconds = 0;
+  bool allow_no_gpu = false;
+  std::string termination_log = "/dev/termination-log";
   unsigned jobs = 1;
   Verbosity verbosity = Verbosity::normal;
   bool help = false;
   bool version = false;
 };
+
+/// The values that turn a switch off are 0, false, no and off.
+bool means_on(std::string_view value);
 
 /// A flag wins over its variable. Throws UsageError.
 Options parse_options(const Strings& arguments, const Environment& variables,

@@ -47,7 +47,11 @@ void complain(std::string_view message) {
 void write_reports(const Options& options,
                    const std::function<std::string(const ReportFormat&, Style)>& render) {
   for (const Output& output : options.outputs) {
-    if (output.path.empty()) {
+    if (output.path.empty() && !options.wrapped.empty()) {
+      // Standard output is the command's, and a log that cannot be written must not stop it.
+      write_all(STDERR_FILENO,
+                render(*output.format, {options.verbosity, wants_colour(STDERR_FILENO), true}));
+    } else if (output.path.empty()) {
       print(render(*output.format, {options.verbosity, wants_colour(STDOUT_FILENO)}));
     } else {
       write_file(output.path,

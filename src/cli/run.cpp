@@ -6,10 +6,12 @@
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "cli/wrapper.hpp"
 #include "probe/child.hpp"
 #include "probe/child_process.hpp"
 #include "util/error.hpp"
 #include "util/format.hpp"
+#include "util/phrases.hpp"
 
 namespace imgcheck {
 namespace {
@@ -24,6 +26,7 @@ struct Command {
 constexpr std::array kCommands = {
     Command{"check", "[check] [SOURCE]...",
             "will it run on the targets, and if not, what to change", run_check},
+    Command{"check", "[check] -- COMMAND...", "the same, then become COMMAND", run_check},
     Command{"list", "list SOURCE", "the device code in each file", run_list},
     Command{"host", "host", "this machine's driver and GPUs", run_host},
     Command{"targets", "targets [WORD]", "the GPUs and instance types that are known", run_targets},
@@ -33,7 +36,7 @@ std::string help() {
   std::string lines =
       "imgcheck tells whether a framework or an image will run on a GPU machine.\n\n";
   for (const Command& command : kCommands)
-    lines += text("  imgcheck {:<21}{}\n", command.usage, command.help);
+    lines += text("  imgcheck {:<23}{}\n", command.usage, command.help);
   return lines + "\nOptions, which can also be set as IMGCHECK_<NAME>:\n" + describe_options() +
          "\nExit status: 0 runs, 1 incompatible, 2 could not check, 3 the host is at fault.\n";
 }
@@ -64,24 +67,36 @@ int dispatch(const Options& options) {
   return std::find_if(kCommands.begin(), kCommands.end(), is_chosen)->run(options);
 }
 
+int run_reporting_errors(const Strings& arguments, bool skips) {
+  Options options;
+  try {
+    options = parse_options(arguments, Environment::of_this_process(), command_names());
+    if (!skips || options.command != "check" || options.help || options.version)
+      return dispatch(options);
+    complain("skipped, since IMGCHECK_SKIP is set");
+    return kExitOk;
+  } catch (const std::exception& error) {
+    complain(error.what());
+    if (options.fail_on == FailOn::never && dynamic_cast<const UsageError*>(&error) == nullptr)
+      return kExitOk;
+    write_termination_log(options.termination_log, "imgcheck: " + printable(error.what()) + "\n");
+    return kExitCouldNotCheck;
+  }
+}
+
 }  // namespace
 
 int run(const Strings& arguments) noexcept {
-  FailOn fail_on = FailOn::error;
-  try {
-    if (!arguments.empty() && arguments.front() == kProbeArgument)
-      run_probe_child({arguments.begin() + 1, arguments.end()});
-    const Options options =
-        parse_options(arguments, Environment::of_this_process(), command_names());
-    fail_on = options.fail_on;
-    return dispatch(options);
-  } catch (const UsageError& error) {
-    complain(error.what());
-    return kExitCouldNotCheck;
-  } catch (const std::exception& error) {
-    complain(error.what());
-    return fail_on == FailOn::never ? kExitOk : kExitCouldNotCheck;
-  }
+  if (!arguments.empty() && arguments.front() == kProbeArgument)
+    run_probe_child({arguments.begin() + 1, arguments.end()});
+  ignore_broken_pipes();
+  const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
+  const Strings wrapped(dashes == arguments.end() ? dashes : dashes + 1, arguments.end());
+  // Before anything else is looked at, so that it gets past any mistake.
+  const bool skips = means_on(Environment::of_this_process().get("IMGCHECK_SKIP"));
+  if (skips && dashes != arguments.end()) return wrapped.empty() ? kExitOk : become(wrapped);
+  const int status = run_reporting_errors(arguments, skips);
+  return status == kExitOk && !wrapped.empty() ? become(wrapped) : status;
 }
 
 }  // namespace imgcheck

@@ -20,7 +20,7 @@ void Startup::open_framework_libraries(Process& process, std::size_t object,
   const OwnFile* own = gpu_file_of(component, system_.file(process.objects()[object].file));
   if (own == nullptr || !own->cuda) return;
   std::size_t opener = object;
-  for (const std::size_t other : process.closure(object)) {
+  for (std::size_t other = 0; other < process.objects().size(); ++other) {
     if (matches_any(framework.opened_by,
                     std::string(base_name(system_.file(process.objects()[other].file).location))))
       opener = other;

@@ -22,6 +22,8 @@ class Channel {
 
   /// Safe from several threads. A peer that is gone is ignored: receive() shows that.
   void send(const Strings& message);
+  /// The same without waiting: what the socket does not take goes out during receive().
+  void post(const Strings& message);
   /// Nothing when the peer is gone, or at the deadline.
   std::optional<Strings> receive(Clock::time_point deadline = Clock::time_point::max());
   bool closed() const { return closed_; }
@@ -31,6 +33,7 @@ class Channel {
 
   Descriptor socket_;
   std::mutex sending_;
+  std::string posted_;
   std::string received_;
   bool closed_ = false;
 };

@@ -8,8 +8,10 @@
 namespace imgcheck {
 namespace {
 
-Strings arguments_for(ProbeDepth depth) {
-  return depth == ProbeDepth::describe ? Strings() : Strings{"module"};
+constexpr const char* kVisible = "CUDA_VISIBLE_DEVICES";
+
+Clock::time_point from_now(std::chrono::duration<double> time) {
+  return Clock::now() + std::chrono::duration_cast<Clock::duration>(time);
 }
 
 std::optional<Version> kernel_module_version() {
@@ -33,7 +35,7 @@ void mark_unfinished(Host& host, Step::Status status, const std::string& detail)
   const auto mark = [&](std::vector<Step>& steps) {
     for (Step& step : steps) {
       if (step.status != Step::Status::timed_out) continue;
-      step = {step.name, status, "", 0, detail};
+      step = {step.name, status, "", 0, detail, step.library};
       any = true;
     }
   };
@@ -44,25 +46,119 @@ void mark_unfinished(Host& host, Step::Status status, const std::string& detail)
 
 }  // namespace
 
-Probe::Probe(ProbeDepth depth, const Environment& environment)
-    : child_(arguments_for(depth), environment) {}
+Probe::Probe(ProbeSettings settings)
+    : settings_(std::move(settings)),
+      child_(settings_.level == ProbeLevel::off ? Strings() : Strings{"run"},
+             settings_.environment) {}
 
-Host Probe::finish(std::chrono::duration<double> timeout) {
-  const auto deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(timeout);
-  Host host;
-  host.kernel_module = kernel_module_version();
-  host.has_device_files = access("/dev/nvidiactl", F_OK) == 0;
-  std::optional<Strings> message;
-  do {
-    message = child_.channel().receive(deadline);
-  } while (message && apply_message(*message, host));
+bool Probe::await_stage(Host& host) {
+  for (std::optional<Strings> message; (message = child_.channel().receive(deadline_));) {
+    if (settings_.level == ProbeLevel::full) deadline_ = from_now(settings_.timeout);
+    if (!apply_message(*message, host)) return true;
+    if (message->front() == "progress" && !message->back().empty() && settings_.on_progress)
+      settings_.on_progress("GPU " + message->at(1) + ": " + message->back());
+  }
   const std::string ending = child_.end();
-  if (message) return host;
   if (child_.channel().closed()) {
     mark_unfinished(host, Step::Status::crashed, "the probe crashed: " + ending);
   } else {
     mark_unfinished(host, Step::Status::timed_out, "it did not finish within --timeout");
   }
+  return false;
+}
+
+Host Probe::run(const Planner& planner, bool tests_memory) {
+  deadline_ = from_now(settings_.timeout);
+  Host host;
+  host.kernel_module = kernel_module_version();
+  if (const std::string* visible = settings_.environment.find(kVisible))
+    host.visible_devices = *visible;
+  if (await_stage(host)) {
+    Orders orders{{}, settings_.level == ProbeLevel::full, tests_memory, settings_.soak_seconds};
+    const auto before_planning = Clock::now();
+    for (HostGpu& gpu : host.gpus) {
+      if (planner && gpu.sm != 0 && settings_.level != ProbeLevel::off)
+        orders.plans[gpu.index] = gpu.plan = planner(host, gpu);
+    }
+    deadline_ += Clock::now() - before_planning;
+    send_orders(child_.channel(), orders);
+    await_stage(host);
+  }
+  child_.end();
+  // Last, since the driver makes them itself where it may.
+  host.has_device_files = access("/dev/nvidiactl", F_OK) == 0;
+  host.has_uvm_device = access("/dev/nvidia-uvm", F_OK) == 0;
+  return host;
+}
+
+ProbeSettings Probe::remaining() const {
+  ProbeSettings settings = settings_;
+  if (settings.level != ProbeLevel::full) settings.timeout = deadline_ - Clock::now();
+  settings.soak_seconds = 0;
+  return settings;
+}
+
+/// Two copies of a library cannot be loaded in one process.
+void Probe::try_other_stacks(Host& host) const {
+  const auto has_stack = [](std::size_t stack) {
+    return [stack](const HostGpu& gpu) { return stack < gpu.plan.stacks.size(); };
+  };
+  for (std::size_t stack = 1; std::any_of(host.gpus.begin(), host.gpus.end(), has_stack(stack)) &&
+                              Clock::now() < deadline_;
+       ++stack) {
+    const Host other = Probe(remaining())
+                           .run(
+                               [&](const Host&, const HostGpu& gpu) {
+                                 const HostGpu& planned = host.gpus.at(gpu.index);
+                                 return has_stack(stack)(planned)
+                                            ? ProbePlan{.stacks = {planned.plan.stacks[stack]}}
+                                            : ProbePlan();
+                               },
+                               false);
+    for (const HostGpu& gpu : other.gpus) {
+      HostGpu& merged = host.gpus.at(gpu.index);
+      std::copy_if(gpu.steps.begin(), gpu.steps.end(), std::back_inserter(merged.steps),
+                   [](const Step& step) { return !step.library.empty(); });
+      merged.library_versions.insert(gpu.library_versions.begin(), gpu.library_versions.end());
+    }
+  }
+}
+
+/// One sick GPU, or a mistake in the variable, keeps the driver from starting for all of them.
+void Probe::retry_start(Host& host) const {
+  constexpr int kNoDevice = 100;
+  constexpr std::size_t kMostWithoutNvml = 8;
+  const auto start_of = [](const Host& one) {
+    const auto step = std::find_if(one.steps.begin(), one.steps.end(),
+                                   [](const Step& s) { return s.name == kInitStep; });
+    return step != one.steps.end() ? *step : Step();
+  };
+  const auto retry = [&](const std::optional<std::string>& visible) {
+    ProbeSettings settings = remaining();
+    settings.level = ProbeLevel::off;
+    settings.environment.unset(kVisible);
+    if (visible) settings.environment.set(kVisible, *visible);
+    const Host again = Probe(settings).run({}, false);
+    Retrial& retrial = host.retrials.emplace_back(Retrial{visible});
+    for (const HostGpu& gpu : again.gpus) retrial.gpus.push_back(gpu.name);
+    return start_of(again);
+  };
+  Step start = start_of(host);
+  const bool concerns_all = has(std::vector{34, 802, 803, 804}, start.code);
+  if (!start.went_wrong() || concerns_all || Clock::now() >= deadline_) return;
+  if (host.visible_devices) start = retry(std::nullopt);
+  if (!start.went_wrong() || start.code == kNoDevice || host.managed.size() == 1) return;
+  for (std::size_t index = 0;
+       index < std::max(host.managed.size(), kMostWithoutNvml) && Clock::now() < deadline_;
+       ++index) {
+    if (retry(std::to_string(index)).code == kNoDevice && index > 0) break;
+  }
+}
+
+Host Probe::finish(const Planner& planner) {
+  Host host = run(planner, settings_.level == ProbeLevel::full);
+  retry_start(host);
+  try_other_stacks(host);
   return host;
 }
 

@@ -1,25 +1,47 @@
 // Asks this machine's driver, through a child process that may hang or crash in our place.
 #pragma once
 
+#include <chrono>
+#include <functional>
+
 #include "probe/child_process.hpp"
+#include "probe/orders.hpp"
 #include "target/host.hpp"
 
 namespace imgcheck {
 
-enum class ProbeDepth {
-  describe,  ///< List the GPUs, and leave them alone.
-  module,  ///< Also create a context on each, which tells its free memory, and run the test module.
+/// `off` only lists the GPUs, and leaves them alone.
+enum class ProbeLevel { off, quick, full };
+
+struct ProbeSettings {
+  ProbeLevel level = ProbeLevel::quick;
+  /// For all of a quick probe. For a full one, the longest that it may stay silent.
+  std::chrono::duration<double> timeout{60};
+  double soak_seconds = 0;
+  Environment environment;
+  std::function<void(const std::string&)> on_progress;
 };
 
 class Probe {
  public:
-  /// Starts at once, so that the driver wakes up while the caller does other work.
-  Probe(ProbeDepth depth, const Environment& environment);
+  using Planner = std::function<ProbePlan(const Host&, const HostGpu&)>;
 
-  /// Waits for the probe, for at most `timeout`.
-  Host finish(std::chrono::duration<double> timeout);
+  /// Starts at once, so that the driver wakes up while the caller does other work.
+  explicit Probe(ProbeSettings settings);
+
+  Host finish(const Planner& planner = {});
 
  private:
+  /// False when the probe hung or crashed, which `host` then shows.
+  bool await_stage(Host& host);
+  Host run(const Planner& planner, bool tests_memory);
+  /// Another probe like this one, within the time that is left.
+  ProbeSettings remaining() const;
+  void try_other_stacks(Host& host) const;
+  void retry_start(Host& host) const;
+
+  ProbeSettings settings_;
+  Clock::time_point deadline_;
   ChildProcess child_;
 };
 

@@ -1,11 +1,13 @@
 #include "probe/test_module.hpp"
 
 #include <array>
+#include <deque>
 #include <vector>
 
 #include "fatbin/payload.hpp"
 #include "util/embedded.hpp"
 #include "util/format.hpp"
+#include "util/phrases.hpp"
 
 namespace imgcheck {
 namespace {
@@ -25,23 +27,38 @@ unsigned expected(unsigned index, unsigned seed) {
   return (index ^ seed) * 2654435761U + (index & 1023U) * 3 + 1;
 }
 
+class Module {
+ public:
+  Module(const Driver& driver, const void* image) : driver_(driver) {
+    driver.check("cuModuleLoadData", &module_, image);
+  }
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+  ~Module() { driver_.try_call("cuModuleUnload", module_); }
+
+  template <typename... Args>
+  void launch(const char* name, unsigned threads, Args... arguments) const {
+    void* kernel = nullptr;
+    void* const none = nullptr;
+    std::array<void*, sizeof...(Args)> parameters = {&arguments...};
+    driver_.check("cuModuleGetFunction", &kernel, module_, name);
+    driver_.check("cuLaunchKernel", kernel, (threads + kThreads - 1) / kThreads, 1U, 1U, kThreads,
+                  1U, 1U, 0U, none, parameters.data(), none);
+    driver_.check("cuCtxSynchronize");
+  }
+
+ private:
+  const Driver& driver_;
+  void* module_ = nullptr;
+};
+
 /// Each run has its own `seed`, so that what an earlier one left in memory cannot pass for it.
 void run(const Driver& driver, const void* image, unsigned seed) {
-  void* module = nullptr;
-  void* kernel = nullptr;
-  driver.check("cuModuleLoadData", &module, image);
-  driver.check("cuModuleGetFunction", &kernel, module, "imgcheck_test");
   const DeviceMemory memory(driver, kCount * sizeof(unsigned));
-  DevicePointer out = memory.pointer();
-  unsigned count = kCount;
-  std::array<void*, 3> parameters = {&out, &count, &seed};
-  void* const none = nullptr;
-  driver.check("cuLaunchKernel", kernel, (kCount + kThreads - 1) / kThreads, 1U, 1U, kThreads, 1U,
-               1U, 0U, none, parameters.data(), none);
-  driver.check("cuCtxSynchronize");
+  Module(driver, image).launch("imgcheck_test", kCount, memory.pointer(), kCount, seed);
   std::vector<unsigned> values(kCount);
   memory.download(values.data());
-  driver.check("cuModuleUnload", module);
+
   unsigned wrong = 0;
   for (unsigned index = 0; index < kCount; ++index)
     wrong += values[index] != expected(index, seed) ? 1 : 0;
@@ -96,6 +113,41 @@ std::string run_test_module_from_sass(const Driver& driver, int sm) {
 std::string run_test_module_from_ptx(const Driver& driver) {
   run(driver, embedded(".ptx").data(), 0x97c5);
   return "compiled by the driver";
+}
+
+std::string test_free_memory(const Driver& driver, int sm) {
+  constexpr std::size_t kPiece = std::size_t{256} << 20;
+  constexpr unsigned kWords = kPiece / sizeof(unsigned);
+  constexpr int kOutOfMemory = 2;
+  const std::string cubin = built_in_cubin(driver, sm);
+  const Module module(driver, cubin.empty() ? embedded(".ptx").data() : cubin.data());
+  unsigned wrong = 0;
+  const DeviceMemory counter(driver, sizeof wrong);
+  counter.upload(&wrong);
+  // Where the GPU shares the processor's memory, taking all of it would bring down the machine.
+  const std::size_t free = driver.free_memory();
+  const std::size_t most = driver.shares_memory() ? free / 4 : free - std::min(free, 2 * kPiece);
+  std::deque<DeviceMemory> pieces;
+  try {
+    while ((pieces.size() + 1) * kPiece <= most) pieces.emplace_back(driver, kPiece);
+  } catch (const CallFailed& failure) {
+    if (failure.code != kOutOfMemory) throw;
+  }
+  // A pattern and its complement, so that every bit holds both values.
+  for (const unsigned flip : {0U, ~0U}) {
+    for (const DevicePointer counts_into : {DevicePointer{0}, counter.pointer()}) {
+      unsigned seed = 0;
+      for (const DeviceMemory& piece : pieces)
+        module.launch("imgcheck_pattern", kWords, piece.pointer(), kWords, seed++ ^ flip,
+                      counts_into);
+    }
+  }
+  counter.download(&wrong);
+  const std::string tested = with_commas(pieces.size() * kPiece >> 20U) + " MiB";
+  if (wrong > 0)
+    throw CallFailed("", 0,
+                     text("{} of {} did not hold the pattern", counted(wrong, "word"), tested));
+  return tested;
 }
 
 }  // namespace imgcheck

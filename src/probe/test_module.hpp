@@ -8,5 +8,7 @@ namespace imgcheck {
 
 std::string run_test_module_from_sass(const Driver& driver, int sm);
 std::string run_test_module_from_ptx(const Driver& driver);
+/// Writes patterns over the memory that is free, and reads them back.
+std::string test_free_memory(const Driver& driver, int sm);
 
 }  // namespace imgcheck

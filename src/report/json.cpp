@@ -59,14 +59,12 @@ Json library_json(const LoadedLibrary& library) {
 }
 
 Json step_json(const Step& step) {
-  return {{"step", step.name},
-          {"status", name_of(step.status)},
-          {"call", step.call},
-          {"code", step.code},
-          {"detail", step.detail}};
+  return {{"step", step.name}, {"status", name_of(step.status)}, {"call", step.call},
+          {"code", step.code}, {"detail", step.detail},          {"library", step.library}};
 }
 
 Json gpu_json(const HostGpu& gpu) {
+  const auto& trials = gpu.plan.fatbins;
   return {{"index", gpu.index},
           {"name", gpu.name},
           {"uuid", gpu.uuid},
@@ -74,7 +72,14 @@ Json gpu_json(const HostGpu& gpu) {
           {"clock_mhz", gpu.clock_mhz},
           {"memory_total", gpu.total_memory},
           {"memory_free", gpu.free_memory ? Json(*gpu.free_memory) : Json()},
-          {"probe", array_of(gpu.steps, step_json)}};
+          {"probe", array_of(gpu.steps, step_json)},
+          {"fatbins_tried",
+           std::count_if(trials.begin(), trials.end(),
+                         [](const FatbinTrial& one) { return one.result.has_value(); })},
+          {"fatbins_as_predicted",
+           std::count_if(trials.begin(), trials.end(), [](const FatbinTrial& one) {
+             return one.result && one.result == one.predicted;
+           })}};
 }
 
 Json support_json(const Support& support) {

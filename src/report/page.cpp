@@ -20,11 +20,14 @@ void Page::line(std::string_view text, Colour colour) { add(text, colour).text_ 
 
 void Page::item(std::string_view text) {
   constexpr std::size_t kWidth = 100;
+  constexpr std::size_t kShortestLine = 16;
   for (std::string_view indent = "  "; !text.empty(); indent = "    ") {
     std::size_t end = text.size();
     if (indent.size() + text.size() > kWidth) {
       end = text.rfind(' ', kWidth - indent.size());
-      if (end == std::string_view::npos || end == 0) end = std::min(text.find(' ', 1), text.size());
+      // A long path stays with the word or two before it.
+      if (end == std::string_view::npos || end < kShortestLine)
+        end = std::min(text.find(' ', kShortestLine), text.size());
     }
     add(indent).line(trim(text.substr(0, end), " "));
     text = trim(text.substr(end), " ");

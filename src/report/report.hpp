@@ -11,6 +11,7 @@ enum class Verbosity { quiet, normal, verbose };
 struct Style {
   Verbosity verbosity = Verbosity::normal;
   bool colour = false;
+  bool brief = false;  ///< One line is enough when all is well.
 };
 
 /// The GPUs and instance types that `imgcheck targets` shows.

@@ -12,7 +12,7 @@ std::string describe_target(const TargetResult& result) {
   const Target& target = *result.target;
   Strings parts = {"compute capability " + capability_name(target.sm),
                    "driver " + target.driver.str() + (target.driver_assumed ? " assumed" : "")};
-  if (target.gpu != nullptr && !contains(fold_name(target.name), fold_name(target.gpu->key)))
+  if (target.gpu && !contains(fold_name(target.name), fold_name(target.gpu->key)))
     parts.insert(parts.begin(), target.gpu->key);
   if (target.libcuda && *target.libcuda != target.driver)
     parts.push_back("libcuda " + target.libcuda->str());
@@ -88,6 +88,20 @@ void add_support(Page& page, const std::vector<Support>& support) {
   for (const auto& [rank, gpus] : by_rank) page.item(labels[rank] + ": " + join(gpus, ", "));
 }
 
+std::string summarise_pass(const Result& result) {
+  Strings packages;
+  Strings targets;
+  for (const TargetResult& target : result.targets) {
+    if (!target.target) return "this host has no GPU, which --allow-no-gpu lets through";
+    add_once(targets, describe_target(target));
+    for (const FileResult& file : target.files) {
+      if (file.is_main && file.library.empty())
+        add_once(packages, std::string(trim(file.package + " " + file.version)));
+    }
+  }
+  return text("PASS: {}on {}", packages.empty() ? "" : listed(packages) + " ", listed(targets));
+}
+
 void add_target(Page& page, const TargetResult& target, const Result& result) {
   add_heading(page, target, result);
   const bool runs = target.verdict() <= Verdict::warn;
@@ -115,6 +129,10 @@ void add_target(Page& page, const TargetResult& target, const Result& result) {
 
 std::string check_as_text(const Result& result, Style style) {
   Page page(style);
+  if (style.brief && style.verbosity == Verbosity::normal && result.verdict() == Verdict::pass) {
+    page.line("imgcheck: " + summarise_pass(result));
+    return page.take();
+  }
   for (const TargetResult& target : result.targets) {
     if (!page.quiet() || target.verdict() != Verdict::pass) add_target(page, target, result);
   }

@@ -99,7 +99,8 @@ void add_probe_steps(Page& page, const HostGpu& gpu) {
     if (step.status == Step::Status::skipped) {
       page.item(text("GPU {}: skipped {}: {}", gpu.index, step.name, step.detail));
     } else if (step.status == Step::Status::passed) {
-      passed.push_back(page.verbose() && !step.detail.empty()
+      passed.push_back(!step.detail.empty() &&
+                               (page.verbose() || (step.name != kSassStep && step.name != kPtxStep))
                            ? text("{} ({})", step.name, step.detail)
                            : step.name);
     }

@@ -7,8 +7,8 @@ namespace imgcheck {
 namespace {
 
 /// What NVML may call the target's GPU, which differs between drivers and boards.
-Strings brands_of(const Gpu* gpu) {
-  if (gpu == nullptr) return {"tesla", "nvidia", "geforce", "quadro", "nvidiartx"};
+Strings brands_of(const std::optional<Gpu>& gpu) {
+  if (!gpu) return {"tesla", "nvidia", "geforce", "quadro", "nvidiartx"};
   if (gpu->kind == "geforce") return {"geforce", "geforcertx", "titan", "titanrtx"};
   if (gpu->kind == "workstation") return {"quadro", "quadrortx", "nvidiartx", "nvidia"};
   return {"tesla", "nvidia"};

@@ -41,9 +41,7 @@ int cubin_span(const Shape& shape, const Device& device) {
 }
 
 ShapeFit fit_shape(const Shape& shape, const Device& device) {
-  const auto packaging =
-      shape.placement == Placement::bare ? fatbin::Packaging::bare : fatbin::Packaging::fatbin;
-  return {&shape, fatbin::choose(shape.codes, device, packaging)};
+  return {&shape, fatbin::choose(shape.codes, device, packaging_of(shape.placement))};
 }
 
 /// The driver's choice for each shape that counts. A linked fatbin that does not fit gives way to
@@ -184,9 +182,22 @@ class OwnCode {
            });
   }
 
+  /// A build of some kernels for one older generation, when others of those names do load.
+  bool has_successor(const Shape& shape) const {
+    const auto loads_elsewhere = [&](const std::string& name) {
+      return std::any_of(all_.begin(), all_.end(), [&](const ShapeFit& other) {
+        return other.choice.loads() && has(other.shape->kernel_names, name);
+      });
+    };
+    return span(shape, device_) == 1 && shape.codes.front().arch.generation() < device_.sm / 10 &&
+           !shape.kernel_names.empty() &&
+           std::all_of(shape.kernel_names.begin(), shape.kernel_names.end(), loads_elsewhere);
+  }
+
   bool is_excused(const ShapeFit& fit) const {
     const Shape& shape = *fit.shape;
     if (is_only_for_other_generations(shape) || is_picked_by_hand(shape)) return true;
+    if (fit.choice.outcome == Outcome::nothing && has_successor(shape)) return true;
     // PTX beside cubins of several generations is the path for all later GPUs, counterpart or not.
     if (fit.choice.outcome == Outcome::ptx_too_new && cubin_span(shape, device_) > 1) return false;
     return has_counterpart();

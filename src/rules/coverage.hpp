@@ -12,6 +12,13 @@ enum class Coverage { native, jit, partial, unknown, none };
 
 const char* name_of(Coverage coverage);
 
+inline fatbin::Packaging packaging_of(Placement placement) {
+  return placement == Placement::bare ? fatbin::Packaging::bare : fatbin::Packaging::fatbin;
+}
+
+/// Measured with driver 580 on one thread: 1 to 6 seconds for each MB of PTX.
+inline double jit_seconds(std::uint64_t ptx_bytes) { return static_cast<double>(ptx_bytes) * 3e-6; }
+
 struct ShapeFit {
   const Shape* shape = nullptr;
   fatbin::Choice choice;

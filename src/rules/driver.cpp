@@ -58,9 +58,12 @@ void check_compression(const Subject& subject, const Context& context, Findings&
   if (first == nullptr || context.target.effective_driver().major() >= first->branch) return;
   ShapeFits compressed;
   for (const ShapeFits* fits : {&subject.fit.native, &subject.fit.compiled}) {
-    std::copy_if(
-        fits->begin(), fits->end(), std::back_inserter(compressed),
-        [](const ShapeFit& fit) { return fit.code().compression == fatbin::Compression::zstd; });
+    std::copy_if(fits->begin(), fits->end(), std::back_inserter(compressed),
+                 [&](const ShapeFit& fit) {
+                   const auto seen = context.device.observed.find(fit.shape->codes);
+                   return fit.code().compression == fatbin::Compression::zstd &&
+                          (seen == context.device.observed.end() || seen->second != 0);
+                 });
   }
   if (compressed.empty()) return;
   Finding finding =

@@ -78,7 +78,7 @@ class DriverCopies {
       return finding;
     }
     if (file.kind == Kind::compat) return judge_compat(file, reason);
-    if (!brings_driver() && file.kind == Kind::real) return std::nullopt;
+    if (context_.is_live() || (!brings_driver() && file.kind == Kind::real)) return std::nullopt;
     Finding finding = about(file, "driver-in-image", reason);
     const bool is_empty = file.kind == Kind::empty;
     finding.title = text(
@@ -114,7 +114,7 @@ class DriverCopies {
     finding.symptom = "forward compatibility was attempted on non supported HW (804)";
     finding.title = compat + " would be loaded, and works only on data centre GPUs";
     if (obstacle == CompatObstacle::gpu) return finding;
-    if (target_.gpu == nullptr || target_.gpu->kind != "workstation") return std::nullopt;
+    if (!target_.gpu || target_.gpu->kind != "workstation") return std::nullopt;
     finding.severity = Severity::warning;
     finding.excuse = "NVIDIA supports it on some workstation cards";
     return finding;

@@ -7,8 +7,6 @@
 namespace imgcheck {
 namespace {
 
-/// Measured with driver 580 on one thread: 1 to 6 seconds for each MB of PTX.
-constexpr double kSecondsPerByte = 3e-6;
 constexpr std::uint64_t kDefaultCacheSize = std::uint64_t{1} << 30;
 constexpr std::uint64_t kLargestCacheSize = std::uint64_t{4} << 30;
 
@@ -59,10 +57,10 @@ void check_jit(const Context& context, Findings& findings) {
         subject->finding("ptx-jit", Severity::warning,
                          text("{} runs on this GPU only after the driver compiles {} PTX",
                               subject->title(), in_part ? "some of its" : "its"));
-    finding.details = {text("{} of PTX ({}) in {}: {} to compile all of it", size_phrase(ptx),
-                            listed(targets), counted(count_fatbins(fit.compiled), "fatbin"),
-                            duration_phrase(static_cast<double>(ptx) * kSecondsPerByte)),
-                       describe_cache(result, context.inventory.environment)};
+    finding.details = {
+        text("{} of PTX ({}) in {}: {} to compile all of it", size_phrase(ptx), listed(targets),
+             counted(count_fatbins(fit.compiled), "fatbin"), duration_phrase(jit_seconds(ptx))),
+        describe_cache(result, context.inventory.environment)};
     if (in_part) {
       for (std::string& line : describe_kernels(fit.compiled))
         finding.details.push_back(std::move(line));

@@ -179,7 +179,7 @@ TargetResult Judge::against(const Target& target) const {
 }
 
 TargetResult Judge::without_gpu(const Host& host) const {
-  TargetResult result{.cpu = kThisCpu, .findings = judge_host(host)};
+  TargetResult result{.cpu = kThisCpu, .findings = judge_host(host, source_.matrix)};
   result.findings.insert(result.findings.end(), source_findings_.begin(), source_findings_.end());
   sort_findings(result.findings);
   for (const Architecture& architecture : source_.matrix.architectures) {
@@ -207,26 +207,35 @@ TargetResult Judge::without_gpu(const Host& host) const {
   return result;
 }
 
+ProbePlan Judge::plan(const Host& host, const HostGpu& gpu, const PlanRequest& request) const {
+  for (const HostTarget& model : targets_of(host, source_.matrix)) {
+    if (has(model.gpus, &gpu)) return plan_probe(make_context(source_, model.target), request);
+  }
+  return {};
+}
+
 std::vector<TargetResult> Judge::against(const Host& host) const {
   std::vector<TargetResult> results;
   std::vector<const HostGpu*> nameless = all_gpus(host);
   std::erase_if(nameless, [](const HostGpu* gpu) { return gpu->sm != 0; });
   for (HostTarget& model : targets_of(host, source_.matrix)) {
     TargetResult& result = results.emplace_back(against(model.target));
-    for (const HostGpu* gpu : model.gpus) result.gpus.push_back(*gpu);
+    for (const HostGpu* gpu : model.gpus) result.gpus.emplace_back(*gpu).steps = account_of(*gpu);
+    check_trials(*model.gpus.front(), make_context(source_, model.target), result.findings);
     // A GPU that could not even be described is reported with the first one that could.
     model.gpus.insert(model.gpus.end(), nameless.begin(), nameless.end());
     nameless.clear();
-    check_host(host, model.gpus, result.findings);
+    check_host(host, model.gpus, source_.matrix, result.findings);
     sort_findings(result.findings);
   }
   if (results.empty()) results.push_back(without_gpu(host));
   return results;
 }
 
-Findings judge_host(const Host& host) {
+Findings judge_host(const Host& host, const Matrix& matrix) {
   Findings findings;
-  check_host(host, all_gpus(host), findings);
+  check_host(host, all_gpus(host), matrix, findings);
+  sort_findings(findings);
   return findings;
 }
 

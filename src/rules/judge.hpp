@@ -1,6 +1,7 @@
 #pragma once
 
 #include "rules/context.hpp"
+#include "rules/probe_plan.hpp"
 #include "rules/result.hpp"
 
 namespace imgcheck {
@@ -15,6 +16,7 @@ class Judge {
 
   SourceResult describe_source() const;
   TargetResult against(const Target& target) const;
+  ProbePlan plan(const Host& host, const HostGpu& gpu, const PlanRequest& request) const;
   /// One result for each model of GPU, or one with no target when there is no GPU.
   std::vector<TargetResult> against(const Host& host) const;
 
@@ -29,6 +31,6 @@ class Judge {
 };
 
 /// The findings about a host alone, as `imgcheck host` shows them.
-Findings judge_host(const Host& host);
+Findings judge_host(const Host& host, const Matrix& matrix);
 
 }  // namespace imgcheck

@@ -104,7 +104,7 @@ LoadedDriver loaded_driver(const std::string& name, const std::vector<SearchPlac
 }
 
 CompatObstacle compat_obstacle(const DriverFile& compat, const Target& target) {
-  if (target.gpu != nullptr && target.gpu->kind == "geforce") return CompatObstacle::gpu;
+  if (target.gpu && target.gpu->kind == "geforce") return CompatObstacle::gpu;
   const bool is_listed = compat.branches.empty() || has(compat.branches, target.driver.major());
   return is_listed ? CompatObstacle::none : CompatObstacle::branch;
 }

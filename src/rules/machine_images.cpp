@@ -62,18 +62,17 @@ void check_fabric_manager(const MachineImage& machine, const Target& target, Fin
   if (machine.fabric_manager_version && *machine.fabric_manager_version != target.driver) {
     finding.title = text("the fabric manager is {}, and the driver {}",
                          machine.fabric_manager_version->str(), target.driver.str());
-    if (target.nvswitch == nullptr) {
+    if (!target.nvswitch_verified) {
       finding.severity = Severity::warning;
       finding.excuse =
           "it is needed only on a machine with NVSwitch, and the target is not known to be one";
     }
-  } else if (machine.fabric_manager_path.empty() && target.nvswitch != nullptr) {
+  } else if (machine.fabric_manager_path.empty() && target.nvswitch_verified.has_value()) {
     finding.title = target.name + " has NVSwitch, and the image has no fabric manager";
   } else {
     return;
   }
-  if (target.nvswitch != nullptr && !target.nvswitch->verified("nvswitch"))
-    finding.severity = Severity::warning;
+  if (target.nvswitch_verified == false) finding.severity = Severity::warning;
   findings.push_back(std::move(finding));
 }
 

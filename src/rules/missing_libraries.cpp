@@ -64,10 +64,13 @@ Severity severity_for(const Link& link, const Running& running, const Context& c
 Finding missing(const Link& link, const Running& running, const Context& context) {
   const Subject& subject = *running.subject;
   const Demand demand = running.demand_of(link);
-  Finding finding = subject.finding(
-      "missing-library", severity_for(link, running, context),
-      text("{} {} {}, which {}", subject.title(), demand >= Demand::guessed ? "can use" : "needs",
-           link.name, link.obstacle.empty() ? "is not found" : "cannot be loaded"));
+  Finding finding =
+      subject.finding("missing-library", severity_for(link, running, context),
+                      text("{} {} {}, which {}", subject.title(),
+                           demand == Demand::optional  ? "can use"
+                           : demand == Demand::guessed ? "may need"
+                                                       : "needs",
+                           link.name, link.obstacle.empty() ? "is not found" : "cannot be loaded"));
   finding.subject = link.name;
   if (const File& from = context.file(link.from);
       &from != subject.file || link.demand != Demand::linked) {

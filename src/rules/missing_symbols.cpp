@@ -45,10 +45,21 @@ std::string help_for(const MissingSymbols& missing, const Running& running,
                 missing.version.substr(6), importer);
   if (!missing.better_copy.empty())
     return "have it load that copy: set LD_PRELOAD=" + missing.better_copy;
+  const VendorCopy* copy = context.copy_of(*missing.provider);
+  if (const VendorCopy* own = context.copy_of(missing.importer);
+      own != nullptr && copy != nullptr && own->library == copy->library) {
+    return text("install all of {} again, at one version", copy->library->key);
+  }
   const Package* package = context.inventory.package_of(provider);
   if (package != nullptr && context.matrix.framework_of(package->name) != nullptr) {
-    return text("install a build of {} for {} {}, or rebuild it against that",
-                running.subject->title(), package->name, package->version);
+    const Package* user = context.inventory.package_of(context.file(missing.importer));
+    std::string pinned;
+    for (const std::string& requirement : user != nullptr ? user->requirements : Strings()) {
+      if (requirement_name(requirement) == package->name && contains(requirement, "=="))
+        pinned = text(", or install {}, which it asks for", split(requirement, ";").front());
+    }
+    return text("install or rebuild {} for {} {}{}", user != nullptr ? user->name : importer,
+                package->name, package->version, pinned);
   }
   return text("install a newer {}, or a build of {} for this one",
               library_stem(base_name(provider.location)), importer);
@@ -67,6 +78,7 @@ Finding report(const MissingSymbols& missing, const Running& running, const Cont
                                      missing.certain ? Severity::error : Severity::warning);
   Finding finding = subject.finding("missing-symbol", severity,
                                     text("{} needs {} that {}", subject.title(), what, lacker));
+  if (&context.file(missing.importer) != subject.file) finding.subject = importer;
   if (!missing.certain) finding.excuse = "the program that loads it may supply them";
   if (missing.version.empty()) {
     finding.details = {

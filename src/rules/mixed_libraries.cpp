@@ -80,6 +80,11 @@ class Mixtures {
     for (const std::size_t file : {*stranger, first}) {
       if (finding.help.empty()) finding.help = help_to_avoid(file, running, context_);
     }
+    if (finding.help.empty() && reason_for(*stranger, running) > Reason::runpath) {
+      finding.help = text(
+          "install {} again: {} is missing from {}", context_.copy_of(first)->title(),
+          base_name(context_.file(*stranger).location), parent_path(context_.file(first).path));
+    }
     if (finding.help.empty())
       finding.help = text("keep one whole installation of {} and remove the other", library.key);
     add(std::move(finding), context_.file(first).path + context_.file(*stranger).path);

@@ -25,6 +25,11 @@ void check_mixed_libraries(const Context& context, Findings& findings);
 void check_compilers(const Context& context, Findings& findings);
 
 /// What went wrong before any one GPU, or with one of `gpus`.
-void check_host(const Host& host, const std::vector<const HostGpu*>& gpus, Findings& findings);
+void check_host(const Host& host, const std::vector<const HostGpu*>& gpus, const Matrix& matrix,
+                Findings& findings);
+/// What came of trying the image's own code on a GPU.
+void check_trials(const HostGpu& gpu, const Context& context, Findings& findings);
+/// The steps on a GPU as a report shows them, with what came of the trials and what was skipped.
+std::vector<Step> account_of(const HostGpu& gpu);
 
 }  // namespace imgcheck

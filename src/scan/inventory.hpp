@@ -40,6 +40,9 @@ struct Shape {
   /// Equal for shapes that hold the same kernels.
   std::uint64_t kernel_digest = 0;
   std::optional<fatbin::Release> toolkit;
+  /// One small fatbin of this shape that has a kernel, and the size of its largest entry.
+  fatbin::Range sample;
+  std::uint64_t sample_bytes = 0;
 };
 
 /// What the dynamic loader reads in a file.

@@ -13,15 +13,7 @@ class Lister final : public BinaryVisitor {
   explicit Lister(const Source& source) : source_(source) {}
 
   void visit(const Strings& paths, const OpenFile& file) override {
-    ListedFile listed{source_.shown_path(paths.front()), {}, ""};
-    try {
-      find_in_file(base_name(paths.front()), file, listed.fatbins, [&](const ElfFile& elf) {
-        find_in_usual_sections(elf, listed.fatbins);
-        find_in_data(elf, listed.fatbins);
-      });
-    } catch (const std::runtime_error& error) {
-      listed.problem = error.what();
-    }
+    ListedFile listed = list_file(source_.shown_path(paths.front()), file);
     if (!listed.fatbins.empty() || !listed.problem.empty()) add(std::move(listed));
   }
 
@@ -47,6 +39,19 @@ class Lister final : public BinaryVisitor {
 };
 
 }  // namespace
+
+ListedFile list_file(const std::string& path, const OpenFile& file) {
+  ListedFile listed{path, {}, ""};
+  try {
+    find_in_file(base_name(path), file, listed.fatbins, [&](const ElfFile& elf) {
+      find_in_usual_sections(elf, listed.fatbins);
+      find_in_data(elf, listed.fatbins);
+    });
+  } catch (const std::runtime_error& error) {
+    listed.problem = error.what();
+  }
+  return listed;
+}
 
 std::vector<ListedFile> list_device_code(const Source& source, unsigned jobs) {
   Lister lister(source);

@@ -12,6 +12,8 @@ struct ListedFile {
   std::string problem;  ///< Why there may be more than was found.
 };
 
+ListedFile list_file(const std::string& path, const OpenFile& file);
+
 /// The files that hold device code or could not be read, by path.
 std::vector<ListedFile> list_device_code(const Source& source, unsigned jobs);
 

@@ -22,6 +22,7 @@ constexpr std::size_t kNamesKept = 3;
 
 /// The entries of one fatbin that can be opened: the cheapest, and the one most likely to differ.
 struct Member {
+  const fatbin::Container* container = nullptr;
   const Entry* smallest = nullptr;
   const Entry* largest = nullptr;
 };
@@ -34,7 +35,7 @@ struct Group {
 Member member_of(const fatbin::Container& container) {
   // Only a cubin says which toolkit built it, so PTX is opened when there is nothing else.
   for (const fatbin::Kind kind : {fatbin::Kind::cubin, fatbin::Kind::ptx}) {
-    Member member;
+    Member member{&container};
     for (const Entry& entry : container.entries) {
       if (entry.code.kind != kind || !entry.code.understood()) continue;
       if (member.smallest == nullptr || entry.size < member.smallest->size)
@@ -49,14 +50,7 @@ Member member_of(const fatbin::Container& container) {
 std::vector<Group> group_by_shape(const std::vector<Fatbin>& fatbins) {
   std::map<std::pair<Placement, std::vector<fatbin::Code>>, Group> by_key;
   for (const Fatbin& fatbin : fatbins) {
-    std::map<fatbin::Code, std::uint64_t> sizes;
-    for (const Entry& entry : fatbin.container.entries) {
-      fatbin::Code code = entry.code;
-      // Every driver reads LZ4, so it makes no difference.
-      if (code.compression == fatbin::Compression::lz4)
-        code.compression = fatbin::Compression::none;
-      sizes[code] += std::min(entry.size, fatbin::kLargestPayload);
-    }
+    const auto sizes = sizes_by_code(fatbin.container);
     if (sizes.empty()) continue;
     std::vector<fatbin::Code> codes;
     codes.reserve(sizes.size());
@@ -100,6 +94,13 @@ std::uint64_t digest_of(std::string name) {
   return std::hash<std::string>()(name);
 }
 
+void take_as_sample(const fatbin::Container& container, Shape& shape) {
+  shape.sample = container.range;
+  shape.sample_bytes = 0;
+  for (const Entry& entry : container.entries)
+    shape.sample_bytes = std::max(shape.sample_bytes, entry.size);
+}
+
 /// Opens members, from `first` on, until it has seen a kernel and spent `budget`.
 void sample(const fatbin::Input& input, Group& group, std::size_t first, std::uint64_t budget) {
   Shape& shape = group.shape;
@@ -110,6 +111,7 @@ void sample(const fatbin::Input& input, Group& group, std::size_t first, std::ui
     const Member& member = group.members[(first + step) % group.members.size()];
     const fatbin::Contents contents = open(input, member);
     spent += member.smallest->size;
+    if (shape.kernels == 0) take_as_sample(*member.container, shape);
     shape.kernels += contents.kernels.size();
     shape.toolkit = std::max(shape.toolkit, contents.toolkit);
     for (const std::string& name : contents.kernels) {
@@ -173,6 +175,17 @@ bool is_link_input(const Shape& shape) {
 }
 
 }  // namespace
+
+std::map<fatbin::Code, std::uint64_t> sizes_by_code(const fatbin::Container& container) {
+  std::map<fatbin::Code, std::uint64_t> sizes;
+  for (const Entry& entry : container.entries) {
+    fatbin::Code code = entry.code;
+    // Every driver reads LZ4, so it makes no difference.
+    if (code.compression == fatbin::Compression::lz4) code.compression = fatbin::Compression::none;
+    sizes[code] += std::min(entry.size, fatbin::kLargestPayload);
+  }
+  return sizes;
+}
 
 std::vector<Shape> summarise(const fatbin::Input& input, const std::vector<Fatbin>& fatbins,
                              Role role) {

@@ -11,6 +11,9 @@ enum class Role {
   tool,    ///< A compiler, a profiler, the driver. What fatbins it has are not judged.
 };
 
+/// The entries of a fatbin as its shape has them, with their uncompressed sizes.
+std::map<fatbin::Code, std::uint64_t> sizes_by_code(const fatbin::Container& container);
+
 /// Groups fatbins by shape, and opens as few entries as will tell what kernels each shape has.
 std::vector<Shape> summarise(const fatbin::Input& input, const std::vector<Fatbin>& fatbins,
                              Role role);

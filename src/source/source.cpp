@@ -47,6 +47,7 @@ Source open_source(const std::string& path) {
   require_file_or_directory(*source.tree, real, path);
   const bool is_directory = source.tree->node(real).kind == NodeKind::directory;
   if (is_directory && looks_like_root(DirectoryTree(real))) return open_root(path, {});
+  source.directory = "/";
   source.base = is_directory ? real : parent_path(real);
   return source;
 }
@@ -62,7 +63,8 @@ Source open_root(const std::string& directory, const Strings& libs) {
     source.starts.push_back(*real);
   }
   if (libs.empty()) source.starts = {"/"};
-  source.is_live = real_path(directory) == "/";
+  source.directory = real_path(directory);
+  source.is_live = source.directory == "/";
   return source;
 }
 
@@ -71,7 +73,8 @@ Source open_running_system(const Strings& libs) {
                 .setting = Setting::running_system,
                 .tree = std::make_shared<DirectoryTree>("/"),
                 .environment = Environment::of_this_process(),
-                .is_live = true};
+                .is_live = true,
+                .directory = "/"};
   for (const std::string& path : libs) {
     source.starts.push_back(real_path(path));
     require_file_or_directory(*source.tree, source.starts.back(), path);

@@ -19,6 +19,8 @@ struct Source {
   Environment environment;
   /// Set when the tree is the very system that imgcheck runs in.
   bool is_live = false;
+  /// Where the tree is on this machine, if it is a directory.
+  std::optional<std::string> directory;
 
   std::string shown_path(const std::string& path) const;
 };

@@ -11,7 +11,7 @@ namespace {
 Target target_of(const HostGpu& gpu, const Host& host, const Matrix& matrix) {
   Target target = target_for_capability(gpu.sm, matrix);
   target.id = target.name = gpu.name;
-  target.gpu = find_gpu(gpu.name, matrix);
+  if (const Gpu* known = find_gpu(gpu.name, matrix)) target.gpu = *known;
   target.cpu = kThisCpu;
   target.runtime = Runtime::none;
   target.is_this_host = true;
@@ -30,6 +30,21 @@ Target target_of(const HostGpu& gpu, const Host& host, const Matrix& matrix) {
   return target;
 }
 
+std::map<std::vector<fatbin::Code>, int> unanimous_results(
+    const std::vector<const HostGpu*>& gpus) {
+  constexpr int kMixed = -1;
+  std::map<std::vector<fatbin::Code>, int> results;
+  for (const HostGpu* gpu : gpus) {
+    for (const FatbinTrial& trial : gpu->plan.fatbins) {
+      if (!trial.result) continue;
+      int& result = results.try_emplace(trial.codes, *trial.result).first->second;
+      if (result != *trial.result) result = kMixed;
+    }
+  }
+  std::erase_if(results, [&](const auto& entry) { return entry.second == kMixed; });
+  return results;
+}
+
 }  // namespace
 
 const char* name_of(Step::Status status) {
@@ -40,6 +55,12 @@ const char* name_of(Step::Status status) {
 std::optional<Version> Host::libcuda_version() const {
   auto version = soname_version(base_name(libcuda_path));
   return version && version->major() >= 100 ? version : std::nullopt;
+}
+
+const ManagedGpu* Host::managed_as(const HostGpu& gpu) const {
+  const auto found = std::find_if(managed.begin(), managed.end(),
+                                  [&](const ManagedGpu& one) { return one.uuid == gpu.uuid; });
+  return found == managed.end() || gpu.uuid.empty() ? nullptr : &*found;
 }
 
 std::vector<HostTarget> targets_of(const Host& host, const Matrix& matrix) {
@@ -55,6 +76,7 @@ std::vector<HostTarget> targets_of(const Host& host, const Matrix& matrix) {
       targets.push_back({target_of(gpu, host, matrix), {&gpu}});
     }
   }
+  for (HostTarget& model : targets) model.target.observed = unanimous_results(model.gpus);
   return targets;
 }
 

@@ -1,7 +1,10 @@
 // What the probe learnt about this machine. Plain data.
 #pragma once
 
+#include "fatbin/input.hpp"
 #include "target/target.hpp"
+
+#include <map>
 
 namespace imgcheck {
 
@@ -20,6 +23,7 @@ struct Step {
   std::string call;  ///< The function that failed; empty when the values were wrong.
   int code = 0;      ///< What it returned.
   std::string detail;
+  std::string library;  ///< The file that it tried, for the steps of cuBLAS and cuDNN.
 
   bool went_wrong() const { return status != Status::passed && status != Status::skipped; }
 };
@@ -34,6 +38,54 @@ inline constexpr const char* kContextStep = "create context";
 inline constexpr const char* kSassStep = "test module from SASS";
 inline constexpr const char* kPtxStep = "test module from PTX";
 
+inline constexpr const char* kFatbinStep = "the image's fatbins";
+inline constexpr const char* kCublasStep = "cuBLAS";
+inline constexpr const char* kCudnnStep = "cuDNN";
+inline constexpr const char* kConvolutionStep = "convolutions";
+inline constexpr const char* kMemoryStep = "memory pattern";
+inline constexpr const char* kNvmlStep = "ask NVML";
+
+/// One of the image's fatbins, for the driver to load.
+struct FatbinTrial {
+  std::size_t file = 0;  ///< In the inventory.
+  std::string path;      ///< On this machine.
+  fatbin::Range range;
+  std::vector<fatbin::Code> codes;
+  std::optional<int> predicted;  ///< Nothing for entries that are not understood.
+  std::optional<int> result;
+};
+
+/// The cuBLAS or cuDNN that a framework would load.
+struct LibraryTrial {
+  std::string name;
+  Strings files;  ///< In the order of loading, so the library itself is last.
+  std::string user;
+  std::optional<Version> built_with;
+};
+
+struct ProbePlan {
+  std::vector<FatbinTrial> fatbins;
+  /// Libraries that can share a process.
+  std::vector<std::vector<LibraryTrial>> stacks;
+  std::vector<Step> skipped;
+};
+
+/// What NVML says of a GPU. It sees whole GPUs, whatever CUDA_VISIBLE_DEVICES and MIG show of them.
+struct ManagedGpu {
+  std::string uuid;
+  std::optional<std::uint64_t> free_memory;
+  Strings holders;  ///< "pid 4242 (python), 70,000 MiB"
+  std::uint64_t uncorrected_errors = 0;
+  bool has_mig = false;
+  int compute_mode = 0;
+};
+
+/// A second start of the driver, after the first has failed.
+struct Retrial {
+  std::optional<std::string> visible_devices;  ///< Nothing for the variable unset.
+  Strings gpus;                                ///< Empty when it failed again.
+};
+
 struct HostGpu {
   int index = 0;
   std::string name;
@@ -43,6 +95,9 @@ struct HostGpu {
   std::uint64_t total_memory = 0;
   std::optional<std::uint64_t> free_memory;
   std::vector<Step> steps;
+  ProbePlan plan;
+  /// What each library said of itself, by its file.
+  std::map<std::string, Version> library_versions;
 };
 
 struct Host {
@@ -52,10 +107,18 @@ struct Host {
   std::optional<Version> cuda;
   /// Whether /dev has the driver's control device.
   bool has_device_files = false;
+  bool has_uvm_device = false;
+  std::optional<std::string> visible_devices;
+  /// What nvmlInit returned. Nothing when there is no NVML.
+  std::optional<int> nvml_status;
+  std::vector<ManagedGpu> managed;
+  std::vector<Retrial> retrials;
   /// The steps that come before any one GPU.
   std::vector<Step> steps;
   std::vector<HostGpu> gpus;
 
+  /// Null when NVML does not know it.
+  const ManagedGpu* managed_as(const HostGpu& gpu) const;
   /// From the name of the loaded libcuda.
   std::optional<Version> libcuda_version() const;
   std::optional<Version> driver() const {

@@ -101,6 +101,15 @@ const Library* Matrix::library_of(std::string_view path) const {
   return first_row(libraries, [&](const Library& row) { return matches_any(row.paths, whole); });
 }
 
+const KnownError* Matrix::error_of(std::string_view call, int code) const {
+  const std::string library = call.starts_with("cudnn")    ? "cuDNN"
+                              : call.starts_with("cublas") ? "cuBLAS"
+                                                           : "CUDA";
+  return first_row(errors, [&](const KnownError& row) {
+    return row.library == library && has(row.codes, std::to_string(code));
+  });
+}
+
 bool Matrix::is_driver_library(std::string_view name) const {
   const Library* library = library_of(base_name(name));
   return library != nullptr && library->role == LibraryRole::driver;

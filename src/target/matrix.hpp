@@ -158,6 +158,18 @@ struct Conflict : Fact {
   std::string help;
 };
 
+/// matrices/errors.toml explains the fields.
+struct KnownError : Fact {
+  std::string library;
+  Strings codes;
+  Strings names;
+  Strings messages;
+  bool blames_image = false;
+  std::string cause;
+  std::string help;
+  Strings rules;
+};
+
 /// A package's name in the form that the matrix's patterns match.
 std::string normal_package_name(std::string_view name);
 /// "libcudart" for libcudart-d0da41ae.so.11.0 and for libcudart_static.a.
@@ -176,6 +188,7 @@ struct Matrix {
   std::vector<Framework> frameworks;
   std::vector<Compiler> compilers;
   std::vector<Conflict> conflicts;
+  std::vector<KnownError> errors;
 
   /// The built-in matrix with the files of `overlays` laid over it. Throws UsageError.
   static Matrix load(const Strings& overlays);
@@ -196,6 +209,8 @@ struct Matrix {
   const Library* library_of(std::string_view path) const;
   const Framework* framework_of(std::string_view package) const;
 
+  /// By the name of the function that returned it.
+  const KnownError* error_of(std::string_view call, int code) const;
   /// Whether the host supplies a library of that name.
   bool is_driver_library(std::string_view name) const;
   /// The stem of the library that a symbol belongs to: "libnccl" for ncclCommSplit. Or empty.

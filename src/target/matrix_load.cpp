@@ -200,6 +200,17 @@ void read(TomlRow& row, Conflict& out) {
   out.help = row.string("help");
 }
 
+void read(TomlRow& row, KnownError& out) {
+  out.library = row.string("library");
+  out.codes = row.strings("codes");
+  out.names = row.strings("names");
+  out.messages = row.strings("messages");
+  out.blames_image = row.choice("blame", {"host", "image"}, 0) == 1;
+  out.cause = required_string(row, "cause");
+  out.help = required_string(row, "help");
+  out.rules = row.strings("rules");
+}
+
 template <typename Row>
 void read_table(std::vector<TomlRow>& rows, std::vector<Row>& out) {
   for (TomlRow& row : rows) {
@@ -239,7 +250,7 @@ void check_instance_gpus(const std::vector<TomlRow>& rows, Matrix& matrix) {
 
 Matrix Matrix::load(const Strings& overlays) {
   TomlTables tables({"architecture", "cuda", "driver", "cudnn", "gpu", "instance", "build",
-                     "library", "framework", "compiler", "conflict"},
+                     "library", "framework", "compiler", "conflict", "error"},
                     kFormat);
   for (const EmbeddedFile& file : embedded_matrices())
     tables.merge("built-in " + std::string(file.name), file.bytes);
@@ -262,6 +273,7 @@ Matrix Matrix::load(const Strings& overlays) {
   read_table(tables.rows("framework"), matrix.frameworks);
   read_table(tables.rows("compiler"), matrix.compilers);
   read_table(tables.rows("conflict"), matrix.conflicts);
+  read_table(tables.rows("error"), matrix.errors);
   check_instance_gpus(tables.rows("instance"), matrix);
   sort_by(matrix.architectures, &Architecture::sm);
   sort_by(matrix.cuda_releases, &CudaRelease::version);

@@ -79,9 +79,9 @@ Target target_named(std::string_view name, const Matrix& matrix) {
   if (instance != nullptr) gpu = find_gpu(instance->gpu, matrix);
   if (gpu == nullptr) fail_unknown(name, matrix);
   Target target = target_for_capability(gpu->sm, matrix);
-  target.gpu = gpu;
+  target.gpu = *gpu;
   if (instance != nullptr && lists_type(instance->nvswitch, bare_type(name)))
-    target.nvswitch = instance;
+    target.nvswitch_verified = instance->verified("nvswitch");
   target.cpu = instance != nullptr && instance->cpu ? instance->cpu : gpu->cpu;
   target.verified =
       gpu->verified("capability") && (instance == nullptr || instance->verified("gpu"));

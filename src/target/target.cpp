@@ -42,7 +42,7 @@ bool is_newer_than_matrix(const Version& driver, const Matrix& matrix) {
 
 fatbin::Device device_of(const Target& target, const Matrix& matrix,
                          const Environment& environment) {
-  fatbin::Device device{.sm = target.sm};
+  fatbin::Device device{.sm = target.sm, .observed = target.observed};
   const DriverBranch* branch = matrix.branch_of(target.effective_driver());
   if (branch != nullptr && !is_newer_than_matrix(target.effective_driver(), matrix)) {
     device.newest_isa = {branch->ptx_isa.major(), branch->ptx_isa.minor()};

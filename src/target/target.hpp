@@ -19,7 +19,7 @@ struct Target {
   std::string id;    ///< As the user wrote it.
   std::string name;  ///< Without the details.
   int sm = 0;
-  const Gpu* gpu = nullptr;  ///< Null for a bare capability, or a GPU that the matrix lacks.
+  std::optional<Gpu> gpu;  ///< Nothing for a bare capability, or a GPU that the matrix lacks.
   /// False when the GPU or its capability comes from a fact that nobody has checked.
   bool verified = true;
   Version driver;
@@ -29,9 +29,11 @@ struct Target {
   std::optional<Cpu> cpu;  ///< Without one, the source's.
   Runtime runtime = Runtime::docker;
   bool runtime_assumed = true;
-  /// The instance type, where its GPUs are joined by NVSwitch.
-  const InstanceFamily* nvswitch = nullptr;
+  /// Set for an instance type whose GPUs are joined by NVSwitch: whether that has been checked.
+  std::optional<bool> nvswitch_verified;
   bool is_this_host = false;
+  /// What this host's driver returned for fatbins of these entries.
+  std::map<std::vector<fatbin::Code>, int> observed;
 
   /// The driver whose limits apply.
   const Version& effective_driver() const { return libcuda ? *libcuda : driver; }

@@ -16,6 +16,7 @@ class Environment {
   /// Empty when the variable is not set.
   std::string get(std::string_view name) const;
   void set(std::string name, std::string value) { values_[std::move(name)] = std::move(value); }
+  void unset(const std::string& name) { values_.erase(name); }
   /// Sets every variable of `other` here.
   void overlay(const Environment& other);
 

@@ -1,5 +1,8 @@
 // On a real GPU. Without one, these are skipped.
+#include "probe/driver.hpp"
 #include "support/product.hpp"
+
+#include <filesystem>
 
 using namespace testing;
 
@@ -43,4 +46,44 @@ TEST_CASE(
   const Report bad({"--libs", build(own.starts_with('8') ? "90" : "80")});
   CHECK(bad.status() == 1);
   CHECK(bad.problems() == "error:no-kernel-image");
+  CHECK(bad.at("/targets/0/gpus/0/fatbins_as_predicted") == "1");
+}
+
+TEST_CASE("PTX that is newer than the driver is predicted, and refused") {
+  if (skip_unless(has_gpu(), "GPU")) return;
+  const Sandbox box;
+  const Report report({"--libs", box.library("lib.so", "compute_75@99.9")});
+  CHECK(report.status() == 1);
+  CHECK(report.problems() == "error:ptx-too-new");
+  CHECK(report.at("/targets/0/gpus/0/fatbins_as_predicted") == "1");
+}
+
+TEST_CASE("the toolkit's stub is the image's fault, and a bad CUDA_VISIBLE_DEVICES the host's") {
+  const std::string stub = "/usr/local/cuda/lib64/stubs/libcuda.so";
+  if (skip_unless(has_gpu() && std::filesystem::exists(stub), "GPU with a toolkit")) return;
+  const Sandbox box;
+  box.link("libcuda.so.1", stub);
+  const Report stubbed({"host"}, {"LD_LIBRARY_PATH=" + box.path()});
+  CHECK(stubbed.status() == 1);
+  CHECK(stubbed.at("/findings/0/rule") == "stub-driver");
+  for (const auto& [value, words] :
+       {std::pair("99", "there is no GPU 99"), {"0,0", "twice"}, {"all", "numbers or UUIDs"}}) {
+    const Report hidden({"host"}, {std::string("CUDA_VISIBLE_DEVICES=") + value});
+    CHECK(hidden.status() == 3);
+    CHECK_HAS(hidden.at("/findings/0/message"), words);
+  }
+}
+
+TEST_CASE("the full probe passes, and memory that is taken is the host's fault") {
+  if (skip_unless(has_gpu(), "GPU")) return;
+  CHECK_HAS(imgcheck_run({"host", "--probe=full"}).out, "memory pattern (");
+  const imgcheck::Driver driver;
+  void* context = nullptr;
+  driver.check("cuInit", 0U);
+  driver.check("cuDevicePrimaryCtxRetain", &context, 0);
+  driver.check("cuCtxSetCurrent", context);
+  const imgcheck::DeviceMemory all(driver, driver.free_memory() - (64U << 20U));
+  const Report report({"host"});
+  CHECK(report.status() == 3);
+  CHECK_HAS(report.at("/findings/0/message"), "its memory is taken");
 }

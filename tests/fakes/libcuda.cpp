@@ -1,52 +1,40 @@
-// A driver for the faults that one healthy GPU cannot show. It is set up through the environment:
-//   FAKE_GPUS   "Tesla T4:75,NVIDIA A100-SXM4-40GB:80"
-//   FAKE_FAULT  "cuInit:802", "cuLaunchKernel:hang", "cuInit:crash" or "cuLaunchKernel:wrong"
-#include <unistd.h>
+// A driver for the faults that one healthy GPU cannot show. settings.hpp says how it is set up.
 
-#include <csignal>
 #include <cstdlib>
 #include <cstring>
-#include <sstream>
-#include <string>
-#include <vector>
 
-namespace {
+#include "fakes/settings.hpp"
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-struct Gpu {
-  std::string name;
-  int sm = 0;
-};
-
-std::vector<Gpu> gpus() {
-  std::vector<Gpu> found;
-  std::istringstream list(variable("FAKE_GPUS"));
-  for (std::string one; std::getline(list, one, ',');) {
-    found.push_back({one.substr(0, one.find(':')), std::stoi(one.substr(one.find(':') + 1))});
-  }
-  return found;
-}
-
-constexpr int kWrongValues = -1;
-
-int fault(const std::string& function) {
-  const std::string setting = variable("FAKE_FAULT");
-  if (!setting.starts_with(function + ":")) return 0;
-  const std::string what = setting.substr(function.size() + 1);
-  if (what == "crash") std::raise(SIGSEGV);
-  while (what == "hang") pause();
-  return what == "wrong" ? kWrongValues : std::stoi(what);
-}
-
-}  // namespace
+using namespace fake;
 
 extern "C" {
 
-int cuInit(unsigned /*flags*/) { return gpus().empty() ? 100 : fault("cuInit"); }
+int cuInit(unsigned /*flags*/) {
+  if (gpus().empty()) return 100;
+  const bool fails_together = variable("FAKE_FAULT") == "together" && gpus().size() > 1;
+  return fails_together ? 101 : fault("cuInit");
+}
+
+int cuDeviceGetUuid(char* uuid, int device) {
+  std::memset(uuid, 0, 16);
+  uuid[15] = static_cast<char>(device);
+  return 0;
+}
+
+int cuModuleLoadData(void** /*module*/, const char* image) {
+  return std::memcmp(image, "\x50\xed\x55\xba", 4) == 0 ? fault("fatbin")
+                                                        : fault("cuModuleLoadData");
+}
+
+int cuModuleGetFunction(const char** kernel, void* /*module*/, const char* name) {
+  *kernel = name;
+  return 0;
+}
+
+int cuMemcpyHtoD_v2(void* to, const void* from, std::size_t size) {
+  std::memcpy(to, from, size);
+  return 0;
+}
 
 int cuDriverGetVersion(int* version) {
   *version = 13000;
@@ -81,7 +69,7 @@ int cuDeviceTotalMem_v2(std::size_t* bytes, int /*device*/) {
 }
 
 int cuMemGetInfo_v2(std::size_t* free, std::size_t* total) {
-  *free = std::size_t{15} << 30U;
+  *free = free_memory();
   return cuDeviceTotalMem_v2(total, 0);
 }
 
@@ -106,9 +94,14 @@ int cuLinkComplete(void* /*link*/, const char** cubin, std::size_t* size) {
   return 0;
 }
 
-int cuLaunchKernel(void* /*kernel*/, int /*grid_x*/, int /*grid_y*/, int /*grid_z*/,
+int cuLaunchKernel(const char* kernel, int /*grid_x*/, int /*grid_y*/, int /*grid_z*/,
                    int /*block_x*/, int /*block_y*/, int /*block_z*/, int /*shared*/,
                    void* /*stream*/, void** parameters) {
+  if (std::strcmp(kernel, "imgcheck_pattern") == 0) {
+    unsigned* wrong = *static_cast<unsigned**>(parameters[3]);
+    if (wrong != nullptr && fault("memory") == kWrongValues) ++*wrong;
+    return 0;
+  }
   unsigned* out = *static_cast<unsigned**>(parameters[0]);
   const unsigned count = *static_cast<unsigned*>(parameters[1]);
   const unsigned seed = *static_cast<unsigned*>(parameters[2]);
@@ -120,14 +113,10 @@ int cuLaunchKernel(void* /*kernel*/, int /*grid_x*/, int /*grid_y*/, int /*grid_
   return 0;
 }
 
-#define ONLY_FAULTS(function) \
-  int function() { return fault(#function); }
-
 ONLY_FAULTS(cuDevicePrimaryCtxRetain)
 ONLY_FAULTS(cuCtxSetCurrent)
 ONLY_FAULTS(cuCtxSynchronize)
-ONLY_FAULTS(cuModuleLoadData)
-ONLY_FAULTS(cuModuleGetFunction)
+ONLY_FAULTS(cuCtxGetDevice)
 ONLY_FAULTS(cuModuleUnload)
 ONLY_FAULTS(cuLinkCreate_v2)
 ONLY_FAULTS(cuLinkAddData_v2)

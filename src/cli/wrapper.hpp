@@ -1,0 +1,20 @@
+// `imgcheck -- COMMAND`, as the ENTRYPOINT of a container.
+#pragma once
+
+#include "util/strings.hpp"
+
+namespace imgcheck {
+
+/// Makes a closed pipe an error that can be reported, until become() is called.
+void ignore_broken_pipes();
+
+/// The absolute path that a command's name stands for. Empty when there is none.
+std::string find_program(const std::string& name);
+
+/// Replaces this process. Returns only when that fails, with the status that a shell would give.
+int become(Strings command);
+
+/// Kubernetes shows this file as the reason why a container stopped. It is never created.
+void write_termination_log(const std::string& path, std::string_view reason);
+
+}  // namespace imgcheck

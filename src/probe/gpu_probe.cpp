@@ -1,0 +1,156 @@
+#include "probe/gpu_probe.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "probe/libraries.hpp"
+#include "probe/test_module.hpp"
+#include "util/environment.hpp"
+#include "util/format.hpp"
+#include "util/phrases.hpp"
+
+namespace imgcheck {
+namespace {
+
+// CUdevice_attribute
+constexpr int kClockRate = 13;
+constexpr int kCapabilityMajor = 75;
+constexpr int kCapabilityMinor = 76;
+
+std::string read_fatbin(const FatbinTrial& trial) {
+  const Descriptor file(open(trial.path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  std::string bytes(trial.range.size, '\0');
+  if (pread(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(trial.range.offset)) !=
+      static_cast<ssize_t>(bytes.size())) {
+    throw CallFailed("read", 0, trial.path + " changed while it was being checked");
+  }
+  return bytes;
+}
+
+/// Whether the driver objects to the code, as against being unable to load any.
+bool is_about_the_code(int result) {
+  return has(std::vector{0, 1, 200, 209, 218, 222, 223, 300, 302, 303, 500}, result);
+}
+
+SharedLibrary load(const LibraryTrial& trial) {
+  for (const std::string& file : trial.files) const SharedLibrary dependency(file);
+  return SharedLibrary(trial.files.back());
+}
+
+}  // namespace
+
+bool GpuProbe::describe() {
+  return recorder_.step(kDescribeStep, [&] {
+    std::array<char, 256> name{};
+    std::size_t memory = 0;
+    driver_.check("cuDeviceGet", &device_, index_);
+    driver_.check("cuDeviceGetName", name.data(), static_cast<int>(name.size() - 1), device_);
+    recorder_.fact("name", name.data());
+    sm_ = driver_.attribute(device_, kCapabilityMajor) * 10 +
+          driver_.attribute(device_, kCapabilityMinor);
+    recorder_.fact("sm", std::to_string(sm_));
+    recorder_.fact("clock_mhz", std::to_string(driver_.attribute(device_, kClockRate) / 1000));
+    driver_.check("cuDeviceTotalMem_v2", &memory, device_);
+    recorder_.fact("total_memory", std::to_string(memory));
+    if (driver_.library().has("cuDeviceGetUuid")) recorder_.fact("uuid", uuid());
+    return "";
+  });
+}
+
+std::string GpuProbe::uuid() const {
+  std::array<unsigned char, 16> bytes{};
+  driver_.check("cuDeviceGetUuid", bytes.data(), device_);
+  std::string result = "GPU";
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    result += text("{}{:02x}", at % 2 == 0 && at <= 10 && at != 2 ? "-" : "", bytes.at(at));
+  }
+  return result;
+}
+
+bool GpuProbe::create_context() {
+  return recorder_.step(kContextStep, [&] {
+    void* context = nullptr;
+    driver_.check("cuDevicePrimaryCtxRetain", &context, device_);
+    driver_.check("cuCtxSetCurrent", context);
+    recorder_.fact("free_memory", std::to_string(driver_.free_memory()));
+    return "";
+  });
+}
+
+bool GpuProbe::run_test_module() const {
+  if (!recorder_.step(kSassStep, [&] { return run_test_module_from_sass(driver_, sm_); }))
+    return false;
+  if (Environment::of_this_process().get("CUDA_DISABLE_PTX_JIT") != "1")
+    return recorder_.step(kPtxStep, [&] { return run_test_module_from_ptx(driver_); });
+  recorder_.skip(kPtxStep, "CUDA_DISABLE_PTX_JIT=1");
+  return true;
+}
+
+bool GpuProbe::load_fatbins(const std::vector<FatbinTrial>& trials) const {
+  return trials.empty() || recorder_.step(kFatbinStep, [&] {
+    for (std::size_t index = 0; index < trials.size(); ++index) {
+      void* module = nullptr;
+      const int result =
+          driver_.try_call("cuModuleLoadData", &module, read_fatbin(trials[index]).c_str());
+      if (!is_about_the_code(result)) driver_.fail("cuModuleLoadData", result);
+      if (result == 0) driver_.check("cuModuleUnload", module);
+      recorder_.fact(text("fatbin {}", index), std::to_string(result));
+      if (index % 64 == 63)
+        recorder_.progress(
+            text("fatbin {} of {}", with_commas(index + 1), with_commas(trials.size())));
+    }
+    return "";
+  });
+}
+
+bool GpuProbe::try_library(const LibraryTrial& trial, bool is_full) const {
+  const std::string& path = trial.files.back();
+  const bool is_cudnn = trial.name == kCudnnStep;
+  const auto once = [&] {
+    const SharedLibrary library = load(trial);
+    recorder_.fact("version of " + path,
+                   (is_cudnn ? cudnn_version : cublas_version)(library).str());
+    (is_cudnn ? convolve_once : multiply_matrices)(driver_, library);
+    return "";
+  };
+  const auto every_way = [&] {
+    return convolve_every_way(driver_, load(trial), [&] { recorder_.progress(""); });
+  };
+  if (recorder_.step(trial.name, once, path) &&
+      (!is_cudnn || !is_full || recorder_.step(kConvolutionStep, every_way, path)))
+    return true;
+  // Neither library says so when memory is what it lacks.
+  if (std::array<std::size_t, 2> memory{};
+      driver_.try_call("cuMemGetInfo_v2", memory.data(), &memory[1]) == 0)
+    recorder_.fact("free_memory", std::to_string(memory[0]));
+  return false;
+}
+
+void GpuProbe::follow(const Orders& orders) const {
+  const auto found = orders.plans.find(index_);
+  const ProbePlan plan = found != orders.plans.end() ? found->second : ProbePlan{.stacks = {{}}};
+  if (!load_fatbins(plan.fatbins)) return;
+  const auto start = Clock::now();
+  for (int round = 1;; ++round) {
+    bool is_well = round == 1 || run_test_module();
+    for (const LibraryTrial& trial : plan.stacks.front())
+      is_well = is_well && try_library(trial, orders.is_full);
+    is_well = is_well && (!orders.tests_memory || recorder_.step(kMemoryStep, [&] {
+                return test_free_memory(driver_, sm_);
+              }));
+    if (orders.soak_seconds <= 0) return;
+    const double spent = std::chrono::duration<double>(Clock::now() - start).count();
+    recorder_.progress(
+        text("round {}, {:.0f} of {:.0f} seconds", round, spent, orders.soak_seconds));
+    if (is_well && spent < orders.soak_seconds) continue;
+    recorder_.step("soak", [&] {
+      return text("{} in {:.0f} seconds", counted(is_well ? round : round - 1, "good round"),
+                  spent);
+    });
+    return;
+  }
+}
+
+}  // namespace imgcheck

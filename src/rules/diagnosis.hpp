@@ -1,0 +1,19 @@
+// From a step of the probe that went wrong to its cause and fix.
+#pragma once
+
+#include "rules/finding.hpp"
+#include "target/host.hpp"
+#include "target/matrix.hpp"
+
+namespace imgcheck {
+
+/// "cuInit returned 803 (system has unsupported ...)"
+std::string describe(const Step& step);
+
+/// By its error alone. The cause follows `title`.
+Finding diagnose(const Step& step, const std::string& title, const Matrix& matrix);
+
+/// For a step that comes before any one GPU.
+Finding diagnose_start(const Step& step, const Host& host, const Matrix& matrix);
+
+}  // namespace imgcheck

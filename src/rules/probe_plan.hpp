@@ -1,0 +1,22 @@
+// What to try on a GPU, and what the rules expect of it.
+#pragma once
+
+#include <functional>
+
+#include "rules/context.hpp"
+#include "scan/fatbin_finder.hpp"
+#include "target/host.hpp"
+
+namespace imgcheck {
+
+struct PlanRequest {
+  /// Where the source's root is on this machine. Nothing when its files are not there to be opened.
+  std::optional<std::string> root;
+  /// All fatbins of a file. Without it, one of each shape of the image's own code is tried.
+  std::function<std::vector<Fatbin>(const File&)> list;
+  double longest_jit_seconds = 0.2;
+};
+
+ProbePlan plan_probe(const Context& context, const PlanRequest& request);
+
+}  // namespace imgcheck
