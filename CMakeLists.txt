@@ -3,6 +3,9 @@ project(imgcheck VERSION 0.1.0 LANGUAGES C CXX)
 
 option(IMGCHECK_WERROR "Treat compiler warnings as errors" OFF)
 option(IMGCHECK_TESTS "Build the tests, which need doctest" OFF)
+option(IMGCHECK_UNITY "Compile each directory as one file, which is several times faster" ON)
+option(IMGCHECK_SELF_CONTAINED "Link libcurl and ISA-L, which are otherwise opened on demand" OFF)
+set(IMGCHECK_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -20,17 +23,28 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict) # GCC bug 105329, inside std::string.
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>) # Takes a unity for headers.
+endif()
 if(IMGCHECK_WERROR)
   add_compile_options(-Werror)
+endif()
+if(IMGCHECK_SANITIZE)
+  add_compile_options(-fsanitize=${IMGCHECK_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${IMGCHECK_SANITIZE})
+else()
+  set(static_runtime -static-libstdc++ -static-libgcc)
 endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 include(cmake/TestModule.cmake)
+include(cmake/Unity.cmake)
 
 file(GLOB fatbin_sources CONFIGURE_DEPENDS fatbin/*.cpp)
 add_library(fatbin STATIC ${fatbin_sources})
 target_include_directories(fatbin PUBLIC .)
+imgcheck_unite(fatbin)
 target_link_libraries(fatbin PUBLIC deps::elf deps::zstd deps::lz4)
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.cpp)
@@ -38,16 +52,17 @@ file(GLOB matrices CONFIGURE_DEPENDS matrices/*.toml)
 add_library(imgcheck_core STATIC ${core_sources})
 target_include_directories(imgcheck_core PUBLIC src)
 target_link_libraries(imgcheck_core PUBLIC fatbin deps::fmt deps::json Threads::Threads ${CMAKE_DL_LIBS}
-                                    PRIVATE deps::lzma deps::toml deps::cxxopts)
-set_source_files_properties(src/cli/run.cpp PROPERTIES COMPILE_DEFINITIONS
-                                                       IMGCHECK_VERSION="${PROJECT_VERSION}")
+                                    PRIVATE deps::toml deps::cxxopts deps::archive
+                                            deps::squashfs deps::curl deps::isal deps::crypto)
+target_compile_definitions(imgcheck_core PRIVATE IMGCHECK_VERSION="${PROJECT_VERSION}"
+                           $<$<BOOL:${IMGCHECK_SELF_CONTAINED}>:IMGCHECK_SELF_CONTAINED>)
+imgcheck_unite(imgcheck_core)
 imgcheck_embed(imgcheck_core embedded_matrices ${matrices})
 imgcheck_embed(imgcheck_core embedded_kernels ${IMGCHECK_KERNEL_FILES})
 
 add_executable(imgcheck src/main.cpp)
 target_link_libraries(imgcheck PRIVATE imgcheck_core)
-target_link_options(imgcheck PRIVATE -static-libstdc++ -static-libgcc
-                    LINKER:--gc-sections,--exclude-libs,ALL)
+target_link_options(imgcheck PRIVATE ${static_runtime} LINKER:--gc-sections,--build-id,--exclude-libs,ALL)
 
 add_subdirectory(bench)
 

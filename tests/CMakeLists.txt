@@ -4,6 +4,7 @@ imgcheck_find(doctest doctest/doctest.h)
 function(imgcheck_fake name soversion)
   add_library(fake_${name} SHARED fakes/lib${name}.cpp)
   target_include_directories(fake_${name} PRIVATE .)
+  target_compile_options(fake_${name} PRIVATE -fno-sanitize=all)
   set_target_properties(fake_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${soversion} ${ARGN}
                         CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY fake)
 endfunction()
@@ -16,13 +17,14 @@ file(GLOB suites CONFIGURE_DEPENDS unit/*.cpp cli/*.cpp)
 add_executable(imgcheck_tests ${support} ${suites})
 target_include_directories(imgcheck_tests PRIVATE .)
 target_link_libraries(imgcheck_tests PRIVATE imgcheck_core deps::doctest)
-target_link_options(imgcheck_tests PRIVATE -static-libstdc++ -static-libgcc)
+target_link_options(imgcheck_tests PRIVATE ${static_runtime})
+imgcheck_unite(imgcheck_tests)
 # The tests spend their time in other programs, so they are built for the speed of building.
 target_compile_options(imgcheck_tests PRIVATE -O0)
 target_compile_definitions(imgcheck_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
                                                   DOCTEST_CONFIG_USE_STD_HEADERS)
-set_source_files_properties(support/places.cpp PROPERTIES COMPILE_DEFINITIONS
-                            "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
+target_compile_definitions(imgcheck_tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(imgcheck_tests imgcheck fake_cuda fake_nvidia-ml fake_cudnn)
 
 foreach(file IN LISTS suites)

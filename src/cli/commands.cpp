@@ -1,13 +1,16 @@
 // The small subcommands, and what all of them share.
 #include "cli/commands.hpp"
 
+#include <sys/utsname.h>
+
+#include "cli/open_input.hpp"
 #include "cli/output.hpp"
-#include "cli/wrapper.hpp"
-#include "loader/discovery.hpp"
+#include "fleet/fleet.hpp"
 #include "probe/probe.hpp"
 #include "rules/judge.hpp"
 #include "target/spec.hpp"
 #include "util/error.hpp"
+#include "util/files.hpp"
 #include "util/format.hpp"
 
 namespace imgcheck {
@@ -41,33 +44,30 @@ bool mentions(const KnownTarget& target, const std::string& word) {
   });
 }
 
-}  // namespace
-
-std::vector<Source> open_sources(const Options& options) {
-  std::vector<Source> sources;
-  for (const std::string& argument : options.arguments) sources.push_back(open_source(argument));
-  if (options.root) {
-    sources.push_back(open_root(*options.root, options.libs));
-  } else if (!options.libs.empty()) {
-    sources.push_back(open_running_system(options.libs));
-  }
-  if (sources.empty() && options.command != "check")
-    throw UsageError(options.command + " needs a SOURCE; see imgcheck --help");
-  if (sources.empty()) {
-    Source& system = sources.emplace_back(open_running_system({}));
-    system.name = "this system";
-    system.starts =
-        find_installations(*system.tree, host_environment(options),
-                           options.wrapped.empty() ? "" : find_program(options.wrapped.front()));
-  }
-  for (Source& source : sources) source.environment.overlay(options.environment);
-  return sources;
+/// In a pod, the host's name is the pod's, so the manifest passes the node's.
+std::string node_name() {
+  if (std::string name = Environment::of_this_process().get("NODE_NAME"); !name.empty())
+    return name;
+  utsname system{};
+  return uname(&system) == 0 ? system.nodename : "";
 }
 
-Environment host_environment(const Options& options) {
-  Environment environment = Environment::of_this_process();
-  environment.overlay(options.environment);
-  return environment;
+}  // namespace
+
+std::vector<Target> targets_of(const Options& options, const Matrix& matrix) {
+  std::vector<Target> targets;
+  Strings files = options.fleets;
+  for (const std::string& spec : options.targets) {
+    if (spec.ends_with(".json")) {
+      files.push_back(spec);
+    } else {
+      targets.push_back(parse_target(spec, matrix));
+    }
+  }
+  const Fleet fleet = load_fleet(files, matrix);
+  for (const std::string& remark : fleet.remarks) complain(remark);
+  targets.insert(targets.end(), fleet.targets.begin(), fleet.targets.end());
+  return targets;
 }
 
 ProbeSettings probe_settings(const Options& options, Progress& progress) {
@@ -81,16 +81,16 @@ void excuse_no_gpu(Findings& findings) {
     finding.severity = Severity::note;
     finding.excuse = "--allow-no-gpu was given";
   }
-  std::stable_sort(findings.begin(), findings.end(),
-                   [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
+  sort_findings(findings);
 }
 
 int exit_status(const Findings& findings, FailOn fail_on) {
   if (fail_on == FailOn::never) return kExitOk;
   const auto any = [&](Blame blame) {
     const Severity least = fail_on == FailOn::warning ? Severity::warning : Severity::error;
-    return std::any_of(findings.begin(), findings.end(),
-                       [&](const Finding& f) { return f.blame == blame && f.severity >= least; });
+    return std::any_of(findings.begin(), findings.end(), [&](const Finding& f) {
+      return f.is_problem() && f.blame == blame && f.severity >= least;
+    });
   };
   if (any(Blame::image)) return kExitIncompatible;
   if (any(Blame::input)) return kExitCouldNotCheck;
@@ -98,17 +98,24 @@ int exit_status(const Findings& findings, FailOn fail_on) {
 }
 
 int run_list(const Options& options) {
-  const std::vector<Source> sources = open_sources(options);
+  require_report(options, &ReportFormat::listing);
+  const std::vector<Input> inputs = inputs_of(options);
+  const auto examiner = make_listing_examiner();
+  Progress progress(options.verbosity != Verbosity::quiet);
   std::vector<ListedFile> files;
-  for (Source source : sources) {
+  for (const Input& input : inputs) {
+    const OpenInput opened(input, options, *examiner, progress);
+    Source source = opened.source(opened.choose(std::nullopt));
     // Paths that are relative to different sources could not be told apart.
-    if (sources.size() > 1) source.base.clear();
-    for (ListedFile& file : list_device_code(source, options.jobs))
+    if (inputs.size() > 1) source.base.clear();
+    for (ListedFile& file : list_device_code(source, options.jobs)) {
+      if (inputs.size() > 1 && source.directory != "/") file.path.insert(0, input.name + ":");
       files.push_back(std::move(file));
+    }
   }
-  write_reports(options, [&](const ReportFormat& format, Style style) {
-    return format.listing(files, style);
-  });
+  progress.clear();
+  write_reports(options, &ReportFormat::listing, files);
+
   int status = kExitOk;
   for (const ListedFile& file : files) {
     if (file.problem.empty()) continue;
@@ -128,9 +135,7 @@ int run_host(const Options& options) {
   progress.clear();
   Findings findings = judge_host(host, matrix);
   if (options.allow_no_gpu) excuse_no_gpu(findings);
-  write_reports(options, [&](const ReportFormat& format, Style style) {
-    return format.host(host, findings, style);
-  });
+  write_reports(options, &ReportFormat::host, {node_name(), host, findings});
   return exit_status(findings, options.fail_on);
 }
 
@@ -145,9 +150,15 @@ int run_targets(const Options& options) {
       throw UsageError(
           text("no GPU or instance type matches '{}'{}", word, did_you_mean(word, names)));
   }
-  write_reports(options, [&](const ReportFormat& format, Style style) {
-    return format.targets(targets, style);
-  });
+  write_reports(options, &ReportFormat::targets, targets);
+  return kExitOk;
+}
+
+int run_explain(const Options& options) {
+  const Matrix matrix = Matrix::load(options.matrices);
+  const std::string question = join(options.arguments, " ");
+  write_reports(options, &ReportFormat::explanation,
+                explain(question == "-" ? read_text_file("-") : question, matrix));
   return kExitOk;
 }
 

@@ -16,11 +16,13 @@ int run_check(const Options& options);
 int run_list(const Options& options);
 int run_host(const Options& options);
 int run_targets(const Options& options);
+int run_scan(const Options& options);
+int run_requires(const Options& options);
+int run_diff(const Options& options);
+int run_explain(const Options& options);
 
-/// The sources that the arguments, --libs and --root name, with --env applied.
-std::vector<Source> open_sources(const Options& options);
-/// This process's own environment with --env applied.
-Environment host_environment(const Options& options);
+/// Those of --target and --fleet. Throws UsageError.
+std::vector<Target> targets_of(const Options& options, const Matrix& matrix);
 ProbeSettings probe_settings(const Options& options, Progress& progress);
 void excuse_no_gpu(Findings& findings);
 int exit_status(const Findings& findings, FailOn fail_on);

@@ -24,16 +24,28 @@ constexpr std::array kFlags = {
     Flag{"root", "DIR", "check an unpacked or mounted file system; --libs is then inside it"},
     Flag{"target", "SPEC",
          "a100, sm_80, p4d.24xlarge, t4,driver=535 (repeatable; default: this host)"},
+    Flag{"fleet", "FILE", "targets from TOML, kubectl, nvidia-smi or imgcheck host (repeatable)"},
+    Flag{"sources", "FILE", "more SOURCEs, one to a line (repeatable)"},
+    Flag{"shard", "I/N", "only every Nth SOURCE, starting at number I of 0 to N-1"},
+    Flag{"platform", "PLATFORM", "linux/amd64 or linux/arm64, where no target's processor decides"},
+    Flag{"waivers", "FILE", "findings that do not count (repeatable)"},
     Flag{"env", "KEY=VALUE", "set a variable in the environment that is judged (repeatable)"},
     Flag{"matrix", "FILE", "lay a TOML file over the built-in matrix (repeatable)"},
-    Flag{"format", "FORMAT", "text (default) or json"},
-    Flag{"output", "FORMAT=FILE", "also write a report to a file (repeatable)"},
+    Flag{"format", "FORMAT", "text (default), json, junit, sarif, markdown or html"},
+    Flag{"output", "FORMAT=FILE",
+         "also write a report to a file (repeatable); for scan, FILE or DIR/", "o"},
     Flag{"fail-on", "LEVEL", "error (default), warning or never"},
     Flag{"probe", "LEVEL", "tests on this host's GPUs: off, quick (default) or full"},
     Flag{"soak", "SECONDS", "repeat the full probe for this long"},
     Flag{"allow-no-gpu", "", "let a host with no GPU through"},
     Flag{"termination-log", "FILE", "where a failure is also written, if the file exists"},
-    Flag{"timeout", "SECONDS", "how long to wait for the driver (default: 60)"},
+    Flag{"timeout", "SECONDS", "how long to wait for the driver or a registry (default: 60)"},
+    Flag{"plain-http", "", "reach the registry without TLS"},
+    Flag{"ca-file", "FILE", "also trust this certificate authority (repeatable)"},
+    Flag{"no-cache", "", "neither read nor write the cache of layers"},
+    Flag{"cache-size", "SIZE", "the limit of that cache (default: 1G)"},
+    Flag{"max-expansion", "SIZE",
+         "how far a source may expand past 100 times its size (default: 8G)"},
     Flag{"jobs", "N", "how many files to read at once"},
     Flag{"verbose", "", "show every file and every note", "v"},
     Flag{"quiet", "", "show only errors", "q"},
@@ -135,11 +147,11 @@ std::pair<std::string, std::string> split_pair(std::string_view name, std::strin
   return {value.substr(0, equals), value.substr(equals + 1)};
 }
 
-std::vector<Output> outputs_of(const Values& values) {
+std::vector<Output> outputs_of(const Values& values, const Strings& files) {
   Strings names;
   for (const ReportFormat& format : report_formats()) names.push_back(format.name);
   std::vector<Output> outputs = {{&report_formats()[values.choice("format", names, 0)], ""}};
-  for (const std::string& value : values.all("output")) {
+  for (const std::string& value : files) {
     const auto [format, path] = split_pair("output", "FORMAT=FILE", value);
     if (path.empty()) throw UsageError(text("--output {} names no file", value));
     outputs.push_back({&report_formats()[Values::position("output", format, names)], path});
@@ -160,6 +172,44 @@ unsigned jobs_of(const std::string& value) {
   if (!jobs || *jobs == 0)
     throw UsageError(text("--jobs takes a whole number above 0, not '{}'", value));
   return static_cast<unsigned>(std::min<std::uint64_t>(*jobs, 256));
+}
+
+/// "512M", "2G"; a bare number is mebibytes.
+std::uint64_t size_of(std::string_view name, const std::string& value) {
+  const std::size_t digits = std::min(value.find_first_not_of("0123456789"), value.size());
+  const std::string unit = upper(trim(value.substr(digits), " iIbB"));
+  const std::size_t power = std::string_view("KMGT").find(unit.empty() ? "M" : unit);
+  const auto number = parse_unsigned(value.substr(0, digits));
+  if (!number || *number > 1'000'000 || unit.size() > 1 || power == std::string_view::npos)
+    throw UsageError(text("--{} takes a size such as 500M or 2G, not '{}'", name, value));
+  return *number << (10 * (power + 1));
+}
+
+std::pair<std::size_t, std::size_t> shard_of(const std::string& value) {
+  const auto parts = split(value, "/");
+  const auto index = parse_unsigned(parts.front());
+  const auto count = parse_unsigned(parts.back());
+  if (parts.size() != 2 || !index || !count || *index >= *count)
+    throw UsageError(text("--shard takes I/N with I from 0 to N-1, not '{}'", value));
+  return {*index, *count};
+}
+
+void read_source_options(const Values& values, Options& options) {
+  options.source_lists = values.all("sources");
+  if (const auto shard = values.last("shard")) options.shard = shard_of(*shard);
+  if (const auto platform = values.last("platform")) {
+    options.platform =
+        parse_cpu(replace_all(replace_all(lower(*platform), "linux/", ""), "/v8", ""));
+    if (!options.platform)
+      throw UsageError(text("--platform takes linux/amd64 or linux/arm64, not '{}'", *platform));
+  }
+  options.plain_http = values.is_on("plain-http");
+  options.ca_files = values.all("ca-file");
+  if (const auto size = values.last("cache-size"))
+    options.cache_size = size_of("cache-size", *size);
+  if (values.is_on("no-cache")) options.cache_size = 0;
+  if (const auto size = values.last("max-expansion"))
+    options.expansion = size_of("max-expansion", *size);
 }
 
 }  // namespace
@@ -187,13 +237,19 @@ Options parse_options(const Strings& arguments, const Environment& variables,
     auto [name, setting] = split_pair("env", "KEY=VALUE", value);
     options.environment.set(std::move(name), std::move(setting));
   }
-  options.outputs = outputs_of(values);
+  const bool saves = options.command == "scan";
+  if (saves) options.destination = values.last("output").value_or("");
+  options.outputs = outputs_of(values, saves ? Strings() : values.all("output"));
+  options.fleets = values.all("fleet");
+  options.waivers = values.all("waivers");
+  read_source_options(values, options);
   options.fail_on = static_cast<FailOn>(values.choice("fail-on", {"error", "warning", "never"}, 0));
   if (const auto soak = values.last("soak"))
     options.soak_seconds = seconds_of("soak", *soak).count();
   options.probe = static_cast<ProbeLevel>(
       values.choice("probe", {"off", "quick", "full"}, options.soak_seconds > 0 ? 2 : 1));
-  if (options.soak_seconds > 0 && (options.probe != ProbeLevel::full || !options.targets.empty()))
+  if (options.soak_seconds > 0 &&
+      (options.probe != ProbeLevel::full || !options.targets.empty() || !options.fleets.empty()))
     throw UsageError(
         "--soak repeats the full probe of this host, so it goes with no --target and no other "
         "--probe");
@@ -217,7 +273,7 @@ std::string describe_options() {
   std::string lines;
   for (const Flag& flag : kFlags) {
     const std::string letter = flag.letter.empty() ? "" : text("-{}, ", flag.letter);
-    lines += text("  {:<24}{}\n", text("{}--{} {}", letter, flag.name, flag.value), flag.help);
+    lines += text("  {:<26}{}\n", text("{}--{} {}", letter, flag.name, flag.value), flag.help);
   }
   return lines;
 }

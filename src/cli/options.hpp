@@ -5,6 +5,7 @@
 
 #include "probe/probe.hpp"
 #include "report/report.hpp"
+#include "stream/budget.hpp"
 
 namespace imgcheck {
 
@@ -23,6 +24,20 @@ struct Options {
   std::optional<std::string> root;
   Strings targets;
   Strings matrices;
+  Strings fleets;
+  Strings waivers;
+  Strings source_lists;
+  /// Of every `second` sources, the one at `first`, counted from 0.
+  std::optional<std::pair<std::size_t, std::size_t>> shard;
+  std::optional<Cpu> platform;
+  /// Where `scan` writes.
+  std::string destination;
+
+  bool plain_http = false;
+  Strings ca_files;
+  std::uint64_t cache_size = std::uint64_t{1} << 30;
+  std::uint64_t expansion = Budget::kDefaultExpansion;
+
   Environment environment;  ///< From --env.
   std::vector<Output> outputs;
   FailOn fail_on = FailOn::error;

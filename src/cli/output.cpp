@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "util/error.hpp"
+#include "util/files.hpp"
 #include "util/format.hpp"
 #include "util/phrases.hpp"
 
@@ -17,20 +18,6 @@ bool wants_colour(int fd) {
   const Environment environment = Environment::of_this_process();
   return isatty(fd) == 1 && environment.get("NO_COLOR").empty() &&
          environment.get("TERM") != "dumb";
-}
-
-void write_file(const std::string& path, std::string_view contents) {
-  // A device, a pipe or a link must be written through, not replaced.
-  struct stat status {};
-  const bool replace = lstat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode);
-  const std::string temporary = replace ? text("{}.{}.tmp", path, getpid()) : path;
-  const Descriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (file && write_all(file.get(), contents) &&
-      (!replace || std::rename(temporary.c_str(), path.c_str()) == 0))
-    return;
-  const std::string cause = system_error_text();
-  if (replace) unlink(temporary.c_str());
-  throw Error(text("cannot write {}: {}", path, cause));
 }
 
 }  // namespace
@@ -44,7 +31,7 @@ void complain(std::string_view message) {
   write_all(STDERR_FILENO, "imgcheck: " + printable(message) + "\n");
 }
 
-void write_reports(const Options& options,
+void write_outputs(const Options& options,
                    const std::function<std::string(const ReportFormat&, Style)>& render) {
   for (const Output& output : options.outputs) {
     if (output.path.empty() && !options.wrapped.empty()) {

@@ -4,6 +4,7 @@
 
 #include "util/descriptor.hpp"
 #include "util/environment.hpp"
+#include "util/format.hpp"
 #include "util/phrases.hpp"
 
 namespace imgcheck {
@@ -25,6 +26,16 @@ void Progress::show(const std::string& words) {
   next_ = std::chrono::steady_clock::now() + kPause;
   is_shown_ = true;
   write_all(STDERR_FILENO, kWipe + printable(words.substr(0, 79)));
+}
+
+void Progress::show_bar(const std::string& name, std::uint64_t done, std::uint64_t total) {
+  constexpr std::uint64_t kCells = 24;
+  constexpr std::size_t kLongestName = 32;
+  if (!is_on_) return;
+  const std::string end = name.substr(name.size() - std::min(name.size(), kLongestName));
+  if (total == 0) return show(text("{} {}", end, size_phrase(done)));
+  show(text("{} [{:<{}}] {} of {}", end, std::string(std::min(done, total) * kCells / total, '#'),
+            kCells, size_phrase(std::min(done, total)), size_phrase(total)));
 }
 
 void Progress::clear() {

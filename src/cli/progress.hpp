@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <mutex>
 #include <string>
 
@@ -16,6 +17,8 @@ class Progress {
 
   /// Safe from several threads, and cheap to call often.
   void show(const std::string& words);
+  /// `total` is 0 when it is not known.
+  void show_bar(const std::string& name, std::uint64_t done, std::uint64_t total);
   void clear();
 
  private:

@@ -9,6 +9,7 @@
 #include "cli/wrapper.hpp"
 #include "probe/child.hpp"
 #include "probe/child_process.hpp"
+#include "util/build.hpp"
 #include "util/error.hpp"
 #include "util/format.hpp"
 #include "util/phrases.hpp"
@@ -30,14 +31,25 @@ constexpr std::array kCommands = {
     Command{"list", "list SOURCE", "the device code in each file", run_list},
     Command{"host", "host", "this machine's driver and GPUs", run_host},
     Command{"targets", "targets [WORD]", "the GPUs and instance types that are known", run_targets},
+    Command{"requires", "requires SOURCE", "the GPUs and drivers that it runs on", run_requires},
+    Command{"scan", "scan SOURCE -o FILE", "save its inventory; FILE is then a SOURCE", run_scan},
+    Command{"diff", "diff OLD NEW", "what support was lost or gained", run_diff},
+    Command{"explain", "explain [RULE|TEXT]", "a rule, an error number, or a pasted message",
+            run_explain},
 };
 
 std::string help() {
   std::string lines =
       "imgcheck tells whether a framework or an image will run on a GPU machine.\n\n";
   for (const Command& command : kCommands)
-    lines += text("  imgcheck {:<23}{}\n", command.usage, command.help);
-  return lines + "\nOptions, which can also be set as IMGCHECK_<NAME>:\n" + describe_options() +
+    lines += text("  imgcheck {:<24}{}\n", command.usage, command.help);
+  return lines +
+         "\nA SOURCE is docker://NAME in a registry, docker-daemon:NAME, podman:NAME, an image "
+         "archive or\n"
+         "layout, a SIF file, a wheel, a conda package, a directory, a file, or - for standard "
+         "input.\n"
+         "\nOptions, which can also be set as IMGCHECK_<NAME>:\n" +
+         describe_options() +
          "\nExit status: 0 runs, 1 incompatible, 2 could not check, 3 the host is at fault.\n";
 }
 
@@ -59,7 +71,7 @@ void reject_mistyped_command(const Options& options) {
 
 int dispatch(const Options& options) {
   if (options.help || options.version) {
-    print(options.help ? help() : "imgcheck " IMGCHECK_VERSION "\n");
+    print(options.help ? help() : text("imgcheck {}\n", program_version()));
     return kExitOk;
   }
   reject_mistyped_command(options);

@@ -35,11 +35,8 @@ std::string find_program(const std::string& name) {
 }
 
 int become(Strings command) {
-  std::vector<char*> arguments;
-  for (std::string& word : command) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
   sigaction(SIGPIPE, &inherited_action, nullptr);
-  execvp(arguments.front(), arguments.data());
+  execvp(command.front().c_str(), c_strings(command).data());
   const int status = errno == ENOENT ? 127 : 126;
   complain("cannot run " + command.front() + ": " + system_error_text());
   return status;

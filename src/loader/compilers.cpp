@@ -2,7 +2,7 @@
 
 #include "loader/library_cache.hpp"
 #include "loader/python_sites.hpp"
-#include "scan/versions.hpp"
+#include "scan/facts.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {
@@ -62,11 +62,7 @@ CompilerUse find_compiler(const Compiler& compiler, const System& system, const 
   if (real.empty()) real = first_existing(compiler, system, sites);
   CompilerUse use{compiler.key, system.shown_path(real)};
   if (real.empty() || compiler.is_data) return use;
-  try {
-    use.version = read_compiler_version(system.tree().open(real));
-  } catch (const std::runtime_error&) {
-    // Its name may still tell.
-  }
+  use.version = compiler_version_of(system.tree(), real);
   const auto named = soname_version(base_name(real));
   if (!use.version && named && named->size() > 2) use.version = named->first(2);
   return use;

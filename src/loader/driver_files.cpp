@@ -1,45 +1,13 @@
 #include "loader/driver_files.hpp"
 
+#include <elf.h>
 #include <set>
 
-#include <nlohmann/json.hpp>
-
+#include "scan/facts.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {
 namespace {
-
-/// A real libcuda has tens of megabytes, and the toolkit's stub 100 kB.
-constexpr std::uint64_t kLargestStub = 2 << 20;
-
-bool is_stub(const std::string& real, const OpenFile& file) {
-  using namespace std::string_view_literals;
-  if (contains(real, "/stubs/")) return true;
-  if (file.size() > kLargestStub) return false;
-  // Every function of the stub is "return 34", here in x86-64's and in Arm's code.
-  const std::string bytes = file.head(kLargestStub);
-  return contains(bytes, "\xb8\x22\0\0\0"sv) || contains(bytes, "\x40\x04\x80\x52"sv);
-}
-
-/// {"format":1,"CUDA version":"12.9","driver":[535,550,560,565,570,575],"device":[...]}
-std::vector<int> read_compat_note(const OpenFile& file) {
-  std::vector<int> branches;
-  ElfFile::for_each(file, [&](const ElfFile& elf) {
-    const Section* section = elf.section(".note.cuda.fwd_compatibility");
-    if (section == nullptr) return;
-
-    const std::string note =
-        file.read({section->range.offset, std::min<std::uint64_t>(section->range.size, 1 << 16)});
-    const std::size_t start = std::min(note.find("{\""), note.size());
-    const auto json =
-        nlohmann::json::parse(note.substr(start, note.rfind('}') + 1 - start), nullptr, false);
-    if (!json.is_object() || !json.contains("driver")) return;
-    for (const auto& branch : json["driver"]) {
-      if (branch.is_number_integer()) branches.push_back(branch.get<int>());
-    }
-  });
-  return branches;
-}
 
 std::optional<DriverFile> describe(const System& system, const std::string& directory,
                                    const std::string& name) {
@@ -49,18 +17,18 @@ std::optional<DriverFile> describe(const System& system, const std::string& dire
   const auto version = soname_version(base_name(*real));
   if (version && version->major() >= 100) driver.version = version;
   try {
-    const OpenFile file = system.tree().open(*real);
-    const std::string head = file.head(sizeof(Elf64_Ehdr));
+    const std::string head = head_of(system.tree(), *real);
     if (head.size() < sizeof(Elf64_Ehdr)) {
       driver.kind = DriverFile::Kind::empty;
     } else if (fatbin::load<Elf64_Half>(head, offsetof(Elf64_Ehdr, e_machine)) !=
                (system.cpu() == Cpu::x86_64 ? EM_X86_64 : EM_AARCH64)) {
       return std::nullopt;
-    } else if (!driver.version && is_stub(*real, file)) {
+    } else if (!driver.version &&
+               (contains(*real, "/stubs/") || driver_library_of(system.tree(), *real).is_stub)) {
       driver.kind = DriverFile::Kind::stub;
     } else if (is_compat_directory(parent_path(*real)) || is_compat_directory(directory)) {
       driver.kind = DriverFile::Kind::compat;
-      driver.branches = read_compat_note(file);
+      driver.branches = driver_library_of(system.tree(), *real).branches;
     }
   } catch (const std::runtime_error&) {
     driver.kind = DriverFile::Kind::empty;  // The loader could do nothing with it either.

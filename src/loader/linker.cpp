@@ -143,6 +143,23 @@ class Linker {
   Linkage linkage_;
 };
 
+/// For every path that a finding may name.
+void note_layers(const Tree& tree, Inventory& inventory) {
+  const auto note = [&](const std::string& path) {
+    const auto real = path.empty() ? std::nullopt : tree.resolve(path);
+    if (const auto layer = real ? tree.layer_of(*real) : std::nullopt)
+      inventory.layer_by_path[path] = *layer;
+  };
+  for (const File& file : inventory.files) note(file.path);
+  for (const auto& [state, linkage] : inventory.linkages) {
+    for (const DriverFile& file : linkage.driver_files) note(file.path);
+    for (const auto& [package, use] : linkage.compilers) note(use.path);
+  }
+  if (!inventory.machine) return;
+  note(inventory.machine->module_path);
+  note(inventory.machine->fabric_manager_path);
+}
+
 }  // namespace
 
 void link(Inventory& inventory, const Source& source, const Matrix& matrix, const ScanHints& hints,
@@ -158,6 +175,7 @@ void link(Inventory& inventory, const Source& source, const Matrix& matrix, cons
   const std::size_t first_new = inventory.files.size();
   for (File& file : system.take_new_files()) inventory.files.push_back(std::move(file));
   attribute_packages(*source.tree, hints, jobs, inventory, first_new);
+  if (!inventory.layers.empty()) note_layers(*source.tree, inventory);
 }
 
 }  // namespace imgcheck

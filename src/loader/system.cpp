@@ -1,6 +1,7 @@
 #include "loader/system.hpp"
 
 #include "loader/library_cache.hpp"
+#include "scan/facts.hpp"
 #include "scan/sniff.hpp"
 #include "util/error.hpp"
 #include "util/path.hpp"
@@ -70,12 +71,11 @@ Candidate System::read_new(const std::string& path, const std::string& real) {
   if (tree().node(real).kind != NodeKind::file)
     return fatal("cannot read file data: it is not a file");
   try {
-    const OpenFile opened = tree().open(real);
-    const std::string head = opened.head(sizeof(Elf64_Ehdr));
+    const std::string head = head_of(tree(), real);
     if (head.size() < sizeof(Elf64_Ehdr)) return fatal("file too short");
     if (!head.starts_with(ELFMAG)) return fatal("invalid ELF header");
     if (sniff("", head) != Format::elf) return {};
-    auto binary = std::make_shared<const Binary>(read_binary(real, opened, hints_));
+    auto binary = std::make_shared<const Binary>(binary_of(tree(), real, real, hints_));
     if (binary->cpu && *binary->cpu != cpu_) return {};
     by_real_path_.emplace(real, inventory_.files.size() + new_files_.size());
     new_files_.push_back(
@@ -89,13 +89,7 @@ Candidate System::read_new(const std::string& path, const std::string& real) {
 const Symbols* System::symbols_at(const std::string& real) {
   const auto [place, is_new] = symbols_.try_emplace(real);
   std::optional<Symbols>& symbols = place->second;
-  if (is_new) {
-    try {
-      ElfFile::for_each(tree().open(real), [&](const ElfFile& elf) { symbols = Symbols(elf); });
-    } catch (const std::runtime_error&) {
-      // Nothing is concluded from the symbols of such a file.
-    }
-  }
+  if (is_new) symbols = symbols_of(tree(), real);
   return symbols ? &*symbols : nullptr;
 }
 

@@ -20,13 +20,6 @@ namespace {
 /// A process that is stuck inside the kernel module cannot be killed, and must not hold us too.
 constexpr std::chrono::seconds kLongestDeath{3};
 
-std::vector<char*> c_array(Strings& strings) {
-  std::vector<char*> pointers;
-  for (std::string& one : strings) pointers.push_back(one.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 /// Between fork and exec, so only calls that are safe in a signal handler.
 [[noreturn]] void become_probe(int socket, pid_t parent, char** arguments, char** environment) {
   setpgid(0, 0);
@@ -52,8 +45,8 @@ ChildProcess::ChildProcess(const Strings& arguments, const Environment& environm
   command.insert(command.end(), arguments.begin(), arguments.end());
   Strings variables;
   for (const auto& [name, value] : environment) variables.push_back(join({name, value}, "="));
-  std::vector<char*> argv = c_array(command);
-  std::vector<char*> envp = c_array(variables);
+  std::vector<char*> argv = c_strings(command);
+  std::vector<char*> envp = c_strings(variables);
 
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {

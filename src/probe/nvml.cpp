@@ -7,6 +7,7 @@
 #include "probe/recorder.hpp"
 #include "probe/shared_library.hpp"
 #include "util/error.hpp"
+#include "util/files.hpp"
 #include "util/format.hpp"
 #include "util/phrases.hpp"
 
@@ -21,11 +22,8 @@ struct Holder {
 };
 
 std::string name_of_process(unsigned pid) {
-  try {
-    return text(" ({})", trim(read_small_file(text("/proc/{}/comm", pid))));
-  } catch (const Error&) {
-    return "";  // It is in another container.
-  }
+  const auto name = read_if_there(text("/proc/{}/comm", pid));  // It may be in another container.
+  return name ? text(" ({})", trim(*name)) : "";
 }
 
 class Nvml {

@@ -1,9 +1,11 @@
 #include "probe/probe.hpp"
 
 #include <unistd.h>
+#include <span>
 
 #include "probe/recorder.hpp"
 #include "util/error.hpp"
+#include "util/files.hpp"
 
 namespace imgcheck {
 namespace {
@@ -16,18 +18,15 @@ Clock::time_point from_now(std::chrono::duration<double> time) {
 
 std::optional<Version> kernel_module_version() {
   for (const char* path : {"/sys/module/nvidia/version", "/proc/driver/nvidia/version"}) {
-    if (access(path, R_OK) != 0) continue;
-    try {
-      const std::string contents = read_small_file(path);
-      for (const std::string_view word : words(contents)) {
-        if (auto version = Version::parse(word); version && version->major() >= 100) return version;
-      }
-    } catch (const Error&) {
-      // The name of libcuda gives the version too.
+    const std::string contents = read_if_there(path).value_or("");
+    for (const std::string_view word : words(contents)) {
+      if (auto version = Version::parse(word); version && version->major() >= 100) return version;
     }
   }
   return std::nullopt;
 }
+
+bool is_loaded_whole(const FatbinTrial& trial) { return !trial.choice_only; }
 
 /// Says what became of the steps that were under way when the probe stopped answering.
 void mark_unfinished(Host& host, Step::Status status, const std::string& detail) {
@@ -77,8 +76,12 @@ Host Probe::run(const Planner& planner, bool tests_memory) {
     Orders orders{{}, settings_.level == ProbeLevel::full, tests_memory, settings_.soak_seconds};
     const auto before_planning = Clock::now();
     for (HostGpu& gpu : host.gpus) {
-      if (planner && gpu.sm != 0 && settings_.level != ProbeLevel::off)
-        orders.plans[gpu.index] = gpu.plan = planner(host, gpu);
+      if (planner && gpu.sm != 0 && settings_.level != ProbeLevel::off) {
+        gpu.plan = planner(host, gpu);
+        std::stable_partition(gpu.plan.fatbins.begin(), gpu.plan.fatbins.end(), is_loaded_whole);
+        ProbePlan& sent = orders.plans[gpu.index] = gpu.plan;
+        std::erase_if(sent.fatbins, std::not_fn(is_loaded_whole));
+      }
     }
     deadline_ += Clock::now() - before_planning;
     send_orders(child_.channel(), orders);
@@ -124,6 +127,33 @@ void Probe::try_other_stacks(Host& host) const {
   }
 }
 
+/// With compiling forbidden, the driver tells at once that it would have taken a fatbin's PTX.
+void Probe::ask_for_choices(Host& host) const {
+  constexpr int kJitDisabled = 223;
+  const auto waiting = [&](int index) {
+    auto& trials = host.gpus.at(index).plan.fatbins;
+    return std::span(std::partition_point(trials.begin(), trials.end(), is_loaded_whole),
+                     trials.end());
+  };
+  if (std::all_of(host.gpus.begin(), host.gpus.end(),
+                  [&](const HostGpu& gpu) { return waiting(gpu.index).empty(); }))
+    return;
+  ProbeSettings settings = remaining();
+  settings.environment.unset("CUDA_FORCE_PTX_JIT");
+  settings.environment.set("CUDA_DISABLE_PTX_JIT", "1");
+  const auto planner = [&](const Host&, const HostGpu& gpu) {
+    ProbePlan plan;
+    for (const FatbinTrial& trial : waiting(gpu.index))
+      plan.fatbins.emplace_back(trial).choice_only = false;
+    return plan;
+  };
+  for (const HostGpu& gpu : Probe(settings).run(planner, false).gpus) {
+    auto trial = waiting(gpu.index).begin();
+    for (const FatbinTrial& asked : gpu.plan.fatbins)
+      (trial++)->result = asked.result == kJitDisabled ? 0 : asked.result;
+  }
+}
+
 /// One sick GPU, or a mistake in the variable, keeps the driver from starting for all of them.
 void Probe::retry_start(Host& host) const {
   constexpr int kNoDevice = 100;
@@ -158,6 +188,7 @@ void Probe::retry_start(Host& host) const {
 Host Probe::finish(const Planner& planner) {
   Host host = run(planner, settings_.level == ProbeLevel::full);
   retry_start(host);
+  ask_for_choices(host);
   try_other_stacks(host);
   return host;
 }

@@ -38,6 +38,7 @@ class Probe {
   /// Another probe like this one, within the time that is left.
   ProbeSettings remaining() const;
   void try_other_stacks(Host& host) const;
+  void ask_for_choices(Host& host) const;
   void retry_start(Host& host) const;
 
   ProbeSettings settings_;

@@ -1,44 +1,39 @@
 // Programs depend on these keys: add to them, but never rename or remove one. docs/json.md lists
 // them.
-#include <nlohmann/json.hpp>
 
+#include "util/json.hpp"
 #include "report/report.hpp"
 #include "report/tally.hpp"
+#include "report/wording.hpp"
 
 namespace imgcheck {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr int kSchema = 1;
-
-std::string dump(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
 
 Json or_null(const std::optional<Version>& version) {
   return version ? Json(version->str()) : Json();
 }
 
-template <typename Item, typename Convert>
-Json array_of(const std::vector<Item>& items, Convert convert) {
-  Json array = Json::array();
-  for (const Item& item : items) array.push_back(convert(item));
-  return array;
-}
-
 Json finding_json(const Finding& finding) {
-  Strings parts = finding.details;
-  if (!finding.excuse.empty()) parts.push_back(finding.excuse);
-  return {{"rule", finding.rule},
-          {"severity", name_of(finding.severity)},
-          {"waived", false},
-          {"package", finding.package},
-          {"version", finding.version},
-          {"path", finding.path},
-          {"message", finding.title + (parts.empty() ? "" : ": " + join(parts, "; "))},
-          {"symptom", finding.symptom},
-          {"help", finding.help}};
+  Json json = {{"rule", finding.rule},
+               {"severity", name_of(finding.severity)},
+               {"waived", !finding.waiver.empty()},
+               {"package", finding.package},
+               {"version", finding.version},
+               {"path", finding.path},
+               {"message", message_of(finding)},
+               {"symptom", finding.symptom},
+               {"help", finding.help}};
+  if (!finding.waiver.empty()) json["waiver"] = finding.waiver;
+  if (finding.layer) {
+    const auto& [number, origin] = *finding.layer;
+    json["layer"] = {{"number", number},
+                     {"digest", origin.digest},
+                     {"diff_id", origin.diff_id},
+                     {"step", origin.step}};
+  }
+  return json;
 }
 
 Json file_json(const FileResult& file) {
@@ -101,6 +96,8 @@ Json target_json(const TargetResult& result) {
                {"oldest_driver", or_null(result.oldest_driver)},
                {"cpu", name_of(result.cpu)},
                {"runtime", name_of(target.runtime)},
+               {"count", target.count},
+               {"nodes", target.nodes},
                {"verdict", name_of(result.verdict())},
                {"files", array_of(result.files, file_json)},
                {"findings", array_of(result.findings, finding_json)}};
@@ -111,7 +108,22 @@ Json target_json(const TargetResult& result) {
 }
 
 Json source_json(const SourceResult& source) {
-  return {{"name", source.name}, {"needs_from_outside", source.needs_from_outside}};
+  const auto fix_json = [](const FleetFix& fix) -> Json {
+    return {{"package", fix.package}, {"help", fix.text}};
+  };
+  return {{"name", source.name},
+          {"image_id", source.image_id.empty() ? Json() : Json(source.image_id)},
+          {"needs_from_outside", source.needs_from_outside},
+          {"fixes", array_of(source.fixes, fix_json)}};
+}
+
+Json waiver_json(const WaiverUse& waiver) {
+  return {{"where", waiver.where},
+          {"subject", waiver.subject},
+          {"reason", waiver.reason},
+          {"expires", waiver.expires.empty() ? Json() : Json(waiver.expires)},
+          {"status", name_of(waiver.status)},
+          {"findings", waiver.findings}};
 }
 
 Json counts_json(const Tally::Counts& counts) {
@@ -145,13 +157,12 @@ Json container_json(const Fatbin& fatbin) {
           {"entries", array_of(fatbin.container.entries, entry_json)}};
 }
 
-}  // namespace
-
 std::string check_as_json(const Result& result, Style /*style*/) {
   return dump({{"schema", kSchema},
                {"verdict", name_of(result.verdict())},
                {"sources", array_of(result.sources, source_json)},
-               {"targets", array_of(result.targets, target_json)}});
+               {"targets", array_of(result.targets, target_json)},
+               {"waivers", array_of(result.waivers, waiver_json)}});
 }
 
 std::string listing_as_json(const std::vector<ListedFile>& files, Style style) {
@@ -171,9 +182,11 @@ std::string listing_as_json(const std::vector<ListedFile>& files, Style style) {
   return dump({{"schema", kSchema}, {"files", listed}, {"unreadable", unreadable}});
 }
 
-std::string host_as_json(const Host& host, const Findings& findings, Style /*style*/) {
+std::string host_as_json(const HostReport& report, Style /*style*/) {
+  const auto& [node, host, findings] = report;
   return dump({{"schema", kSchema},
                {"kind", "host"},
+               {"node", node},
                {"verdict", name_of(verdict_of(findings))},
                {"driver", or_null(host.driver())},
                {"cuda", or_null(host.cuda)},
@@ -193,6 +206,92 @@ std::string targets_as_json(const std::vector<KnownTarget>& targets, Style /*sty
             {"cpu", target.cpu ? Json(name_of(*target.cpu)) : Json()}};
   };
   return dump({{"schema", kSchema}, {"targets", array_of(targets, convert)}});
+}
+
+std::string requirements_as_json(const Requirements& requirements, Style /*style*/) {
+  const auto convert = [](const GpuSupport& one) -> Json {
+    return {{"name", one.name},
+            {"compute_capability", capability_name(one.sm)},
+            {"gpus", one.gpus},
+            {"runs", one.runs()},
+            {"verdict", name_of(one.verdict)},
+            {"jit", one.needs_jit},
+            {"oldest_driver", or_null(one.oldest_driver)},
+            {"bad_driver_branches", one.bad_branches},
+            {"findings", array_of(one.obstacles, finding_json)}};
+  };
+  const auto term_json = [](const Requirements::NodeTerm& term) -> Json {
+    return {{"key", term.key}, {"operator", term.relation}, {"values", term.values}};
+  };
+  Json affinity;
+  for (const auto& terms : requirements.node_affinity())
+    affinity["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"].push_back(
+        {{"matchExpressions", array_of(terms, term_json)}});
+  return dump({{"schema", kSchema},
+               {"kind", "requirements"},
+               {"source", requirements.source},
+               {"cpu", requirements.cpu ? Json(name_of(*requirements.cpu)) : Json()},
+               {"support", array_of(requirements.support, convert)},
+               {"nvidia_require_cuda", requirements.require_expression()},
+               {"node_affinity", affinity}});
+}
+
+std::string difference_as_json(const Difference& difference, Style /*style*/) {
+  Json changes = Json::array();
+  for (const Change& change : difference.changes) {
+    for (const GpuSupport* gpu : change.gpus) {
+      changes.push_back({{"change", name_of(change.kind)},
+                         {"loss", change.is_loss()},
+                         {"name", gpu->name},
+                         {"compute_capability", capability_name(gpu->sm)},
+                         {"gpus", gpu->gpus},
+                         {"old_driver", or_null(Version::parse(change.old_driver))},
+                         {"new_driver", or_null(Version::parse(change.new_driver))},
+                         {"package", change.cause.package},
+                         {"version", change.cause.version},
+                         {"rule", change.cause.rule},
+                         {"message", change.cause.title}});
+    }
+  }
+  return dump({{"schema", kSchema},
+               {"kind", "difference"},
+               {"old", difference.old_source},
+               {"new", difference.new_source},
+               {"changes", changes}});
+}
+
+std::string explanation_as_json(const Explanation& explanation, Style /*style*/) {
+  const auto rule_json = [](const Rule* rule) -> Json {
+    return {{"rule", rule->id},
+            {"summary", rule->summary},
+            {"about", rule->about},
+            {"help", rule->fix}};
+  };
+  const auto command_json = [](const auto& command) -> Json {
+    return {{"command", command.first}, {"where", command.second}};
+  };
+  const auto error_json = [&](const ExplainedError& one) -> Json {
+    const KnownError& error = *one.error;
+    return {{"library", error.library},
+            {"codes", error.codes},
+            {"names", error.names},
+            {"messages", error.messages},
+            {"cause", error.cause},
+            {"help", error.help},
+            {"rules", array_of(one.rules, rule_json)},
+            {"commands", array_of(one.commands, command_json)}};
+  };
+  return dump({{"schema", kSchema},
+               {"kind", "explanation"},
+               {"rules", array_of(explanation.rules, rule_json)},
+               {"errors", array_of(explanation.errors, error_json)}});
+}
+
+}  // namespace
+
+ReportFormat json_format() {
+  return {"json",          check_as_json,        listing_as_json,    host_as_json,
+          targets_as_json, requirements_as_json, difference_as_json, explanation_as_json};
 }
 
 }  // namespace imgcheck

@@ -1,6 +1,7 @@
 // Text for a terminal. Everything goes through here, so nothing from an image can control it.
 #pragma once
 
+#include "report/grid.hpp"
 #include "report/report.hpp"
 
 namespace imgcheck {
@@ -30,7 +31,13 @@ class Page {
   std::string text_;
 };
 
+inline Colour colour_of(Verdict verdict) {
+  if (verdict == Verdict::pass) return Colour::green;
+  return verdict == Verdict::warn ? Colour::yellow : Colour::red;
+}
+
 /// Shows findings, with those that have one cause folded together unless the page is verbose.
+void add_findings(Page& page, const std::vector<Issue>& issues);
 void add_findings(Page& page, const Findings& findings);
 /// "GPU 0: test module from SASS passed, ..."
 void add_probe_steps(Page& page, const HostGpu& gpu);

@@ -1,6 +1,8 @@
 // The output formats. Each turns a result into text and adds no fact of its own.
 #pragma once
 
+#include "answers/difference.hpp"
+#include "answers/explanation.hpp"
 #include "rules/result.hpp"
 #include "scan/listing.hpp"
 
@@ -23,29 +25,37 @@ struct KnownTarget {
   std::optional<Cpu> cpu;
 };
 
-std::string check_as_text(const Result& result, Style style);
-std::string check_as_json(const Result& result, Style style);
-std::string listing_as_text(const std::vector<ListedFile>& files, Style style);
-std::string listing_as_json(const std::vector<ListedFile>& files, Style style);
-std::string host_as_text(const Host& host, const Findings& findings, Style style);
-std::string host_as_json(const Host& host, const Findings& findings, Style style);
-std::string targets_as_text(const std::vector<KnownTarget>& targets, Style style);
-std::string targets_as_json(const std::vector<KnownTarget>& targets, Style style);
+struct HostReport {
+  std::string node;
+  Host host;
+  Findings findings;
+};
+
+template <typename T>
+using Renderer = std::string (*)(const T&, Style);
 
 /// A format that lacks a report for some command has null there.
 struct ReportFormat {
   std::string name;
-  decltype(&check_as_text) check = nullptr;
-  decltype(&listing_as_text) listing = nullptr;
-  decltype(&host_as_text) host = nullptr;
-  decltype(&targets_as_text) targets = nullptr;
+  Renderer<Result> check = nullptr;
+  Renderer<std::vector<ListedFile>> listing = nullptr;
+  Renderer<HostReport> host = nullptr;
+  Renderer<std::vector<KnownTarget>> targets = nullptr;
+  Renderer<Requirements> requirements = nullptr;
+  Renderer<Difference> difference = nullptr;
+  Renderer<Explanation> explanation = nullptr;
 };
 
+// A new format is a file that defines NAME_format(), and its name here. The first is the default.
+#define IMGCHECK_REPORT_FORMATS(FORMAT) \
+  FORMAT(text) FORMAT(json) FORMAT(junit) FORMAT(sarif) FORMAT(markdown) FORMAT(html)
+
+#define IMGCHECK_DECLARE_FORMAT(name) ReportFormat name##_format();
+IMGCHECK_REPORT_FORMATS(IMGCHECK_DECLARE_FORMAT)
+
 inline const std::vector<ReportFormat>& report_formats() {
-  static const std::vector<ReportFormat> formats = {
-      {"text", check_as_text, listing_as_text, host_as_text, targets_as_text},
-      {"json", check_as_json, listing_as_json, host_as_json, targets_as_json},
-  };
+#define IMGCHECK_MAKE_FORMAT(name) name##_format(),
+  static const std::vector<ReportFormat> formats = {IMGCHECK_REPORT_FORMATS(IMGCHECK_MAKE_FORMAT)};
   return formats;
 }
 

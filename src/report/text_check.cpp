@@ -1,6 +1,8 @@
 #include <map>
 
 #include "report/page.hpp"
+#include "report/text.hpp"
+#include "report/wording.hpp"
 #include "util/format.hpp"
 #include "util/phrases.hpp"
 
@@ -9,27 +11,14 @@ namespace {
 
 std::string describe_target(const TargetResult& result) {
   if (!result.target) return "this host";
-  const Target& target = *result.target;
-  Strings parts = {"compute capability " + capability_name(target.sm),
-                   "driver " + target.driver.str() + (target.driver_assumed ? " assumed" : "")};
-  if (target.gpu && !contains(fold_name(target.name), fold_name(target.gpu->key)))
-    parts.insert(parts.begin(), target.gpu->key);
-  if (target.libcuda && *target.libcuda != target.driver)
-    parts.push_back("libcuda " + target.libcuda->str());
-  if (target.runtime != Runtime::docker && !target.is_this_host)
-    parts.push_back("runtime " + name_of(target.runtime));
-  if (result.cpu != Cpu::x86_64) parts.emplace_back(name_of(result.cpu));
   const std::string count = result.gpus.size() > 1 ? text("{} x ", result.gpus.size()) : "";
-  return text("{}{} ({})", count, target.name, join(parts, ", "));
+  return text("{}{} ({})", count, result.target->name, facts_of_target(result));
 }
 
 void add_heading(Page& page, const TargetResult& target, const Result& result) {
   if (result.sources.size() > 1) page.add(result.sources[target.source].name).add(" on ");
-  const Verdict verdict = target.verdict();
-  const Colour for_problem = verdict == Verdict::warn ? Colour::yellow : Colour::red;
-  page.add(describe_target(target) + ": ", Colour::bold);
-  page.line(upper(replace_all(name_of(verdict), "-", " ")),
-            verdict == Verdict::pass ? Colour::green : for_problem);
+  page.add(describe_target(target) + ": ", Colour::bold)
+      .line(shouted(target.verdict()), colour_of(target.verdict()));
 }
 
 Strings file_row(const std::string& name, const FileResult& file, const TargetResult& target) {
@@ -48,7 +37,7 @@ void add_contents(Page& page, const TargetResult& target) {
     } else if (!file.library.empty()) {
       if (file.in_use) add_once(libraries, file.library);
     } else if (file.is_main) {
-      rows.push_back(file_row(std::string(trim(file.package + " " + file.version)), file, target));
+      rows.push_back(file_row(package_title(file.package, file.version), file, target));
     }
   }
   if (!page.verbose() && rows.size() > kMostRows) {
@@ -96,7 +85,7 @@ std::string summarise_pass(const Result& result) {
     add_once(targets, describe_target(target));
     for (const FileResult& file : target.files) {
       if (file.is_main && file.library.empty())
-        add_once(packages, std::string(trim(file.package + " " + file.version)));
+        add_once(packages, package_title(file.package, file.version));
     }
   }
   return text("PASS: {}on {}", packages.empty() ? "" : listed(packages) + " ", listed(targets));
@@ -129,13 +118,20 @@ void add_target(Page& page, const TargetResult& target, const Result& result) {
 
 std::string check_as_text(const Result& result, Style style) {
   Page page(style);
-  if (style.brief && style.verbosity == Verbosity::normal && result.verdict() == Verdict::pass) {
+  if (style.brief && style.verbosity == Verbosity::normal && result.verdict() == Verdict::pass &&
+      result.waivers.empty()) {
     page.line("imgcheck: " + summarise_pass(result));
     return page.take();
   }
+  const bool has_named_targets = !result.targets.empty() && result.targets.front().target &&
+                                 !result.targets.front().target->is_this_host;
+  const bool is_grid = has_named_targets && result.targets.size() > 1;
+  if (is_grid && !page.verbose()) return grid_as_text(result, style);
   for (const TargetResult& target : result.targets) {
     if (!page.quiet() || target.verdict() != Verdict::pass) add_target(page, target, result);
   }
+  if (is_grid) return page.take() + "\n" + grid_as_text(result, {Verbosity::verbose, style.colour});
+  add_waivers(page, result);
   return page.take();
 }
 

@@ -1,95 +1,99 @@
 #include "report/page.hpp"
+#include "report/wording.hpp"
 #include "util/format.hpp"
 #include "util/phrases.hpp"
 
 namespace imgcheck {
 namespace {
 
-/// Findings of one rule and severity. The first is shown whole, and the others by name.
-using Group = std::vector<const Finding*>;
+/// Findings of one rule and cause. The first is shown whole, and the others by name.
+using Group = std::vector<const Issue*>;
 
-/// This many groups of each severity make one screen. Past that, they get a line each.
+/// This many groups make one screen. Past that, they get a line each.
 constexpr std::size_t kMostInFull = 3;
 constexpr std::size_t kMostInBrief = 8;
 
-std::vector<Group> fold(const Findings& findings, const Page& page) {
+bool has_same_cause(const Issue& first, const Issue& other) {
+  const Finding& a = first.finding;
+  const Finding& b = other.finding;
+  return !a.cause.empty() && a.rule == b.rule && a.cause == b.cause && a.waiver == b.waiver &&
+         first.scope == other.scope && (a.severity == b.severity || a.package == b.package);
+}
+
+std::vector<Group> fold(const std::vector<Issue>& issues, const Page& page) {
   std::vector<Group> groups;
-  for (const Finding& finding : findings) {
-    if (!page.verbose() && finding.severity < (page.quiet() ? Severity::error : Severity::warning))
+  for (const Issue& issue : issues) {
+    if (!page.verbose() &&
+        issue.finding.severity < (page.quiet() ? Severity::error : Severity::warning))
       continue;
-    const auto same_cause = std::find_if(groups.begin(), groups.end(), [&](const Group& group) {
-      const Finding& first = *group.front();
-      return !finding.cause.empty() && first.rule == finding.rule && first.cause == finding.cause &&
-             (first.severity == finding.severity || first.package == finding.package);
-    });
-    if (page.verbose() || same_cause == groups.end()) {
-      groups.push_back({&finding});
+    const auto same = page.verbose()
+                          ? groups.end()
+                          : std::find_if(groups.begin(), groups.end(), [&](const Group& group) {
+                              return has_same_cause(*group.front(), issue);
+                            });
+    if (same == groups.end()) {
+      groups.push_back({&issue});
     } else {
-      same_cause->push_back(&finding);
+      same->push_back(&issue);
     }
   }
   return groups;
 }
 
-void add_headline(Page& page, const Finding& finding) {
+void add_group(Page& page, const Group& group, const Strings& lines) {
+  const Finding& finding = group.front()->finding;
   const Colour for_problem = finding.severity == Severity::error ? Colour::red : Colour::yellow;
-  page.add(text("{}[{}]", name_of(finding.severity), finding.rule),
-           finding.severity == Severity::note ? Colour::cyan : for_problem);
-  page.add(": ").line(finding.title, Colour::bold);
-}
-
-void add_others(Page& page, const Group& group) {
+  page.add(label_of(finding), finding.is_problem() ? for_problem : Colour::cyan)
+      .add(": ")
+      .line(finding.title, Colour::bold);
+  if (!group.front()->scope.empty()) page.item(group.front()->scope);
   Strings others;
-  for (const Finding* other : group) {
-    if (other != group.front()) add_once(others, other->subject);
-  }
+  for (const Issue* other : std::span(group).subspan(1)) add_once(others, other->finding.subject);
+  const auto advice = std::find_if(lines.begin(), lines.end(), [](const std::string& line) {
+    return line.starts_with("you would see: ") || line.starts_with("fix: ");
+  });
+  for (const std::string& line : std::span(lines.begin(), advice)) page.item(line);
   if (!others.empty()) page.item("the same goes for " + listed(others, 6));
-}
-
-void add_in_full(Page& page, const Group& group) {
-  const Finding& finding = *group.front();
-  page.gap();
-  add_headline(page, finding);
-  if (!finding.path.empty() && !contains(finding.title, finding.path))
-    page.item("in " + finding.path);
-  for (const std::string& detail : finding.details) page.item(detail);
-  if (!finding.excuse.empty())
-    page.item(text("only a {}: {}", name_of(finding.severity), finding.excuse));
-  add_others(page, group);
-  if (!finding.symptom.empty() && finding.severity > Severity::note)
-    page.item("you would see: " + finding.symptom);
-  if (!finding.help.empty()) page.item("fix: " + finding.help);
-  page.gap();
+  for (const std::string& line : std::span(advice, lines.end())) page.item(line);
 }
 
 }  // namespace
 
-void add_findings(Page& page, const Findings& findings) {
-  const std::vector<Group> groups = fold(findings, page);
-  const bool has_error = !groups.empty() && groups.front().front()->severity == Severity::error;
+void add_findings(Page& page, const std::vector<Issue>& issues) {
+  const std::vector<Group> groups = fold(issues, page);
+  const bool has_error =
+      !groups.empty() && groups.front().front()->finding.severity == Severity::error;
   std::size_t shown = 0;
   for (std::size_t index = 0; index < groups.size(); ++index) {
-    const Finding& finding = *groups[index].front();
+    const Finding& finding = groups[index].front()->finding;
     // While there is an error to fix, warnings can wait.
-    const bool in_full = index < kMostInFull && (finding.severity == Severity::error || !has_error);
-    if (page.verbose() || in_full) {
-      add_in_full(page, groups[index]);
+    if (page.verbose() || (index < kMostInFull && finding.waiver.empty() &&
+                           (finding.severity == Severity::error || !has_error))) {
+      page.gap();
+      add_group(page, groups[index], lines_of(finding));
+      page.gap();
+      shown += groups[index].size();
+    } else if (!finding.waiver.empty()) {
+      add_group(page, groups[index], {"waived: " + finding.waiver});
     } else if (index < kMostInFull + kMostInBrief) {
-      add_headline(page, finding);
-      add_others(page, groups[index]);
-    } else {
-      break;
+      add_group(page, groups[index], {});
     }
-    shown += in_full ? groups[index].size() : 0;
   }
-  if (!page.verbose() && !page.quiet() && shown < findings.size()) {
-    const auto notes = static_cast<std::size_t>(
-        std::count_if(findings.begin(), findings.end(),
-                      [](const Finding& f) { return f.severity == Severity::note; }));
-    page.line(shown + notes == findings.size()
-                  ? text("-v shows {}", counted(notes, "note"))
-                  : text("-v shows all {} in full", counted(findings.size(), "finding")));
-  }
+  if (page.verbose() || page.quiet() || shown == issues.size()) return;
+  const auto notes =
+      static_cast<std::size_t>(std::count_if(issues.begin(), issues.end(), [](const Issue& one) {
+        return one.finding.severity == Severity::note;
+      }));
+  page.line(shown + notes == issues.size()
+                ? text("-v shows {}", counted(notes, "note"))
+                : text("-v shows {} in full",
+                       issues.size() == 1 ? "it" : "all " + counted(issues.size(), "finding")));
+}
+
+void add_findings(Page& page, const Findings& findings) {
+  std::vector<Issue> issues;
+  for (const Finding& finding : findings) issues.push_back({finding});
+  add_findings(page, issues);
 }
 
 void add_probe_steps(Page& page, const HostGpu& gpu) {

@@ -1,6 +1,7 @@
 // The text of `list`, `host` and `targets`.
 #include "report/page.hpp"
 #include "report/tally.hpp"
+#include "report/text.hpp"
 #include "util/format.hpp"
 #include "util/phrases.hpp"
 
@@ -55,8 +56,6 @@ std::string version_range(const std::optional<Version>& first, const std::option
   return first->str() + (last ? " to " + last->str() : " on");
 }
 
-}  // namespace
-
 std::string listing_as_text(const std::vector<ListedFile>& files, Style style) {
   Page page(style);
   for (const ListedFile& file : files) {
@@ -66,7 +65,8 @@ std::string listing_as_text(const std::vector<ListedFile>& files, Style style) {
   return page.take();
 }
 
-std::string host_as_text(const Host& host, const Findings& findings, Style style) {
+std::string host_as_text(const HostReport& report, Style style) {
+  const Host& host = report.host;
   Page page(style);
   if (const auto driver = host.driver(); driver || host.cuda) {
     page.line(text("driver {}, CUDA {}, {}", driver ? driver->str() : "unknown",
@@ -82,7 +82,7 @@ std::string host_as_text(const Host& host, const Findings& findings, Style style
     if (page.verbose()) page.item(gpu.uuid);
     add_probe_steps(page, gpu);
   }
-  add_findings(page, findings);
+  add_findings(page, report.findings);
   return page.take();
 }
 
@@ -110,6 +110,13 @@ std::string targets_as_text(const std::vector<KnownTarget>& targets, Style style
     if (rows.size() > 1) page.table(rows, "");
   }
   return page.take();
+}
+
+}  // namespace
+
+ReportFormat text_format() {
+  return {"text",          check_as_text,        listing_as_text,    host_as_text,
+          targets_as_text, requirements_as_text, difference_as_text, explanation_as_text};
 }
 
 }  // namespace imgcheck

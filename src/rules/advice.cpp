@@ -6,28 +6,27 @@
 namespace imgcheck {
 namespace {
 
-/// The framework that the subject is, or is an extension of.
-const Framework* framework_for_rebuild(const Subject& subject, const Matrix& matrix) {
-  if (subject.component != nullptr && subject.component->framework != nullptr &&
-      !subject.component->framework->rebuild.empty()) {
-    return subject.component->framework;
-  }
+/// The framework that the file is a part of, or is an extension of.
+const Framework* framework_for_rebuild(const Component* component, const File& file,
+                                       const Matrix& matrix) {
+  if (component != nullptr && component->framework != nullptr &&
+      !component->framework->rebuild.empty())
+    return component->framework;
   for (const Framework& framework : matrix.frameworks) {
-    for (const std::string& name : subject.file->binary->dynamic.needed) {
+    for (const std::string& name : file.binary->dynamic.needed) {
       if (has(framework.linked_by, name)) return &framework;
     }
   }
   return nullptr;
 }
 
-bool runs_on_target(const Build& build, const Context& context) {
+bool runs_on(const Build& build, const Target& target, Cpu cpu, const Matrix& matrix) {
   std::vector<fatbin::Code> codes;
-  for (const fatbin::Arch arch : context.cpu == Cpu::aarch64 ? build.sass_aarch64 : build.sass) {
+  for (const fatbin::Arch arch : cpu == Cpu::aarch64 ? build.sass_aarch64 : build.sass)
     codes.push_back({.kind = fatbin::Kind::cubin, .arch = arch});
-  }
-  const auto floor = driver_floor(build.cuda, context.matrix);
-  return fatbin::choose(codes, context.device).outcome == fatbin::Outcome::cubin && floor &&
-         *floor <= context.target.effective_driver();
+  const auto floor = driver_floor(build.cuda, matrix);
+  return floor && *floor <= target.effective_driver() &&
+         fatbin::choose(codes, device_of(target, matrix, {})).outcome == fatbin::Outcome::cubin;
 }
 
 }  // namespace
@@ -76,17 +75,32 @@ Strings describe_kernels(const ShapeFits& fits) {
   return {"kernels affected include " + listed(names)};
 }
 
-std::string rebuild_setting(const Subject& subject, const Context& context) {
-  const Framework* framework = framework_for_rebuild(subject, context.matrix);
-  const std::string pattern = framework != nullptr && !framework->rebuild.empty()
-                                  ? framework->rebuild
-                                  : "CMAKE_CUDA_ARCHITECTURES={sm} (nvcc -arch=sm_{sm})";
-  return replace_all(replace_all(pattern, "{sm}", std::to_string(context.target.sm)),
-                     "{capability}", capability_name(context.target.sm));
+std::string rebuild_setting(const Component* component, const File& file,
+                            const std::set<int>& capabilities, const Matrix& matrix) {
+  const Framework* framework = framework_for_rebuild(component, file, matrix);
+  const bool is_known = framework != nullptr && !framework->rebuild.empty();
+  const std::string pattern = is_known ? framework->rebuild : "CMAKE_CUDA_ARCHITECTURES={sm}";
+  const std::size_t equals = pattern.find('=') + 1;
+  Strings values;
+  for (const int sm : capabilities)
+    values.push_back(
+        replace_all(replace_all(trim(pattern.substr(equals), "\""), "{sm}", std::to_string(sm)),
+                    "{capability}", capability_name(sm)));
+  const std::string value =
+      join(values,
+           is_known && !framework->rebuild_separator.empty() ? framework->rebuild_separator : ";");
+  return text("{0}{1}{2}{1}{3}", pattern.substr(0, equals),
+              pattern.ends_with('"') || contains(value, ";") ? "\"" : "", value,
+              is_known || values.size() > 1 ? "" : text(" (nvcc -arch=sm_{})", value));
 }
 
-std::string nearest_build(const Component* component, const Context& context) {
-  if (component == nullptr || component->framework == nullptr) return "";
+std::string rebuild_setting(const Subject& subject, const Context& context) {
+  return rebuild_setting(subject.component, *subject.file, {context.target.sm}, context.matrix);
+}
+
+const Build* nearest_build(const Component* component, const std::vector<Target>& targets, Cpu cpu,
+                           const Matrix& matrix) {
+  if (component == nullptr || component->framework == nullptr) return nullptr;
   const Version current = Version::parse_prefix(component->version).value_or(Version());
   const Build* best = nullptr;
   // The same version, else the next newer, else the next older; then the newest CUDA.
@@ -101,13 +115,24 @@ std::string nearest_build(const Component* component, const Context& context) {
     }
     return is_older(build) == (build.version > best->version);
   };
-  for (const Build& build : context.matrix.builds) {
-    if (build.framework != component->framework->key || !runs_on_target(build, context)) continue;
+  for (const Build& build : matrix.builds) {
+    const auto runs = [&](const Target& target) { return runs_on(build, target, cpu, matrix); };
+    if (build.framework != component->framework->key ||
+        !std::all_of(targets.begin(), targets.end(), runs))
+      continue;
     if (best == nullptr || is_better(build)) best = &build;
   }
-  if (best == nullptr) return "";
-  return text("{} {} for CUDA {}{}", component->framework->title, best->version.str(),
-              best->cuda.str(), best->variant.empty() ? "" : " (" + best->variant + ")");
+  return best;
+}
+
+std::string title_of(const Build& build, const Framework& framework) {
+  return text("{} {} for CUDA {}{}", framework.title, build.version.str(), build.cuda.str(),
+              build.variant.empty() ? "" : " (" + build.variant + ")");
+}
+
+std::string nearest_build(const Component* component, const Context& context) {
+  const Build* build = nearest_build(component, {context.target}, context.cpu, context.matrix);
+  return build != nullptr ? title_of(*build, *component->framework) : "";
 }
 
 std::string help_for_missing_code(const Subject& subject, const Context& context) {

@@ -18,6 +18,13 @@ std::string rebuild_setting(const Subject& subject, const Context& context);
 /// "pytorch 2.7 (cu128)". Empty when there is none, or the package is not a framework.
 std::string nearest_build(const Component* component, const Context& context);
 
+// The same two for several targets.
+std::string rebuild_setting(const Component* component, const File& file,
+                            const std::set<int>& capabilities, const Matrix& matrix);
+const Build* nearest_build(const Component* component, const std::vector<Target>& targets, Cpu cpu,
+                           const Matrix& matrix);
+std::string title_of(const Build& build, const Framework& framework);
+
 /// How to get machine code for the target's GPU.
 std::string help_for_missing_code(const Subject& subject, const Context& context);
 

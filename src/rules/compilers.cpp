@@ -1,5 +1,5 @@
-// compiler-too-old, compiler-too-new, compiler-missing: what frameworks compile with while they
-// run. All are warnings, since a job may never compile anything.
+// What frameworks compile with while they run. All are warnings, since a job may never compile
+// anything.
 #include <set>
 
 #include "rules/rules.hpp"
@@ -65,8 +65,6 @@ bool judge_version(const Compiler& compiler, const Version& version, const Conte
   return true;
 }
 
-}  // namespace
-
 void check_compilers(const Context& context, Findings& findings) {
   std::set<std::string> seen;
   for (const Component& component : context.catalog.components) {
@@ -89,6 +87,26 @@ void check_compilers(const Context& context, Findings& findings) {
       findings.push_back(std::move(finding));
     }
   }
+}
+
+}  // namespace
+
+RuleFamily compilers_rules() {
+  return {
+      .for_target = {check_compilers},
+      .rules = {
+          {"compiler-too-old", "A compiler that the framework runs does not know the GPU.",
+           "Triton, XLA and CuPy compile kernels with ptxas, NVRTC or nvJitLink. It is a warning, "
+           "since a job may never compile anything.",
+           "Install a newer one, or point the framework at one."},
+          {"compiler-too-new",
+           "A compiler that the framework runs has dropped the GPU, or is too new for the driver.",
+           "What it writes would not load.",
+           "Install one from an older CUDA, or upgrade the driver."},
+          {"compiler-missing", "XLA would not find libdevice.",
+           "It needs that file to compile most mathematical functions.",
+           "Install the nvidia-cuda-nvcc wheel, or set XLA_FLAGS=--xla_gpu_cuda_data_dir."},
+      }};
 }
 
 }  // namespace imgcheck

@@ -1,4 +1,4 @@
-// require-unsatisfied, driver-not-reachable: the variables that NVIDIA's container hook acts on.
+// The variables that NVIDIA's container hook acts on.
 #include "rules/rules.hpp"
 #include "target/requirement.hpp"
 #include "util/format.hpp"
@@ -74,8 +74,6 @@ void warn_unreachable(std::string title, std::string help, Findings& findings) {
                       .excuse = "flags at start can override it"});
 }
 
-}  // namespace
-
 void check_container_variables(const Context& context, Findings& findings) {
   const Environment& environment = context.inventory.environment;
   if (context.target.runtime == Runtime::docker) {
@@ -99,6 +97,20 @@ void check_container_variables(const Context& context, Findings& findings) {
         text("NVIDIA_VISIBLE_DEVICES='{}' gives the container no GPU and no driver", *devices),
         "set NVIDIA_VISIBLE_DEVICES=all", findings);
   }
+}
+
+}  // namespace
+
+RuleFamily container_variables_rules() {
+  return {
+      .for_target = {check_container_variables},
+      .rules = {
+          {"require-unsatisfied",
+           "The container would be refused by its own NVIDIA_REQUIRE_* variables.",
+           "With docker --gpus, NVIDIA's hook checks them against the host before the container "
+           "starts. CUDA_VERSION implies one. The other runtimes do not enforce them.",
+           "Upgrade the driver, change the variable, or set NVIDIA_DISABLE_REQUIRE=1."},
+      }};
 }
 
 }  // namespace imgcheck

@@ -1,4 +1,4 @@
-// unreadable-file, no-gpu-code: whether there is anything to judge, and whether all of it was read.
+// Whether there is anything to judge, and whether all of it was read.
 #include <functional>
 
 #include "rules/rules.hpp"
@@ -79,17 +79,13 @@ Finding explain_absence(const SourceContext& source) {
   }
   Finding finding{"no-gpu-code", Severity::error};
   finding.title = "no GPU code was found in " + source.inventory.name;
+  const std::size_t files = source.inventory.files.size() + source.inventory.omitted_files;
   finding.details = {text("none of its {} holds a CUDA kernel",
-                          source.inventory.files.size() == 1
-                              ? "one binary file"
-                              : counted(source.inventory.files.size(), "binary file"))};
-  if (source.inventory.files.empty())
-    finding.details = {"it has no library, program or file of GPU code"};
+                          files == 1 ? "one binary file" : counted(files, "binary file"))};
+  if (files == 0) finding.details = {"it has no library, program or file of GPU code"};
   finding.help = "check the path, or install a CUDA build";
   return finding;
 }
-
-}  // namespace
 
 void check_readable(const SourceContext& source, Findings& findings) {
   for (const File& file : source.inventory.files) {
@@ -130,6 +126,24 @@ void check_gpu_code_exists(const SourceContext& source, Findings& findings) {
   const auto& vendors = source.catalog.vendors;
   if (!may_have_code && vendors.empty() && findings.size() == before)
     findings.push_back(explain_absence(source));
+}
+
+}  // namespace
+
+RuleFamily contents_rules() {
+  return {.for_source = {check_readable, check_gpu_code_exists},
+          .rules = {
+              {"unreadable-file", "Something could not be read, so the verdict is unknown.",
+               "A library or a file of GPU code is cut short, damaged or forbidden, its device "
+               "code has a form that is not understood, or a whole source could not be fetched. "
+               "Everything else is still checked, and nothing that was not read is passed.",
+               "Install or copy it again, or run imgcheck as a user who may read it."},
+              {"no-gpu-code", "There is no CUDA code to run.",
+               "A framework is its CPU-only or ROCm build, or the source has no kernel at all. It "
+               "is only a note for packages that compile their kernels at run time, such as "
+               "Triton, CuPy and Numba.",
+               "Check the path, or install the CUDA build."},
+          }};
 }
 
 }  // namespace imgcheck

@@ -1,4 +1,4 @@
-// driver-too-old, compression-too-new: what a build needs from the driver, whatever the GPU.
+// What a build needs from the driver, whatever the GPU.
 #include "rules/advice.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
@@ -85,8 +85,6 @@ void check_compression(const Subject& subject, const Context& context, Findings&
   findings.push_back(std::move(finding));
 }
 
-}  // namespace
-
 void check_driver(const Context& context, Findings& findings) {
   for (const Subject* subject : context.active_subjects()) {
     if (subject->cuda) {
@@ -103,6 +101,23 @@ void check_driver(const Context& context, Findings& findings) {
                   *cuda, &component, context, findings);
     }
   }
+}
+
+}  // namespace
+
+RuleFamily driver_rules() {
+  return {.for_target = {check_driver},
+          .rules = {
+              {"driver-too-old", "The driver is too old for the build's CUDA.",
+               "From CUDA 11 on, a driver runs every release of its own major. The release is read "
+               "from sonames, from the code itself and from package metadata, so a runtime that is "
+               "linked statically counts too.",
+               "Upgrade the driver, or install a build for an older CUDA."},
+              {"compression-too-new",
+               "The device code is compressed in a way that the driver cannot unpack.",
+               "Fatbins that are compressed with zstd need driver 550.",
+               "Upgrade the driver, or rebuild with nvcc --compress-mode=speed."},
+          }};
 }
 
 }  // namespace imgcheck

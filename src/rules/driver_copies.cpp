@@ -1,5 +1,4 @@
-// stub-driver, driver-in-image, compat-stale, compat-unsupported, driver-not-reachable: whether
-// programs get the driver that they should.
+// Whether programs get the driver that they should.
 #include <set>
 
 #include "rules/copies.hpp"
@@ -13,7 +12,7 @@ namespace {
 
 using Kind = DriverFile::Kind;
 
-constexpr const char* kMismatch =
+constexpr const char* kMismatchSymptom =
     "system has unsupported display driver / cuda driver combination (803)";
 
 class DriverCopies {
@@ -84,7 +83,7 @@ class DriverCopies {
     finding.title = text(
         "{} would be loaded in place of the host's driver",
         is_empty ? "an empty " + name : "the image's own " + std::string(base_name(file.path)));
-    finding.symptom = is_empty ? name + ": file too short" : kMismatch;
+    finding.symptom = is_empty ? name + ": file too short" : kMismatchSymptom;
     finding.help = text("remove {} from the image: the host supplies the driver", file.path);
     if (!is_empty && file.version == target_.driver && !target_.driver_assumed) {
       finding.severity = Severity::warning;
@@ -97,7 +96,7 @@ class DriverCopies {
     if (!file.version || *file.version == target_.driver) return std::nullopt;
     const std::string compat = "the image's compat driver " + file.version->str();
     Finding finding = about(file, "compat-unsupported", reason);
-    finding.symptom = kMismatch;
+    finding.symptom = kMismatchSymptom;
     if (*file.version < target_.driver) {
       finding.rule = "compat-stale";
       finding.title =
@@ -160,10 +159,40 @@ class DriverCopies {
   std::set<std::string> seen_;
 };
 
-}  // namespace
-
 void check_driver_copies(const Context& context, Findings& findings) {
   DriverCopies(context, findings).run();
+}
+
+}  // namespace
+
+RuleFamily driver_copies_rules() {
+  return {
+      .for_target = {check_driver_copies},
+      .rules = {
+          {"stub-driver", "The toolkit's stub would be loaded in place of the driver.",
+           "lib64/stubs/libcuda.so exists to link against, and every call to it returns error 34.",
+           "Take the stubs directory off LD_LIBRARY_PATH and out of /etc/ld.so.conf.d."},
+          {"driver-in-image", "The image has its own copy of the driver.",
+           "libcuda must match the host's kernel module, so the host supplies it. A copy, or an "
+           "empty file left by a build with the NVIDIA runtime, is an error where it would be "
+           "loaded and a warning elsewhere.",
+           "Remove it from the image."},
+          {"driver-not-reachable", "Programs would not find the driver.",
+           "On GKE it is mounted at /usr/local/nvidia/lib64, which the image must have on its "
+           "search path. NVIDIA_DRIVER_CAPABILITIES without compute, or an empty "
+           "NVIDIA_VISIBLE_DEVICES, mounts none.",
+           "Set the variable that the finding names."},
+          {"compat-stale",
+           "A forward-compatibility driver that is older than the host's would be loaded.",
+           "The image puts its compat directory on the search path, and the host has since been "
+           "upgraded. CUDA fails to start with error 803, even within one branch.",
+           "Take that directory off LD_LIBRARY_PATH: the container runtime turns it on when it is "
+           "needed."},
+          {"compat-unsupported",
+           "A forward-compatibility driver would be loaded where it does not work.",
+           "It works only on data centre GPUs, and on the driver branches that it lists.",
+           "Take it off the search path, or upgrade the driver."},
+      }};
 }
 
 }  // namespace imgcheck

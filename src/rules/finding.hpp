@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+
+#include "source/layer_origin.hpp"
 #include "util/severity.hpp"
 #include "util/strings.hpp"
 
@@ -24,6 +27,15 @@ struct Finding {
   std::string cause;
   std::string subject;
   Blame blame = Blame::image;
+/// It is about one of NVIDIA's libraries.
+bool is_about_vendor = false;
+
+  /// In an image: the layer that `path` is from, counted from 1.
+  std::optional<std::pair<std::size_t, LayerOrigin>> layer;
+  /// The reason of the waiver that covers it. A finding that has one changes no verdict.
+  std::string waiver;
+
+  bool is_problem() const { return severity > Severity::note && waiver.empty(); }
 };
 
 using Findings = std::vector<Finding>;

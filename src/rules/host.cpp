@@ -1,4 +1,4 @@
-// probe-failed, cudnn-too-old, gpu-health: what the probe met on the GPUs of this machine.
+// What the probe met on the GPUs of this machine.
 #include "rules/diagnosis.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
@@ -149,6 +149,25 @@ void check_host(const Host& host, const std::vector<const HostGpu*>& gpus, const
       findings.push_back(diagnose_start(step, host, matrix));
   }
   check_visible_devices(host, findings);
+}
+
+RuleFamily host_rules() {
+  return {.rules = {
+              {"no-gpu", "This host has no driver, or no GPU that it can see.",
+               "The container was started without GPUs, or CUDA_VISIBLE_DEVICES hides them.",
+               "Start it with GPUs. To check without one, name it with --target; to let such a "
+               "host through, use --allow-no-gpu.",
+               Evidence::probe},
+              {"probe-failed", "A test on the GPU failed.",
+               "The driver did not start, hung or crashed, or a kernel, cuBLAS or cuDNN gave an "
+               "error or wrong values. The exit status is 3 when it is the host's fault, and 1 "
+               "when it is the image's.",
+               "Follow the finding, which names the call and the cause.", Evidence::probe},
+              {"gpu-health", "The GPU works, and something about it is amiss.",
+               "Its memory is nearly all taken, it has had uncorrected ECC errors, or "
+               "CUDA_VISIBLE_DEVICES names more GPUs than there are.",
+               "Free the memory, correct the variable, or have the GPU reset.", Evidence::probe},
+          }};
 }
 
 }  // namespace imgcheck

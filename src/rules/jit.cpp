@@ -1,4 +1,4 @@
-// ptx-jit: code that runs only after the driver has compiled its PTX.
+// Code that runs only after the driver has compiled its PTX.
 #include "rules/advice.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
@@ -38,8 +38,6 @@ std::string describe_cache(std::uint64_t needed, const Environment& environment)
                            : text("and lasts if CUDA_CACHE_PATH ({}) is on a volume", path));
 }
 
-}  // namespace
-
 void check_jit(const Context& context, Findings& findings) {
   for (const Subject* subject : context.active_subjects()) {
     const Fit& fit = subject->fit;
@@ -76,6 +74,19 @@ void check_jit(const Context& context, Findings& findings) {
     }
     findings.push_back(std::move(finding));
   }
+}
+
+}  // namespace
+
+RuleFamily jit_rules() {
+  return {
+      .for_target = {check_jit},
+      .rules = {
+          {"ptx-jit", "The code runs only after the driver has compiled its PTX.",
+           "That can take many minutes, and again in each new container unless the JIT cache is "
+           "large enough and on a volume.",
+           "Install or make a build with SASS for the GPU, or keep CUDA_CACHE_PATH on a volume."},
+      }};
 }
 
 }  // namespace imgcheck

@@ -11,28 +11,6 @@
 namespace imgcheck {
 namespace {
 
-// A new family of rules is one more name in one of these.
-constexpr std::array kSourceRules = {check_readable, check_gpu_code_exists};
-constexpr std::array kTargetRules = {check_target,          check_cpu,
-                                     check_machine_image,   check_container_variables,
-                                     check_driver_copies,   check_driver,
-                                     check_kernel_images,   check_vendor_libraries,
-                                     check_mixed_libraries, check_missing_libraries,
-                                     check_missing_symbols, check_jit,
-                                     check_compilers};
-
-/// The most severe first, and otherwise in the order of the rules.
-void sort_findings(Findings& findings) {
-  std::stable_sort(findings.begin(), findings.end(),
-                   [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
-}
-
-std::size_t count_problems(const Findings& findings) {
-  return static_cast<std::size_t>(
-      std::count_if(findings.begin(), findings.end(),
-                    [](const Finding& f) { return f.severity > Severity::note; }));
-}
-
 FileResult describe_file(const File& file, const Inventory& inventory) {
   const Package* package = inventory.package_of(file);
   if (package == nullptr) return {file.path, std::string(base_name(file.location))};
@@ -51,6 +29,7 @@ std::vector<FileResult> describe_files(const Context& context) {
       result.is_main =
           subject.is_main && (subject.vendor != nullptr || subject.weight > Severity::note);
       result.in_use = subject.in_use && subject.weight > Severity::note;
+      result.is_essential = subject.in_use && subject.weight == Severity::error;
     };
     if (subject.vendor == nullptr) {
       add(*subject.file, subject.fit);
@@ -103,11 +82,13 @@ std::vector<const HostGpu*> all_gpus(const Host& host) {
 
 Judge::Judge(const Inventory& inventory, const Matrix& matrix, Detail detail)
     : source_{inventory, matrix, make_catalog(inventory, matrix)}, detail_(detail) {
-  for (const auto rule : kSourceRules) rule(source_, source_findings_);
+  for (const RuleFamily& family : rule_families()) {
+    for (const auto check : family.for_source) check(source_, source_findings_);
+  }
 }
 
 SourceResult Judge::describe_source() const {
-  SourceResult result{source_.inventory.name, {}};
+  SourceResult result{source_.inventory.name, source_.inventory.image_id};
   if (source_.inventory.setting != Setting::alone) return result;
   std::set<std::string> wanted;
   for (const Component& component : source_.catalog.components) {
@@ -130,7 +111,9 @@ SourceResult Judge::describe_source() const {
 
 Findings Judge::findings_for(const Context& context) const {
   Findings findings;
-  for (const auto rule : kTargetRules) rule(context, findings);
+  for (const RuleFamily& family : rule_families()) {
+    for (const auto check : family.for_target) check(context, findings);
+  }
   for (Finding& finding : findings) {
     if (!context.target.verified && finding.severity == Severity::error &&
         finding.blame == Blame::image) {
@@ -139,29 +122,26 @@ Findings Judge::findings_for(const Context& context) const {
     }
   }
   findings.insert(findings.begin(), source_findings_.begin(), source_findings_.end());
+  for (Finding& finding : findings) {
+    const auto layer = source_.inventory.layer_by_path.find(finding.path);
+    if (layer != source_.inventory.layer_by_path.end())
+      finding.layer = {layer->second + 1, source_.inventory.layers[layer->second]};
+  }
   sort_findings(findings);
   return findings;
 }
 
+Findings Judge::findings_on(const Target& target) const {
+  return findings_for(make_context(source_, target));
+}
+
 std::optional<Version> Judge::oldest_driver(const Target& target, const Findings& findings) const {
-  std::set<Version> drivers;
-  for (const DriverBranch& branch : source_.matrix.drivers) drivers.insert(branch.latest);
-  for (const CudaRelease& release : source_.matrix.cuda_releases)
-    drivers.insert({release.driver, release.min_driver});
-  const std::vector<Version> ascending(drivers.begin(), drivers.upper_bound(target.driver));
-  // A newer driver never takes anything away from a GPU that it supports.
+  const std::vector<Version> ascending = notable_drivers(source_.matrix, target.driver);
   const auto oldest =
       std::partition_point(ascending.begin(), ascending.end(), [&](const Version& driver) {
         Target older = target;
         older.driver = driver;
-        const Findings then = findings_for(make_context(source_, older));
-        return count_problems(then) > count_problems(findings) ||
-               verdict_of(then) > verdict_of(findings) ||
-               std::any_of(then.begin(), then.end(), [&](const Finding& finding) {
-                 return finding.severity > Severity::note &&
-                        std::none_of(findings.begin(), findings.end(),
-                                     [&](const Finding& f) { return f.rule == finding.rule; });
-               });
+        return is_worse(findings_on(older), findings);
       });
   return oldest == ascending.end() ? std::nullopt : std::optional(*oldest);
 }
@@ -182,12 +162,7 @@ TargetResult Judge::without_gpu(const Host& host) const {
   TargetResult result{.cpu = kThisCpu, .findings = judge_host(host, source_.matrix)};
   result.findings.insert(result.findings.end(), source_findings_.begin(), source_findings_.end());
   sort_findings(result.findings);
-  for (const Architecture& architecture : source_.matrix.architectures) {
-    const auto& gpus = source_.matrix.gpus;
-    const auto gpu = std::find_if(gpus.begin(), gpus.end(),
-                                  [&](const Gpu& one) { return one.sm == architecture.sm; });
-    if (architecture.tegra || gpu == gpus.end()) continue;
-    Target target = target_for_capability(architecture.sm, source_.matrix);
+  for (Target& target : one_target_of_each_capability(source_.matrix)) {
     if (source_.inventory.is_live) target.runtime = Runtime::none;
     const Context context = make_context(source_, target);
     if (result.files.empty()) result.files = describe_files(context);
@@ -195,13 +170,12 @@ TargetResult Judge::without_gpu(const Host& host) const {
       result.libraries = describe_libraries(context);
     if (context.subjects.empty()) break;
     Findings findings = findings_for(context);
-    std::erase_if(findings, [](const Finding& finding) { return finding.blame == Blame::input; });
-    const bool needs_jit =
-        std::any_of(context.subjects.begin(), context.subjects.end(), [](const Subject& subject) {
-          return subject.weight == Severity::error && subject.in_use &&
-                 subject.fit.coverage == Coverage::jit;
-        });
-    result.support.push_back({architecture.sm, gpu->key, verdict_of(findings), needs_jit});
+    // A copy of the driver that is in the way says nothing about what the code is built for.
+    std::erase_if(findings, [](const Finding& finding) {
+      return finding.blame == Blame::input || is_core_driver_name(base_name(finding.path));
+    });
+    result.support.push_back({target.sm, gpus_with(target.sm, source_.matrix).front(),
+                              verdict_of(findings), needs_jit(describe_files(context))});
   }
   for (FileResult& file : result.files) file.coverage = Coverage::unknown;
   return result;

@@ -16,6 +16,9 @@ class Judge {
 
   SourceResult describe_source() const;
   TargetResult against(const Target& target) const;
+  /// The same, when only the findings are wanted.
+  Findings findings_on(const Target& target) const;
+  const SourceContext& source() const { return source_; }
   ProbePlan plan(const Host& host, const HostGpu& gpu, const PlanRequest& request) const;
   /// One result for each model of GPU, or one with no target when there is no GPU.
   std::vector<TargetResult> against(const Host& host) const;

@@ -1,5 +1,4 @@
-// no-kernel-image, partial-coverage, ptx-too-new, jit-disabled, tegra-unsupported: code that the
-// driver cannot load on the target's GPU.
+// Code that the driver cannot load on the target's GPU.
 #include "rules/advice.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
@@ -171,13 +170,39 @@ void check_the_rest(const Subject& subject, const Context& context, Findings& fi
   }
 }
 
-}  // namespace
-
 void check_kernel_images(const Context& context, Findings& findings) {
   for (const Subject* subject : context.active_subjects()) {
     check_blocked(*subject, context, findings);
     check_the_rest(*subject, context, findings);
   }
+}
+
+}  // namespace
+
+RuleFamily kernel_images_rules() {
+  return {
+      .for_target = {check_kernel_images},
+      .rules = {
+          {"no-kernel-image", "A package has no code for the GPU.",
+           "It has neither SASS for the GPU's generation at or below its capability, nor PTX that "
+           "the driver could compile. This is an error for a package's main file, and a warning "
+           "for a side library.",
+           "Install a build that has the GPU's architecture, or rebuild with it."},
+          {"partial-coverage", "Only some of a library's kernels can load on the GPU.",
+           "The job fails if it calls one of the others, some of which the finding names. Kernels "
+           "that are only for newer GPUs are a note.",
+           "If you need those kernels, install or make a build that has the GPU's architecture."},
+          {"ptx-too-new", "The GPU needs PTX that the driver is too old to read.",
+           "Minor version compatibility does not cover PTX: a driver compiles only what its own "
+           "CUDA release could write.",
+           "Upgrade the driver, or rebuild with SASS for the GPU."},
+          {"jit-disabled", "The GPU needs PTX, and the environment forbids compiling it.",
+           "CUDA_DISABLE_PTX_JIT=1 is set, and there is no SASS for the GPU.",
+           "Unset the variable, or rebuild with SASS for the GPU."},
+          {"tegra-unsupported", "A Jetson GPU would run code that was built for a discrete one.",
+           "NVIDIA does not support that, though it has been seen to work.",
+           "Install a build for Jetson."},
+      }};
 }
 
 }  // namespace imgcheck

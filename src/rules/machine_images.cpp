@@ -1,5 +1,4 @@
-// driver-mismatch, fabric-manager, kernel-module: the parts of the driver in a VM image, against
-// each other and against the machine.
+// The parts of the driver in a VM image, against each other and against the machine.
 #include "rules/loaded_driver.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
@@ -76,14 +75,31 @@ void check_fabric_manager(const MachineImage& machine, const Target& target, Fin
   findings.push_back(std::move(finding));
 }
 
-}  // namespace
-
 void check_machine_image(const Context& context, Findings& findings) {
   const auto& machine = context.inventory.machine;
   if (!machine || context.target.runtime != Runtime::none || context.is_live()) return;
   check_module(*machine, context, findings);
   if (machine->module_version) check_libraries(*machine->module_version, context, findings);
   if (!context.target.driver_assumed) check_fabric_manager(*machine, context.target, findings);
+}
+
+}  // namespace
+
+RuleFamily machine_images_rules() {
+  return {
+      .for_target = {check_machine_image},
+      .rules = {
+          {"kernel-module", "A VM image's kernel module is missing or of the wrong kind.",
+           "Blackwell needs the open kernel module, and GPUs before Turing the proprietary one.",
+           "Install that module for the image's kernel."},
+          {"driver-mismatch", "A VM image's libcuda and kernel module differ in version.",
+           "The two must be the very same release, or CUDA fails to start with error 803.",
+           "Install all of the driver's packages at one version."},
+          {"fabric-manager", "A VM image's fabric manager is missing or does not match the driver.",
+           "Machines whose GPUs are joined by NVSwitch need it, at the driver's version, or CUDA "
+           "fails to start with error 802.",
+           "Install nvidia-fabricmanager at that version and enable its service."},
+      }};
 }
 
 }  // namespace imgcheck

@@ -1,4 +1,4 @@
-// missing-library: a name that the loader would not find.
+// A name that the loader would not find.
 #include <set>
 
 #include "rules/rules.hpp"
@@ -83,8 +83,6 @@ Finding missing(const Link& link, const Running& running, const Context& context
   return finding;
 }
 
-}  // namespace
-
 void check_missing_libraries(const Context& context, Findings& findings) {
   if (context.inventory.setting == Setting::alone) return;
   // Once for each library and package, by the program that needs it most.
@@ -102,6 +100,19 @@ void check_missing_libraries(const Context& context, Findings& findings) {
       }
     }
   }
+}
+
+}  // namespace
+
+RuleFamily missing_libraries_rules() {
+  return {.for_target = {check_missing_libraries},
+          .rules = {
+              {"missing-library", "A library that GPU code needs would not be found.",
+               "Names are resolved as glibc's loader does it, with what the framework preloads and "
+               "opens by name. -v shows each choice and its reason. A source on its own lists what "
+               "it needs from outside instead.",
+               "Install it, or put its directory on the search path."},
+          }};
 }
 
 }  // namespace imgcheck

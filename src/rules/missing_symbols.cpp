@@ -1,4 +1,4 @@
-// missing-symbol: an import that the copy which gets loaded does not have.
+// An import that the copy which gets loaded does not have.
 #include <set>
 
 #include "rules/copies.hpp"
@@ -112,8 +112,6 @@ Finding report(const MissingSymbols& missing, const Running& running, const Cont
   return finding;
 }
 
-}  // namespace
-
 void check_missing_symbols(const Context& context, Findings& findings) {
   std::set<std::pair<std::size_t, std::optional<std::size_t>>> reported;
   for (const Running& running : context.running) {
@@ -122,6 +120,19 @@ void check_missing_symbols(const Context& context, Findings& findings) {
         findings.push_back(report(missing, running, context));
     }
   }
+}
+
+}  // namespace
+
+RuleFamily missing_symbols_rules() {
+  return {.for_target = {check_missing_symbols},
+          .rules = {
+              {"missing-symbol",
+               "The copy of a library that would be loaded lacks a symbol or a version.",
+               "Typical causes are an old nvJitLink or NCCL that wins the search, an extension "
+               "built for another PyTorch, and a base image with too old a glibc.",
+               "Have the right copy win, or install builds that match each other."},
+          }};
 }
 
 }  // namespace imgcheck

@@ -1,5 +1,4 @@
-// mixed-libraries, cudnn-too-old, package-conflict, known-conflict: libraries that all load, and do
-// not belong together.
+// Libraries that all load, and do not belong together.
 #include <set>
 
 #include "rules/copies.hpp"
@@ -186,13 +185,35 @@ void check_same_cuda(const Subject& subject, const Context& context, Findings& f
   findings.push_back(std::move(finding));
 }
 
-}  // namespace
-
 void check_mixed_libraries(const Context& context, Findings& findings) {
   for (const Subject* subject : context.active_subjects())
     check_same_cuda(*subject, context, findings);
   Mixtures mixtures(context, findings);
   for (const Running& running : context.running) mixtures.check(running);
+}
+
+}  // namespace
+
+RuleFamily mixed_libraries_rules() {
+  return {.for_target = {check_mixed_libraries},
+          .rules = {
+              {"mixed-libraries", "Parts of different installations would be loaded together.",
+               "cuDNN's or cuBLAS's parts come from two copies, or a package is built for another "
+               "CUDA major than its framework.",
+               "Keep one whole installation, and take the other off the search path."},
+              {"cudnn-too-old",
+               "The cuDNN that would be loaded is older than the one that the framework was built "
+               "with.",
+               "Frameworks refuse to use it. Often the right copy is installed, and loses to one "
+               "on LD_LIBRARY_PATH.",
+               "Take the older copy off the search path, or install a newer one."},
+              {"package-conflict", "Two packages own one library.",
+               "One overwrote the other, as the cu11 and cu12 wheels of NCCL do.",
+               "Uninstall both, then install only the one that you need."},
+              {"known-conflict", "A combination of libraries is known to be bad.",
+               "The matrix lists those that a framework's makers refuse or warn of.",
+               "Install the version that the finding names."},
+          }};
 }
 
 }  // namespace imgcheck

@@ -26,8 +26,11 @@ class FatbinPlanner {
         add_all(*file);
     }
     if (slow_ > 0)
-      plan_.skipped.push_back({counted(slow_, "fatbin"), Step::Status::skipped, "", 0,
-                               "compiling the PTX would take " + duration_phrase(slow_seconds_)});
+      plan_.skipped.push_back(
+          {(request_.list ? "compiling the PTX of " : "") + counted(slow_, "fatbin"),
+           Step::Status::skipped, "", 0,
+           (request_.list ? "that would take " : "compiling the PTX would take ") +
+               duration_phrase(slow_seconds_)});
   }
 
  private:
@@ -58,21 +61,27 @@ class FatbinPlanner {
   void add(const File& file, Placement placement, fatbin::Range range,
            const std::vector<fatbin::Code>& codes, const std::vector<std::uint64_t>& sizes) {
     constexpr int kInvalidImage = 200;
+    constexpr double kLeastJitSeconds = 0.02;
     const fatbin::Choice choice = fatbin::choose(codes, context_.device, packaging_of(placement));
-    const double seconds =
-        choice.outcome == fatbin::Outcome::jit ? jit_seconds(sizes[choice.index]) : 0;
-    if (seconds > request_.longest_jit_seconds) {
+    const double seconds = choice.outcome == fatbin::Outcome::jit
+                               ? kLeastJitSeconds + jit_seconds(sizes[choice.index])
+                               : 0;
+    const bool is_slow = seconds > jit_seconds_left_;
+    if (is_slow) {
       ++slow_;
       slow_seconds_ += seconds;
-      return;
+    } else {
+      jit_seconds_left_ -= seconds;
     }
+    if (is_slow && !request_.list) return;
     const DriverBranch* branch = context_.matrix.branch_of(context_.target.effective_driver());
     const bool cannot_unpack = choice.loads() &&
                                codes[choice.index].compression == fatbin::Compression::zstd &&
                                branch != nullptr && !branch->zstd;
     plan_.fatbins.push_back({static_cast<std::size_t>(&file - context_.inventory.files.data()),
                              join_path(request_.root.value_or("/"), file.real), range, codes,
-                             cannot_unpack ? kInvalidImage : choice.driver_result()});
+                             cannot_unpack ? kInvalidImage : choice.driver_result(), std::nullopt,
+                             is_slow});
   }
 
   const Context& context_;
@@ -80,6 +89,7 @@ class FatbinPlanner {
   ProbePlan& plan_;
   std::set<std::vector<fatbin::Code>> shapes_;
   std::size_t slow_ = 0;
+  double jit_seconds_left_ = request_.jit_seconds;
   double slow_seconds_ = 0;
 };
 
@@ -162,7 +172,8 @@ ProbePlan plan_probe(const Context& context, const PlanRequest& request) {
         {kFatbinStep, Step::Status::skipped, "", 0, "the source is not unpacked on this machine"});
   }
   // Loading a library runs it, so never one from a source that was only pointed at.
-  if (context.inventory.setting == Setting::running_system) plan_libraries(context, plan);
+  if (context.inventory.setting == Setting::running_system && request.root)
+    plan_libraries(context, plan);
   return plan;
 }
 

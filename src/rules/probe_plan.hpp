@@ -14,7 +14,8 @@ struct PlanRequest {
   std::optional<std::string> root;
   /// All fatbins of a file. Without it, one of each shape of the image's own code is tried.
   std::function<std::vector<Fatbin>(const File&)> list;
-  double longest_jit_seconds = 0.2;
+  /// How long the driver may spend on compiling PTX, in all.
+  double jit_seconds = 0.5;
 };
 
 ProbePlan plan_probe(const Context& context, const PlanRequest& request);

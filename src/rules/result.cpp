@@ -1,12 +1,13 @@
 #include "rules/result.hpp"
 
 #include <array>
+#include <functional>
 
 namespace imgcheck {
 namespace {
 
 Verdict verdict_of(const Finding& finding) {
-  if (finding.severity == Severity::note) return Verdict::pass;
+  if (!finding.is_problem()) return Verdict::pass;
   if (finding.severity == Severity::warning) return Verdict::warn;
   if (finding.blame == Blame::input) return Verdict::unknown;
   return finding.blame == Blame::host ? Verdict::host_fault : Verdict::fail;
@@ -23,6 +24,36 @@ Verdict verdict_of(const Findings& findings) {
   Verdict worst = Verdict::pass;
   for (const Finding& finding : findings) worst = std::max(worst, verdict_of(finding));
   return worst;
+}
+
+void sort_findings(Findings& findings) {
+  std::stable_sort(findings.begin(), findings.end(), [](const Finding& a, const Finding& b) {
+    return std::pair(a.waiver.empty(), a.severity) > std::pair(b.waiver.empty(), b.severity);
+  });
+}
+
+bool is_worse(const Findings& findings, const Findings& baseline) {
+  const auto count = [](const Findings& all) {
+    return std::count_if(all.begin(), all.end(), std::mem_fn(&Finding::is_problem));
+  };
+  const auto is_new = [&](const Finding& finding) {
+    return finding.is_problem() &&
+           std::none_of(baseline.begin(), baseline.end(),
+                        [&](const Finding& old) { return old.rule == finding.rule; });
+  };
+  return count(findings) > count(baseline) || verdict_of(findings) > verdict_of(baseline) ||
+         std::any_of(findings.begin(), findings.end(), is_new);
+}
+
+bool needs_jit(const std::vector<FileResult>& files) {
+  return std::any_of(files.begin(), files.end(), [](const FileResult& file) {
+    return file.is_essential && file.library.empty() && file.coverage == Coverage::jit;
+  });
+}
+
+const char* name_of(WaiverUse::Status status) {
+  constexpr std::array kNames = {"used", "unused", "expired"};
+  return kNames.at(static_cast<std::size_t>(status));
 }
 
 Verdict Result::verdict() const {

@@ -12,6 +12,10 @@ enum class Verdict { pass, warn, host_fault, unknown, fail };
 
 const char* name_of(Verdict verdict);
 Verdict verdict_of(const Findings& findings);
+/// The most severe first and the waived last, and otherwise as they were.
+void sort_findings(Findings& findings);
+/// Whether `findings` has a problem of a kind, or in a number, that `baseline` has not.
+bool is_worse(const Findings& findings, const Findings& baseline);
 
 struct FileResult {
   std::string path;
@@ -23,7 +27,12 @@ struct FileResult {
   std::string cuda;
   bool is_main = false;
   bool in_use = true;
+  /// If it cannot run, that is an error.
+  bool is_essential = false;
 };
+
+/// Whether something essential runs only from PTX.
+bool needs_jit(const std::vector<FileResult>& files);
 
 /// One line of the tree of what the GPU code loads.
 struct LoadedLibrary {
@@ -61,15 +70,41 @@ struct TargetResult {
   Verdict verdict() const { return verdict_of(findings); }
 };
 
+/// What to do about one package, for all of the targets at once.
+struct FleetFix {
+  std::string package;
+  std::string text;
+
+  bool operator==(const FleetFix&) const = default;
+};
+
 struct SourceResult {
   std::string name;
+  std::string image_id;
   /// NVIDIA's libraries that a source on its own needs and does not hold.
   Strings needs_from_outside;
+  std::vector<FleetFix> fixes;
 };
+
+/// What became of one entry of a waiver file.
+struct WaiverUse {
+  enum class Status { used, unused, expired };
+  std::string where;  ///< "waivers.toml:12"
+  std::string subject;
+  std::string reason;
+  std::string expires;
+  Status status = Status::unused;
+  std::size_t findings = 0;
+};
+
+const char* name_of(WaiverUse::Status status);
 
 struct Result {
   std::vector<SourceResult> sources;
   std::vector<TargetResult> targets;
+  std::vector<WaiverUse> waivers;
+  /// The least severity that fails the run.
+  Severity fails_on = Severity::error;
 
   Verdict verdict() const;
 };

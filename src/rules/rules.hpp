@@ -1,28 +1,43 @@
-// The families of rules, one to a file. Each is a pure function. judge.cpp lists them.
+// The families of rules, one to a file. Each check is a pure function.
 #pragma once
 
 #include "rules/context.hpp"
+#include "rules/rule.hpp"
 #include "target/host.hpp"
 
 namespace imgcheck {
 
-// These hold for any target.
-void check_readable(const SourceContext& source, Findings& findings);
-void check_gpu_code_exists(const SourceContext& source, Findings& findings);
+struct RuleFamily {
+  std::vector<void (*)(const SourceContext&, Findings&)> for_source;
+  std::vector<void (*)(const Context&, Findings&)> for_target;
+  std::vector<Rule> rules;
+};
 
-void check_target(const Context& context, Findings& findings);
-void check_cpu(const Context& context, Findings& findings);
-void check_driver(const Context& context, Findings& findings);
-void check_kernel_images(const Context& context, Findings& findings);
-void check_jit(const Context& context, Findings& findings);
-void check_vendor_libraries(const Context& context, Findings& findings);
-void check_driver_copies(const Context& context, Findings& findings);
-void check_container_variables(const Context& context, Findings& findings);
-void check_machine_image(const Context& context, Findings& findings);
-void check_missing_libraries(const Context& context, Findings& findings);
-void check_missing_symbols(const Context& context, Findings& findings);
-void check_mixed_libraries(const Context& context, Findings& findings);
-void check_compilers(const Context& context, Findings& findings);
+// A new family is a file that defines NAME_rules(), and a line here. Findings of one severity are
+// reported in this order.
+// clang-format off
+#define IMGCHECK_RULE_FAMILIES(FAMILY) \
+  FAMILY(contents) \
+  FAMILY(target_checks) \
+  FAMILY(machine_images) \
+  FAMILY(container_variables) \
+  FAMILY(driver_copies) \
+  FAMILY(driver) \
+  FAMILY(kernel_images) \
+  FAMILY(vendor_libraries) \
+  FAMILY(mixed_libraries) \
+  FAMILY(missing_libraries) \
+  FAMILY(missing_symbols) \
+  FAMILY(jit) \
+  FAMILY(compilers) \
+  FAMILY(host) \
+  FAMILY(trials)
+// clang-format on
+
+#define IMGCHECK_DECLARE_FAMILY(name) RuleFamily name##_rules();
+IMGCHECK_RULE_FAMILIES(IMGCHECK_DECLARE_FAMILY)
+
+const std::vector<RuleFamily>& rule_families();
 
 /// What went wrong before any one GPU, or with one of `gpus`.
 void check_host(const Host& host, const std::vector<const HostGpu*>& gpus, const Matrix& matrix,

@@ -1,4 +1,4 @@
-// gpu-unsupported-by-driver, unknown-target, wrong-cpu: the target itself, and its processor.
+// The target itself, and its processor.
 #include "rules/rules.hpp"
 #include "util/format.hpp"
 
@@ -34,8 +34,6 @@ void note_unknown(std::string title, Findings& findings) {
   findings.push_back(std::move(finding));
 }
 
-}  // namespace
-
 void check_target(const Context& context, Findings& findings) {
   const Target& target = context.target;
   const Architecture* architecture = context.matrix.architecture(target.sm);
@@ -62,8 +60,9 @@ void check_cpu(const Context& context, Findings& findings) {
     finding.title += text(" is built for {}, and the target's processor is {}", name_of(built_for),
                           name_of(context.cpu));
     finding.symptom = "exec format error, or cannot open shared object file";
-    finding.help = text("use the {} build (Docker's linux/{})", name_of(context.cpu),
-                        context.cpu == Cpu::aarch64 ? "arm64" : "amd64");
+finding.cause = "processor";
+    finding.help =
+        text("use the {} build (Docker's {})", name_of(context.cpu), platform_of(context.cpu));
     findings.push_back(std::move(finding));
   };
   const auto& source_cpu = context.inventory.cpu;
@@ -79,6 +78,25 @@ void check_cpu(const Context& context, Findings& findings) {
       !context.active_subjects().empty() && context.inventory.setting != Setting::root;
   if (whole_source && !reported && !others_fit)
     report({.rule = "wrong-cpu", .title = context.inventory.name}, *source_cpu);
+}
+
+}  // namespace
+
+RuleFamily target_checks_rules() {
+  return {.for_target = {check_target, check_cpu},
+          .rules = {
+              {"gpu-unsupported-by-driver", "The driver does not support the GPU.",
+               "The driver's branch is older than the GPU, or has dropped its generation. No image "
+               "can run on such a machine.",
+               "Move the machine to the driver that the finding names."},
+              {"unknown-target", "The GPU or the driver is newer than the matrix.",
+               "It is judged by the general rules, and never failed for being unknown.",
+               "Add the facts with --matrix FILE."},
+              {"wrong-cpu", "The code is for another processor.",
+               "The image or a package is built for x86-64 and the target is Arm, as GH200 and "
+               "GB200 are, or the other way round.",
+               "Use the build for that processor, or publish the image for both platforms."},
+          }};
 }
 
 }  // namespace imgcheck

@@ -1,5 +1,4 @@
-// probe-failed, probe-differs, cudnn-too-old: where the driver and the libraries did otherwise than
-// the image's files promised.
+// Where the driver and the libraries did otherwise than the image's files promised.
 #include "rules/diagnosis.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
@@ -104,6 +103,14 @@ std::vector<Step> account_of(const HostGpu& gpu) {
   }
   steps.insert(steps.end(), gpu.plan.skipped.begin(), gpu.plan.skipped.end());
   return steps;
+}
+
+RuleFamily trials_rules() {
+  return {.rules = {
+              {"probe-differs", "The driver did otherwise than was predicted.",
+               "The driver's answer was used for the verdict.",
+               "Nothing. If the driver or the GPU is new, update the matrix.", Evidence::probe},
+          }};
 }
 
 }  // namespace imgcheck

@@ -1,5 +1,5 @@
-// gpu-unsupported-by-library: NVIDIA's libraries, judged by their version where the matrix has it
-// (cuDNN), and otherwise by their fatbins. cuDNN is judged even when it is only named.
+// NVIDIA's libraries, judged by their version where the matrix has it (cuDNN), and otherwise by
+// their fatbins. cuDNN is judged even when it is only named.
 #include "rules/advice.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
@@ -182,8 +182,6 @@ void check_named_cudnn(const Component& component, const Context& context, Findi
   findings.push_back(std::move(finding));
 }
 
-}  // namespace
-
 void check_vendor_libraries(const Context& context, Findings& findings) {
   for (const Subject* subject : context.active_subjects()) {
     if (subject->vendor == nullptr) continue;
@@ -192,6 +190,19 @@ void check_vendor_libraries(const Context& context, Findings& findings) {
   }
   for (const Component& component : context.catalog.components)
     check_named_cudnn(component, context, findings);
+}
+
+}  // namespace
+
+RuleFamily vendor_libraries_rules() {
+  return {.for_target = {check_vendor_libraries},
+          .rules = {
+              {"gpu-unsupported-by-library", "One of NVIDIA's libraries does not support the GPU.",
+               "cuDNN is judged by its version, even where a framework only names it: before 9 it "
+               "does not work on a generation newer than itself, whatever PTX it holds. The other "
+               "libraries are judged by their fatbins.",
+               "Install a release that has the GPU, or a framework build that comes with one."},
+          }};
 }
 
 }  // namespace imgcheck

@@ -8,6 +8,7 @@
 #include "fatbin/code.hpp"
 #include "fatbin/input.hpp"
 #include "scan/linkage.hpp"
+#include "source/layer_origin.hpp"
 #include "source/setting.hpp"
 #include "util/cpu.hpp"
 #include "util/environment.hpp"
@@ -122,6 +123,13 @@ struct Inventory {
   /// For the states that were asked for. A source on its own has no cache, and only `as_found`.
   std::map<CacheState, Linkage> linkages;
   std::optional<MachineImage> machine;
+
+  /// For an image: the digest of its configuration, its layers, and which of them put a file there.
+  std::string image_id;
+  std::vector<LayerOrigin> layers;
+  std::map<std::string, std::size_t> layer_by_path;
+  /// The files that a saved inventory leaves out, since they have nothing to do with GPU code.
+  std::size_t omitted_files = 0;
 
   const Linkage& linkage(CacheState state) const {
     const auto found = linkages.find(state);

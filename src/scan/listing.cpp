@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "scan/inventory_file.hpp"
 #include "scan/sniff.hpp"
 #include "util/path.hpp"
 
@@ -12,8 +13,11 @@ class Lister final : public BinaryVisitor {
  public:
   explicit Lister(const Source& source) : source_(source) {}
 
-  void visit(const Strings& paths, const OpenFile& file) override {
-    ListedFile listed = list_file(source_.shown_path(paths.front()), file);
+  void visit(const Strings& paths, const std::string& real) override {
+    const Tree& tree = *source_.tree;
+    ListedFile listed = tree.has_bytes() ? list_file(paths.front(), tree.open(real))
+                                         : load_listing(tree.note(real, Note::main).value_or(""));
+    listed.path = source_.shown_path(paths.front());
     if (!listed.fatbins.empty() || !listed.problem.empty()) add(std::move(listed));
   }
 
@@ -38,6 +42,21 @@ class Lister final : public BinaryVisitor {
   std::vector<ListedFile> files_;
 };
 
+class ListingExaminer final : public Examiner {
+ public:
+  std::string identity() const override { return "listing"; }
+  bool wants_path(const std::string& path) const override {
+    return may_hold_gpu_code(base_name(path));
+  }
+  bool wants_content(const std::string& path, std::string_view head,
+                     std::uint64_t /*size*/) const override {
+    return sniff(base_name(path), head) != Format::foreign;
+  }
+  Notes examine(const std::string& path, const OpenFile& file) const override {
+    return {{Note::main, save_listing(list_file(path, file))}};
+  }
+};
+
 }  // namespace
 
 ListedFile list_file(const std::string& path, const OpenFile& file) {
@@ -52,6 +71,8 @@ ListedFile list_file(const std::string& path, const OpenFile& file) {
   }
   return listed;
 }
+
+std::unique_ptr<Examiner> make_listing_examiner() { return std::make_unique<ListingExaminer>(); }
 
 std::vector<ListedFile> list_device_code(const Source& source, unsigned jobs) {
   Lister lister(source);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "scan/fatbin_finder.hpp"
+#include "source/examiner.hpp"
 #include "source/source.hpp"
 
 namespace imgcheck {
@@ -13,6 +14,9 @@ struct ListedFile {
 };
 
 ListedFile list_file(const std::string& path, const OpenFile& file);
+
+/// What an archive must be read with, to be listed.
+std::unique_ptr<Examiner> make_listing_examiner();
 
 /// The files that hold device code or could not be read, by path.
 std::vector<ListedFile> list_device_code(const Source& source, unsigned jobs);

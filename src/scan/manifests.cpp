@@ -2,8 +2,7 @@
 
 #include <cctype>
 
-#include <nlohmann/json.hpp>
-
+#include "util/json.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {
@@ -38,7 +37,7 @@ Strings json_array_of(std::string_view json, std::string_view key) {
   for (std::size_t end = start; (end = json.find(']', end)) != std::string_view::npos; ++end) {
     const std::string_view before = trim(json.substr(start, end - start));
     if (!before.ends_with('"') && before != "[") continue;
-    const auto array = nlohmann::json::parse(json.substr(start, end + 1 - start), nullptr, false);
+    const Json array = parse_json_or_null(json.substr(start, end + 1 - start));
     Strings values;
     for (const auto& value : array) {
       if (value.is_string()) values.push_back(value.get<std::string>());
@@ -79,6 +78,16 @@ void describe_dpkg(const Tree& tree, Package& package) {
   });
 }
 
+/// A conda package that is not installed describes itself in info/.
+std::optional<Package> uninstalled_conda_package(const Tree& tree, const std::string& home) {
+  const std::string record = join_path(home, "info/index.json");
+  const Json index = parse_json_or_null(tree.read(record, 1 << 20).value_or(""));
+  if (string_at(index, "name").empty()) return std::nullopt;
+  return Package{PackageKind::conda,          string_at(index, "name"),
+                 string_at(index, "version"), home,
+                 string_at(index, "build"),   record};
+}
+
 bool is_identifier_character(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
 }
@@ -91,6 +100,9 @@ std::vector<Manifest> manifests_in(const Tree& tree, const std::string& director
     if (name.ends_with(".dist-info") || name.ends_with(".egg-info")) {
       found.push_back(python_package(without_extension(name), directory));
       found.back().record = join_path(directory, name);
+    } else if (name == "info") {
+      if (auto package = uninstalled_conda_package(tree, directory))
+        found.push_back(std::move(*package));
     } else if (name == "conda-meta") {
       const std::string records = join_path(directory, name);
       for (const std::string& record : tree.list(records)) {
@@ -116,6 +128,13 @@ std::vector<Manifest> dpkg_manifests(const Tree& tree) {
 
 void for_each_installed_file(const Tree& tree, const Manifest& manifest,
                              const InstalledFileSink& sink) {
+  if (manifest.record.ends_with("/info/index.json")) {
+    const Json paths =
+        parse_json_or_null(tree.read(join_path(manifest.home, "info/paths.json")).value_or(""));
+    for (const Json& entry : items_at(paths, "paths"))
+      sink(string_at(entry, "_path"), std::nullopt);
+    return;
+  }
   const PackageKind kind = manifest.kind;
   const std::string record =
       tree.read(kind == PackageKind::python ? join_path(manifest.record, "RECORD")

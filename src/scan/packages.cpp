@@ -128,8 +128,12 @@ class Attribution {
     if (is_new) {
       Package package = describe(tree_, manifest);
       if (const std::string file = hints_.build_info_of(package.name); !file.empty()) {
-        package.build_info =
-            parse_build_info(tree_.read(join_path(package.home, file), 1 << 16).value_or(""));
+        auto python = tree_.read(join_path(package.home, file), 1 << 16);
+        // A wheel that is not installed may have its files aside.
+        if (!python)
+          python = tree_.read(replace_all(package.record, ".dist-info", ".data/purelib/") + file,
+                              1 << 16);
+        package.build_info = parse_build_info(python.value_or(""));
       }
       inventory_.packages.push_back(std::move(package));
     }

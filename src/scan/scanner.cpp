@@ -3,6 +3,7 @@
 #include <mutex>
 #include <set>
 
+#include "scan/facts.hpp"
 #include "scan/packages.hpp"
 #include "scan/sniff.hpp"
 #include "util/path.hpp"
@@ -14,13 +15,9 @@ class Collector final : public BinaryVisitor {
  public:
   Collector(const Source& source, const ScanHints& hints) : source_(source), hints_(hints) {}
 
-  void visit(const Strings& paths, const OpenFile& file) override {
-    const std::string_view name = base_name(paths.front());
-    // A toolkit's static libraries are gigabytes that no program loads.
-    if (name.ends_with(".a") && hints_.role_of(name) != Role::own &&
-        !has(source_.starts, paths.front()))
-      return;
-    add(paths, read_binary(paths.front(), file, hints_));
+  void visit(const Strings& paths, const std::string& real) override {
+    if (is_toolkit_archive(paths.front(), hints_) && !has(source_.starts, paths.front())) return;
+    add(paths, binary_of(*source_.tree, real, paths.front(), hints_));
   }
 
   void failed(const std::string& path, const std::string& cause) override {
@@ -86,6 +83,8 @@ Inventory scan(const Source& source, const ScanHints& hints, unsigned jobs) {
   Inventory inventory{source.name, source.setting, source.environment, std::nullopt,
                       collector.take()};
   inventory.is_live = source.is_live;
+  inventory.image_id = source.image_id;
+  inventory.layers = source.layers;
   attribute_packages(*source.tree, hints, jobs, inventory);
   drop_second_names(inventory.files);
   inventory.cpu = cpu_of(source, inventory.files);

@@ -65,7 +65,7 @@ std::string describe_ruin(std::string_view head) {
   return "its first bytes are not those of an ELF file or a fatbin";
 }
 
-bool BinaryVisitor::wants_name(std::string_view name) const {
+bool may_hold_gpu_code(std::string_view name) {
   const std::string_view suffix = name.substr(std::min(name.rfind('.'), name.size()));
   return suffix != ".py" && suffix != ".pyc" && suffix != ".pyi" && suffix != ".h" &&
          suffix != ".hpp" && suffix != ".cuh";

@@ -22,11 +22,13 @@ Format sniff(std::string_view name, std::string_view head);
 /// Why a file whose format is `ruined` is so.
 std::string describe_ruin(std::string_view head);
 
+/// False for Python and C source text, which is nine in ten of a framework's files.
+bool may_hold_gpu_code(std::string_view name);
+
 /// A visitor that wants the files that can hold GPU code.
 class BinaryVisitor : public Visitor {
  public:
-  /// False for Python and C source text, which is nine in ten of a framework's files.
-  bool wants_name(std::string_view name) const override;
+  bool wants_name(std::string_view name) const override { return may_hold_gpu_code(name); }
   bool wants_content(std::string_view name, std::string_view head) const override {
     return sniff(name, head) != Format::foreign;
   }

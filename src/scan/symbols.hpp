@@ -34,6 +34,9 @@ class Symbols {
   /// Like the loader, true for a file that has no versions at all.
   bool defines(const std::string& version) const;
 
+  std::string pack() const;
+  static Symbols unpack(std::string_view bytes);
+
  private:
   friend class SymbolReader;
 

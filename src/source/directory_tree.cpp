@@ -36,7 +36,7 @@ DirectoryTree::DirectoryTree(const std::string& root)
 Node DirectoryTree::look_up(const std::string& path) const {
   struct stat status {};
   if (fstatat(root_.get(), below_root(path), &status, AT_SYMLINK_NOFOLLOW) != 0) return {};
-  Node found{kind_of_mode(status.st_mode), ""};
+  Node found{kind_of_mode(status.st_mode), "", static_cast<std::uint64_t>(status.st_size)};
   if (found.kind == NodeKind::link) {
     std::array<char, PATH_MAX> target{};
     const ssize_t size = readlinkat(root_.get(), below_root(path), target.data(), target.size());
@@ -53,7 +53,7 @@ Node DirectoryTree::node(const std::string& path) const {
   return place->second;
 }
 
-std::vector<DirectoryTree::Child> DirectoryTree::children(const std::string& real_directory) const {
+std::vector<Child> DirectoryTree::children(const std::string& real_directory) const {
   const int fd = openat(root_.get(), below_root(real_directory),
                         O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
   if (fd < 0) throw Error(system_error_text());
@@ -77,15 +77,12 @@ std::vector<DirectoryTree::Child> DirectoryTree::children(const std::string& rea
   }
 }
 
-Strings DirectoryTree::names_in(const std::string& real_directory) const {
-  Strings names;
-  try {
-    for (Child& child : children(real_directory)) names.push_back(std::move(child.name));
-  } catch (const Error&) {
-    return {};
-  }
-  std::sort(names.begin(), names.end());
-  return names;
+std::optional<Inode> DirectoryTree::offer(const std::string& real_path, std::string_view name,
+                                          const Visitor& visitor) const {
+  struct stat status {};
+  const OpenFile file = open(real_path, status);
+  if (!visitor.wants_content(name, file.head(Visitor::kHeadSize))) return std::nullopt;
+  return Inode{{status.st_dev, status.st_ino}, file.size()};
 }
 
 OpenFile DirectoryTree::open(const std::string& real_path, struct stat& status) const {

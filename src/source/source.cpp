@@ -4,6 +4,7 @@
 
 #include "source/directory_tree.hpp"
 #include "util/error.hpp"
+#include "util/format.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {
@@ -29,40 +30,46 @@ bool has_dynamic_loader(const Tree& tree) {
   return false;
 }
 
+}  // namespace
+
 bool looks_like_root(const Tree& tree) {
   return (tree.resolve("/etc/os-release") || tree.resolve("/usr/lib/os-release")) &&
          has_dynamic_loader(tree);
 }
-
-}  // namespace
 
 std::string Source::shown_path(const std::string& path) const {
   if (base.empty() || !is_within(path, base)) return path;
   return path == base ? "." : std::string(relative_to(path, base));
 }
 
-Source open_source(const std::string& path) {
+Source open_path(const std::string& path, const Strings& libs) {
   const std::string real = real_path(path);
   Source source{.name = path, .tree = std::make_shared<DirectoryTree>("/"), .starts = {real}};
   require_file_or_directory(*source.tree, real, path);
   const bool is_directory = source.tree->node(real).kind == NodeKind::directory;
-  if (is_directory && looks_like_root(DirectoryTree(real))) return open_root(path, {});
+  if (is_directory && looks_like_root(DirectoryTree(real))) return open_root(path, libs);
   source.directory = "/";
   source.base = is_directory ? real : parent_path(real);
   return source;
 }
 
-Source open_root(const std::string& directory, const Strings& libs) {
-  Source source{.name = directory,
-                .setting = Setting::root,
-                .tree = std::make_shared<DirectoryTree>(directory)};
-  for (const std::string& path : libs) {
+Source open_tree(const std::string& name, std::shared_ptr<const Tree> tree, Setting setting,
+                 const Strings& libs) {
+  Source source{.name = name, .setting = setting, .tree = std::move(tree)};
+  for (const std::string& path : setting == Setting::root ? libs : Strings()) {
     const auto real = source.tree->resolve(path);
-    if (!real) throw Error(path + ": no such file or directory inside " + directory);
+    if (!real) throw Error(text("{}: no such file or directory inside {}", path, name));
     require_file_or_directory(*source.tree, *real, path);
     source.starts.push_back(*real);
   }
-  if (libs.empty()) source.starts = {"/"};
+  if (source.starts.empty()) source.starts = {"/"};
+  if (setting == Setting::alone) source.base = "/";
+  return source;
+}
+
+Source open_root(const std::string& directory, const Strings& libs) {
+  Source source =
+      open_tree(directory, std::make_shared<DirectoryTree>(directory), Setting::root, libs);
   source.directory = real_path(directory);
   source.is_live = source.directory == "/";
   return source;

@@ -1,6 +1,7 @@
 // What the user asked to have checked.
 #pragma once
 
+#include "source/layer_origin.hpp"
 #include "source/setting.hpp"
 #include "source/tree.hpp"
 #include "util/environment.hpp"
@@ -21,15 +22,24 @@ struct Source {
   bool is_live = false;
   /// Where the tree is on this machine, if it is a directory.
   std::optional<std::string> directory;
+  /// For an image: its layers from the bottom up, and the digest of its configuration.
+  std::vector<LayerOrigin> layers;
+  std::string image_id;
 
   std::string shown_path(const std::string& path) const;
 };
 
 // Each of these throws Error for a path that cannot be read.
 
-/// A SOURCE argument: a root if it looks like one, otherwise files on their own.
-Source open_source(const std::string& path);
+/// A root if it looks like one, otherwise files on their own. `libs` are paths inside a root.
+Source open_path(const std::string& path, const Strings& libs);
 Source open_root(const std::string& directory, const Strings& libs);
 Source open_running_system(const Strings& libs);
+/// All of a tree, or in a root only `libs` if there are any.
+Source open_tree(const std::string& name, std::shared_ptr<const Tree> tree, Setting setting,
+                 const Strings& libs);
+
+/// It has an os-release and a dynamic loader.
+bool looks_like_root(const Tree& tree);
 
 }  // namespace imgcheck

@@ -56,6 +56,17 @@ NodeKind Tree::kind_of(std::string_view path) const {
   return real ? node(*real).kind : NodeKind::missing;
 }
 
+Strings Tree::names_in(const std::string& real_directory) const {
+  Strings names;
+  try {
+    for (Child& child : children(real_directory)) names.push_back(std::move(child.name));
+  } catch (const Error&) {
+    return {};
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
 Strings Tree::list(std::string_view directory) const {
   const auto real = resolve(directory);
   return real ? names_in(*real) : Strings();
@@ -65,7 +76,9 @@ std::optional<std::string> Tree::read(std::string_view path, std::uint64_t most)
   const auto real = resolve(path);
   if (!real || node(*real).kind != NodeKind::file) return std::nullopt;
   try {
-    return open(*real).head(most);
+    if (has_bytes()) return open(*real).head(most);
+    const auto contents = note(*real, Note::text);
+    return contents ? std::optional(contents->substr(0, most)) : std::nullopt;
   } catch (const Error&) {
     return std::nullopt;
   }

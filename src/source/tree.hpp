@@ -34,6 +34,28 @@ enum class NodeKind { missing, file, directory, link, other };
 struct Node {
   NodeKind kind = NodeKind::missing;
   std::string link_target;
+  std::uint64_t size = 0;
+};
+
+struct Child {
+  std::string name;
+  NodeKind kind = NodeKind::missing;
+};
+
+/// A file, whatever names it has.
+struct Inode {
+  std::pair<std::uint64_t, std::uint64_t> id;
+  std::uint64_t size = 0;
+};
+
+/// The bytes of a layer pass by once, so what may be wanted of a file is noted as they do.
+enum class Note : char {
+  main,  ///< What a walk is after. A file without it is not visited.
+  text,  ///< All of its bytes.
+  head,
+  symbols,
+  version,
+  driver,
 };
 
 /// What a walk reports. It is called from several threads at once.
@@ -46,8 +68,8 @@ class Visitor {
   virtual bool wants_name(std::string_view name) const = 0;
   /// `head` is the first kHeadSize bytes.
   virtual bool wants_content(std::string_view name, std::string_view head) const = 0;
-  /// Called once for each wanted inode, with all of its paths in order.
-  virtual void visit(const Strings& paths, const OpenFile& file) = 0;
+  /// Called once for each wanted inode, with all of its paths in order. May throw Error.
+  virtual void visit(const Strings& paths, const std::string& real_path) = 0;
   /// A file or directory that could not be opened.
   virtual void failed(const std::string& path, const std::string& cause) = 0;
 };
@@ -60,13 +82,28 @@ class Tree {
 
   /// What is at `path`, whose parent is real, without following a link there.
   virtual Node node(const std::string& path) const = 0;
-  /// The sorted names in a real directory; none when it cannot be read.
-  virtual Strings names_in(const std::string& real_directory) const = 0;
+  /// In any order. Throws Error with the cause.
+  virtual std::vector<Child> children(const std::string& real_directory) const = 0;
+  /// Nothing when the visitor does not want the file under that name. Throws Error.
+  virtual std::optional<Inode> offer(const std::string& real_path, std::string_view name,
+                                     const Visitor& visitor) const = 0;
+
+  /// Whether files can be opened. If not, there are notes on them.
+  virtual bool has_bytes() const { return true; }
   /// Throws Error with the cause.
   virtual OpenFile open(const std::string& real_path) const = 0;
-  /// Visits what is at or below the real paths `starts`, and what links there lead to.
-  virtual void walk(const Strings& starts, Visitor& visitor, unsigned jobs) const = 0;
+  virtual std::optional<std::string> note(const std::string& /*real_path*/, Note /*which*/) const {
+    return std::nullopt;
+  }
+  /// The number of the layer that put it there, in a tree that has layers.
+  virtual std::optional<std::size_t> layer_of(const std::string& /*real_path*/) const {
+    return std::nullopt;
+  }
 
+  /// Visits what is at or below the real paths `starts`, and what links there lead to.
+  void walk(const Strings& starts, Visitor& visitor, unsigned jobs) const;
+  /// The sorted names in a real directory; none when it cannot be read.
+  Strings names_in(const std::string& real_directory) const;
   /// Nothing when `path` does not exist, dangles or loops.
   std::optional<std::string> resolve(std::string_view path) const;
   /// What `path` leads to.

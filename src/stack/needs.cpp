@@ -144,6 +144,21 @@ const Build* official_build(const Package& package, const Framework& framework,
   return best;
 }
 
+/// A release that is newer than the matrix is taken to use the cuDNN of the last one that is in it.
+MaybeNeed cudnn_of_later_release(const Package& package, const Framework& framework,
+                                 const Need& cuda, const Matrix& matrix) {
+  const Build* last = nullptr;
+  for (const Build& build : matrix.builds) {
+    if (build.framework == framework.key && build.cudnn &&
+        build.cuda.major() == cuda.version.major() &&
+        (last == nullptr || build.version > last->version))
+      last = &build;
+  }
+  if (last == nullptr || !last->cudnn || Version::parse_prefix(package.version) < last->version)
+    return std::nullopt;
+  return Need{last->cudnn->first(1), "earlier releases use cuDNN " + last->cudnn->str(), false};
+}
+
 }  // namespace
 
 std::string requirement_name(std::string_view requirement) {
@@ -215,8 +230,9 @@ MaybeNeed cudnn_need(const std::vector<const File*>& files, const Package* packa
   const Framework* framework = package != nullptr ? matrix.framework_of(package->name) : nullptr;
   if (best || framework == nullptr || !has(framework->libraries, "cuDNN")) return best;
   if (MaybeNeed required = cudnn_built_against(*package, matrix)) return required;
-  const Build* build =
-      official_build(*package, *framework, cuda_need(files, package, matrix), matrix);
+  const MaybeNeed cuda = cuda_need(files, package, matrix);
+  const Build* build = official_build(*package, *framework, cuda, matrix);
+  if (build == nullptr && cuda) return cudnn_of_later_release(*package, *framework, *cuda, matrix);
   if (build == nullptr || !build->cudnn) return std::nullopt;
   return Need{build->cudnn->first(1), "its official build uses cuDNN " + build->cudnn->str(),
               build->verified("cudnn")};

@@ -53,6 +53,8 @@ struct FatbinTrial {
   std::vector<fatbin::Code> codes;
   std::optional<int> predicted;  ///< Nothing for entries that are not understood.
   std::optional<int> result;
+  /// Compiling its PTX would take too long, so the driver is only asked which entry it would take.
+  bool choice_only = false;
 };
 
 /// The cuBLAS or cuDNN that a framework would load.

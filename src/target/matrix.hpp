@@ -125,6 +125,7 @@ struct Framework : Fact {
   Strings symbols;
   Strings linked_by;
   std::string rebuild;
+  std::string rebuild_separator;
   bool compiles = false;
   std::optional<int> optional_below;
 };

@@ -4,6 +4,7 @@
 #include "util/descriptor.hpp"
 #include "util/embedded.hpp"
 #include "util/error.hpp"
+#include "util/files.hpp"
 #include "util/format.hpp"
 
 namespace imgcheck {
@@ -165,6 +166,7 @@ void read(TomlRow& row, Framework& out) {
   out.symbols = row.strings("symbols");
   out.linked_by = row.strings("linked_by");
   out.rebuild = row.string("rebuild");
+  out.rebuild_separator = row.string("rebuild_separator");
   out.compiles = row.flag("compiles");
   out.optional_below = capability(row, "optional_below");
 }
@@ -254,13 +256,8 @@ Matrix Matrix::load(const Strings& overlays) {
                     kFormat);
   for (const EmbeddedFile& file : embedded_matrices())
     tables.merge("built-in " + std::string(file.name), file.bytes);
-  for (const std::string& path : overlays) {
-    try {
-      tables.merge(path, read_small_file(path));
-    } catch (const Error& error) {
-      throw UsageError(error.what());
-    }
-  }
+  for (const std::string& path : overlays) tables.merge(path, read_text_file(path));
+
   Matrix matrix;
   read_table(tables.rows("architecture"), matrix.architectures);
   read_table(tables.rows("cuda"), matrix.cuda_releases);

@@ -146,6 +146,10 @@ const Gpu* find_gpu(std::string_view name, const Matrix& matrix) {
   return find_gpu(name.substr(0, last_word), matrix);
 }
 
+bool is_instance_type(std::string_view name, const Matrix& matrix) {
+  return !name.empty() && find_instance(name, matrix) != nullptr;
+}
+
 Target parse_target(std::string_view spec, const Matrix& matrix) {
   const auto parts = split(spec, ",");
   const std::string_view name = trim(parts.front());

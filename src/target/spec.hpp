@@ -11,4 +11,6 @@ Target parse_target(std::string_view spec, const Matrix& matrix);
 /// By its short name or the driver's, however it is spaced or capitalised. Null when unknown.
 const Gpu* find_gpu(std::string_view name, const Matrix& matrix);
 
+bool is_instance_type(std::string_view name, const Matrix& matrix);
+
 }  // namespace imgcheck

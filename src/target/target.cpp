@@ -36,6 +36,31 @@ Target target_for_capability(int sm, const Matrix& matrix) {
           .driver_assumed = true};
 }
 
+std::vector<Target> one_target_of_each_capability(const Matrix& matrix) {
+  std::vector<Target> targets;
+  for (const Architecture& architecture : matrix.architectures) {
+    if (!architecture.tegra && !gpus_with(architecture.sm, matrix).empty())
+      targets.push_back(target_for_capability(architecture.sm, matrix));
+  }
+  return targets;
+}
+
+Strings gpus_with(int sm, const Matrix& matrix) {
+  Strings names;
+  for (const Gpu& gpu : matrix.gpus) {
+    if (gpu.sm == sm) names.push_back(gpu.key);
+  }
+  return names;
+}
+
+std::vector<Version> notable_drivers(const Matrix& matrix, const Version& newest) {
+  std::set<Version> drivers;
+  for (const DriverBranch& branch : matrix.drivers) drivers.insert(branch.latest);
+  for (const CudaRelease& release : matrix.cuda_releases)
+    drivers.insert({release.driver, release.min_driver});
+  return {drivers.begin(), drivers.upper_bound(newest)};
+}
+
 bool is_newer_than_matrix(const Version& driver, const Matrix& matrix) {
   return driver.major() > matrix.drivers.back().branch;
 }

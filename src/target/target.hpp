@@ -32,6 +32,9 @@ struct Target {
   /// Set for an instance type whose GPUs are joined by NVSwitch: whether that has been checked.
   std::optional<bool> nvswitch_verified;
   bool is_this_host = false;
+  /// How many machines of a fleet it stands for, and the names of those that have one.
+  std::size_t count = 1;
+  Strings nodes;
   /// What this host's driver returned for fatbins of these entries.
   std::map<std::vector<fatbin::Code>, int> observed;
 
@@ -43,6 +46,13 @@ struct Target {
 Version newest_driver_for(int sm, const Matrix& matrix);
 /// A target for a bare capability, with the newest driver.
 Target target_for_capability(int sm, const Matrix& matrix);
+
+/// Those that a discrete GPU has, in ascending order.
+std::vector<Target> one_target_of_each_capability(const Matrix& matrix);
+/// The short names of the GPUs that have a capability.
+Strings gpus_with(int sm, const Matrix& matrix);
+/// The drivers up to `newest` at which an answer can change, in ascending order.
+std::vector<Version> notable_drivers(const Matrix& matrix, const Version& newest);
 
 bool is_newer_than_matrix(const Version& driver, const Matrix& matrix);
 

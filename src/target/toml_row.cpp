@@ -51,8 +51,8 @@ void TomlRow::reject_unread_fields() const {
 
 void TomlRow::fail(const std::string& name, std::string_view complaint) const {
   const auto field = fields_.find(name);
-  const std::string subject =
-      name.empty() ? text("\"{}\"", key_) : text("'{}' of \"{}\"", name, key_);
+  const std::string entry = key_.empty() ? "this entry" : text("\"{}\"", key_);
+  const std::string subject = name.empty() ? entry : text("'{}' of {}", name, entry);
   throw UsageError(
       text("{}: {} {}", field == fields_.end() ? where_ : field->second.where, subject, complaint));
 }

@@ -14,10 +14,6 @@ class TomlMerger {
       : tables_(tables), file_name_(file_name), document_(document) {}
 
   void run() {
-    if (document_.starts_with("\xff\xfe") || document_.starts_with("\xfe\xff")) {
-      throw UsageError(file_name_ + ": the file is UTF-16; save it as UTF-8");
-    }
-    if (document_.starts_with("\xef\xbb\xbf")) document_.remove_prefix(3);
     toml::table root;
     try {
       root = toml::parse(document_);
@@ -25,15 +21,23 @@ class TomlMerger {
       throw UsageError(
           text("{}:{}: {}", file_name_, error.source().begin.line, error.description()));
     }
-    if (const toml::node* format = root.get("format")) check_format(*format);
+    for (const char* key : {"format", "version"}) {
+      if (const toml::node* format = root.get(key)) check_format(*format);
+    }
     for (const auto& [key, node] : root) {
-      const std::string name = lower(key.str());
-      if (name == "format" || name == "sources") continue;
+      std::string name = lower(key.str());
+      if (name == "format" || name == "sources" || name == "version") continue;
+      if (name.ends_with('s') && has(tables_.table_names_, name.substr(0, name.size() - 1)))
+        name.pop_back();
       if (!has(tables_.table_names_, name)) {
         fail(node, text("'{}' is not a known table{}", key.str(),
                         did_you_mean(name, tables_.table_names_)));
       }
-      merge_table(name, node);
+      if (tables_.short_field_.empty()) {
+        merge_table(name, node);
+      } else {
+        add_entries(name, node);
+      }
     }
   }
 
@@ -72,13 +76,38 @@ class TomlMerger {
     for (const auto& [line, entry] : by_line) {
       const auto [place, is_new] = known.try_emplace(lower(entry.first), rows.size());
       if (is_new) rows.emplace_back(std::string(entry.first), where(*entry.second));
-      TomlRow& row = rows[place->second];
-      for (const auto& [field, value] : *entry.second) {
-        if (value.is_table()) {
-          fail(value, text("a name with a dot needs quotes: [{}.\"{}.{}\"]", name, entry.first,
-                           field.str()));
-        }
-        row.set(lower(field.str()), read_field(value));
+      set_fields(name, *entry.second, rows[place->second]);
+    }
+  }
+
+  void set_fields(const std::string& name, const toml::table& fields, TomlRow& row) const {
+    for (const auto& [field, value] : fields) {
+      if (value.is_table())
+        fail(value,
+             text("a name with a dot needs quotes: [{}.\"{}.{}\"]", name, row.key(), field.str()));
+      row.set(lower(field.str()), read_field(value));
+    }
+  }
+
+  /// In the order of the file, and never merged.
+  void add_entries(const std::string& name, const toml::node& node) {
+    std::multimap<toml::source_position, std::pair<std::string_view, const toml::node*>> entries;
+    if (const toml::table* table = node.as_table()) {
+      for (const auto& [key, value] : *table)
+        entries.emplace(value.source().begin, std::pair(key.str(), &value));
+    } else if (const toml::array* array = node.as_array()) {
+      for (const toml::node& value : *array)
+        entries.emplace(value.source().begin, std::pair("", &value));
+    } else {
+      fail(node, text("write each entry as [[{}]], with its fields below", name));
+    }
+    for (const auto& [position, entry] : entries) {
+      TomlRow& row =
+          tables_.rows(name).emplace_back(std::string(entry.first), where(*entry.second));
+      if (const toml::table* fields = entry.second->as_table()) {
+        set_fields(name, *fields, row);
+      } else {
+        row.set(tables_.short_field_, read_field(*entry.second));
       }
     }
   }
@@ -97,8 +126,13 @@ class TomlMerger {
     if (const auto* string = node.as_string()) return string->get();
     if (const auto* integer = node.as_integer()) return std::to_string(integer->get());
     if (const auto* boolean = node.as_boolean()) return boolean->get() ? "true" : "false";
+    const auto* moment = node.as_date_time();
+    if (const auto* day = node.as_date(); day != nullptr || moment != nullptr) {
+      const toml::date date = day != nullptr ? day->get() : moment->get().date;
+      return text("{:04}-{:02}-{:02}", date.year, date.month, date.day);
+    }
     if (!node.is_floating_point()) fail(node, "expected text, a number, true or false");
-    const std::string_view line = split(document_, "\n").at(node.source().begin.line - 1);
+    const std::string_view line = lines_.at(node.source().begin.line - 1);
     // Columns count characters, not bytes.
     std::size_t at = 0;
     for (toml::source_index column = 1; column < node.source().begin.column && at < line.size();
@@ -111,6 +145,7 @@ class TomlMerger {
   TomlTables& tables_;
   const std::string& file_name_;
   std::string_view document_;
+  std::vector<std::string_view> lines_ = split(document_, "\n");
 };
 
 void TomlTables::merge(const std::string& file_name, std::string_view document) {

@@ -40,6 +40,8 @@ class TomlRow {
 
   /// Call it once all fields were read: any other is a mistake.
   void reject_unread_fields() const;
+  bool is_set(const std::string& name) const { return fields_.contains(name); }
+  const std::string& where() const { return where_; }
   /// A `name` of "" complains of the key.
   [[noreturn]] void fail(const std::string& name, std::string_view complaint) const;
 
@@ -55,8 +57,12 @@ class TomlRow {
 class TomlTables {
  public:
   /// `format` is the newest value of the `format` key that is understood.
-  TomlTables(Strings table_names, int format)
-      : table_names_(std::move(table_names)), format_(format) {}
+  /// With a `short_field`, entries may also be written [[table]], or as key = "value of that
+  /// field".
+  TomlTables(Strings table_names, int format, std::string short_field = "")
+      : table_names_(std::move(table_names)),
+        format_(format),
+        short_field_(std::move(short_field)) {}
 
   void merge(const std::string& file_name, std::string_view document);
   /// In the order in which they first appeared.
@@ -67,6 +73,7 @@ class TomlTables {
 
   Strings table_names_;
   int format_;
+  std::string short_field_;
   std::map<std::string, std::vector<TomlRow>> tables_;
 };
 

@@ -16,6 +16,10 @@ inline constexpr Cpu kThisCpu = Cpu::x86_64;
 
 inline const char* name_of(Cpu cpu) { return cpu == Cpu::x86_64 ? "x86_64" : "aarch64"; }
 
+inline const char* platform_of(Cpu cpu) {
+  return cpu == Cpu::x86_64 ? "linux/amd64" : "linux/arm64";
+}
+
 /// Takes the kernel's names and Docker's, in lower case.
 inline std::optional<Cpu> parse_cpu(std::string_view name) {
   if (name == "x86_64" || name == "x86-64" || name == "amd64") return Cpu::x86_64;

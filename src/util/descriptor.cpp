@@ -30,19 +30,4 @@ bool write_all(int fd, std::string_view bytes) {
   return true;
 }
 
-std::string read_small_file(const std::string& path) {
-  constexpr std::size_t kLargest = std::size_t{16} << 20;
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) throw Error(path + ": " + system_error_text());
-  std::string bytes;
-  std::array<char, 16384> buffer{};
-  while (bytes.size() <= kLargest) {
-    const ssize_t count = read(file.get(), buffer.data(), buffer.size());
-    if (count == 0) return bytes;
-    if (count < 0 && errno != EINTR) throw Error(path + ": " + system_error_text());
-    if (count > 0) bytes.append(buffer.data(), static_cast<std::size_t>(count));
-  }
-  throw Error(path + ": larger than the limit of 16 MiB");
-}
-
 }  // namespace imgcheck

@@ -32,7 +32,4 @@ std::string system_error_text();
 /// False, with `errno` set, when not all could be written.
 bool write_all(int fd, std::string_view bytes);
 
-/// A small file of the running system, which may be a pipe or lie under /proc. Throws Error.
-std::string read_small_file(const std::string& path);
-
 }  // namespace imgcheck

@@ -81,6 +81,25 @@ std::string join(const Strings& parts, std::string_view separator) {
   return result;
 }
 
+std::vector<char*> c_strings(Strings& strings) {
+  std::vector<char*> pointers;
+  for (std::string& one : strings) pointers.push_back(one.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::string percent_encoded(std::string_view plain, std::string_view kept) {
+  constexpr std::string_view kHex = "0123456789ABCDEF";
+  std::string encoded;
+  for (const char c : plain) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool stays = std::isalnum(byte) != 0 || c == '-' || c == '.' || c == '_' ||
+                       kept.find(c) != std::string_view::npos;
+    encoded += stays ? std::string{c} : std::string{'%', kHex[byte >> 4U], kHex[byte & 15U]};
+  }
+  return encoded;
+}
+
 std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
   std::uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);

@@ -16,6 +16,8 @@ std::string_view trim(std::string_view text, std::string_view blanks = " \t\r\n"
 std::string lower(std::string_view text);
 std::string upper(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+/// As in a URL. Letters, digits, `-._` and the characters of `kept` stay.
+std::string percent_encoded(std::string_view plain, std::string_view kept = "");
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// The pieces between any of `separators`, empty ones included.
@@ -23,6 +25,9 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 /// The same without the empty pieces.
 std::vector<std::string_view> words(std::string_view text, std::string_view separators = " \t\r\n");
 std::string join(const Strings& parts, std::string_view separator);
+
+/// For exec. They point into `strings`, and a null follows them.
+std::vector<char*> c_strings(Strings& strings);
 
 /// Digits only, and all of `text`.
 std::optional<std::uint64_t> parse_unsigned(std::string_view text);

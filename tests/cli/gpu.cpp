@@ -52,7 +52,11 @@ TEST_CASE(
 TEST_CASE("PTX that is newer than the driver is predicted, and refused") {
   if (skip_unless(has_gpu(), "GPU")) return;
   const Sandbox box;
-  const Report report({"--libs", box.library("lib.so", "compute_75@99.9")});
+  std::string ptx = read_file(source_path("kernels/test_module.ptx"));
+  const std::size_t version = ptx.find(".version");
+  ptx.replace(version, ptx.find('\n', version) - version, ".version 9.9");
+  const Report report({"--libs", box.write("new.ptx", ptx)});
+  INFO(report.json());
   CHECK(report.status() == 1);
   CHECK(report.problems() == "error:ptx-too-new");
   CHECK(report.at("/targets/0/gpus/0/fatbins_as_predicted") == "1");

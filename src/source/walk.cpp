@@ -1,9 +1,10 @@
-// The walk of a DirectoryTree: list the directories, sniff the files, then read those that are
+// The walk of a tree: list the directories, sniff the files, then read those that are
 // wanted, largest first so that the threads finish together.
 #include <map>
+#include <mutex>
 #include <set>
 
-#include "source/directory_tree.hpp"
+#include "source/tree.hpp"
 #include "util/error.hpp"
 #include "util/parallel.hpp"
 #include "util/path.hpp"
@@ -16,9 +17,20 @@ bool is_virtual(std::string_view path) {
   return path == "/proc" || path == "/sys" || path == "/dev";
 }
 
+/// Where conda and uv keep unpacked copies of what they installed. Nothing is run from there,
+/// except through links.
+bool is_package_cache(const Tree& tree, const std::string& directory) {
+  const auto has_file = [&](const char* name) {
+    return tree.kind_of(join_path(directory, name)) == NodeKind::file;
+  };
+  if (directory.ends_with("/pkgs"))
+    return has_file("urls.txt") || has_file("urls") || has_file("pkgs.lock");
+  return directory.ends_with("/archive-v0") && has_file("../CACHEDIR.TAG");
+}
+
 class Walk {
  public:
-  Walk(const DirectoryTree& tree, Visitor& visitor, unsigned jobs)
+  Walk(const Tree& tree, Visitor& visitor, unsigned jobs)
       : tree_(tree), visitor_(visitor), jobs_(jobs) {}
 
   void run(const Strings& starts) {
@@ -39,7 +51,7 @@ class Walk {
     const std::string& real() const { return link_end.empty() ? path : link_end; }
   };
 
-  struct Inode {
+  struct WantedFile {
     std::uint64_t size = 0;
     std::string real;
     std::set<std::string> paths;
@@ -75,6 +87,8 @@ class Walk {
         files_.push_back({std::move(path), ""});
       } else if (kind == NodeKind::link) {
         links_.insert(std::move(path));
+      } else if (kind == NodeKind::directory && is_package_cache(tree_, path)) {
+        caches_.push_back(std::move(path));
       } else if (kind == NodeKind::directory && !is_virtual(path)) {
         directories_.push_back(std::move(path));
       }
@@ -90,7 +104,12 @@ class Walk {
       const bool is_new = std::none_of(starts_.begin(), starts_.end(), [&](const auto& start) {
         return is_within(*real, start) || is_within(start, *real);
       });
-      if (!is_new) continue;
+      const auto holds_it = [&](const std::string& directory) {
+        return is_within(*real, directory);
+      };
+      if (!is_new &&
+          (std::none_of(caches_.begin(), caches_.end(), holds_it) || has(starts_, *real)))
+        continue;
       if (tree_.node(*real).kind == NodeKind::file) {
         files_.push_back({link, *real});
       } else {
@@ -103,12 +122,11 @@ class Walk {
     parallel_for(files_.size(), jobs_, [&](std::size_t index) {
       const std::string& path = files_[index].path;
       try {
-        struct stat status {};
-        const OpenFile file = tree_.open(files_[index].real(), status);
-        if (!visitor_.wants_content(base_name(path), file.head(Visitor::kHeadSize))) return;
+        const auto wanted = tree_.offer(files_[index].real(), base_name(path), visitor_);
+        if (!wanted) return;
         const std::lock_guard lock(mutex_);
-        Inode& inode = inodes_[{status.st_dev, status.st_ino}];
-        inode.size = file.size();
+        WantedFile& inode = inodes_[wanted->id];
+        inode.size = wanted->size;
         inode.real = files_[index].real();
         inode.paths.insert(path);
       } catch (const Error& error) {
@@ -118,34 +136,35 @@ class Walk {
   }
 
   void read() {
-    std::vector<const Inode*> order;
+    std::vector<const WantedFile*> order;
     for (const auto& [id, inode] : inodes_) order.push_back(&inode);
     std::sort(order.begin(), order.end(),
-              [](const Inode* a, const Inode* b) { return a->size > b->size; });
+              [](const WantedFile* a, const WantedFile* b) { return a->size > b->size; });
     parallel_for(order.size(), jobs_, [&](std::size_t index) {
       const Strings paths(order[index]->paths.begin(), order[index]->paths.end());
       try {
-        visitor_.visit(paths, tree_.open(order[index]->real));
+        visitor_.visit(paths, order[index]->real);
       } catch (const Error& error) {
         visitor_.failed(paths.front(), error.what());
       }
     });
   }
 
-  const DirectoryTree& tree_;
+  const Tree& tree_;
   Visitor& visitor_;
   unsigned jobs_;
   std::mutex mutex_;
   Strings starts_;
+  Strings caches_;
   Strings directories_;
   std::vector<Candidate> files_;
   std::set<std::string> links_;
-  std::map<std::pair<dev_t, ino_t>, Inode> inodes_;
+  std::map<decltype(Inode::id), WantedFile> inodes_;
 };
 
 }  // namespace
 
-void DirectoryTree::walk(const Strings& starts, Visitor& visitor, unsigned jobs) const {
+void Tree::walk(const Strings& starts, Visitor& visitor, unsigned jobs) const {
   Walk(*this, visitor, jobs).run(starts);
 }
 

@@ -1,0 +1,82 @@
+#include "cli/inputs.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <filesystem>
+
+#include "image/locate.hpp"
+#include "scan/inventory_file.hpp"
+#include "util/files.hpp"
+
+namespace imgcheck {
+namespace {
+
+bool is_saved_inventory(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::array<char, 16> head{};
+  return read(file.get(), head.data(), head.size()) > 0 &&
+         starts_inventory_file({head.data(), head.size()});
+}
+
+Strings arguments_of(const Options& options) {
+  Strings arguments = options.arguments;
+  for (const std::string& list : options.source_lists) {
+    const std::string lines = read_text_file(list);
+    const std::size_t before = arguments.size();
+    for (const std::string_view line : words(lines, "\r\n")) {
+      const std::string_view name = trim(line.substr(0, line.find(" #")));
+      if (!name.empty() && !name.starts_with('#')) arguments.emplace_back(name);
+    }
+    if (arguments.size() == before) throw UsageError(list + ": it lists no SOURCE");
+  }
+  return arguments;
+}
+
+}  // namespace
+
+bool Input::is_another_system() const {
+  std::error_code ignored;
+  if (kind == Kind::root) return !std::filesystem::equivalent(argument, "/", ignored);
+  return kind == Kind::saved || (kind == Kind::argument && names_whole_system(argument));
+}
+
+std::vector<Input> inputs_of(const Options& options) {
+  using Kind = Input::Kind;
+  std::vector<Input> inputs;
+  bool libs_are_inside = options.root.has_value();
+  for (const std::string& argument : arguments_of(options)) {
+    Input& input =
+        inputs.emplace_back(Input{is_saved_inventory(argument) ? Kind::saved : Kind::argument,
+                                  shown_name(argument), argument});
+    if (options.libs.empty() || options.root || !names_whole_system(argument)) continue;
+    input.libs = options.libs;
+    libs_are_inside = true;
+  }
+  if (options.root) inputs.push_back({Kind::root, *options.root, *options.root, options.libs});
+  if (!options.libs.empty() && !libs_are_inside)
+    inputs.push_back({Kind::libs, join(options.libs, " "), "", options.libs});
+  if (inputs.empty() && options.command != "check")
+    throw UsageError(options.command + " needs a SOURCE; see imgcheck --help");
+  if (inputs.empty()) inputs.push_back({Kind::discovered, "this system"});
+  if (!options.shard) return inputs;
+
+  std::vector<Input> share;
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    if (index % options.shard->second == options.shard->first)
+      share.push_back(std::move(inputs[index]));
+  }
+  return share;
+}
+
+Environment host_environment(const Options& options) {
+  Environment environment = Environment::of_this_process();
+  environment.overlay(options.environment);
+  return environment;
+}
+
+}  // namespace imgcheck

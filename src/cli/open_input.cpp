@@ -1,0 +1,127 @@
+#include "cli/open_input.hpp"
+
+#include "cli/wrapper.hpp"
+#include "image/locate.hpp"
+#include "loader/discovery.hpp"
+#include "loader/linker.hpp"
+#include "scan/facts.hpp"
+#include "scan/scanner.hpp"
+#include "stack/essentials.hpp"
+#include "stack/hints.hpp"
+#include "util/files.hpp"
+#include "util/format.hpp"
+#include "util/phrases.hpp"
+
+namespace imgcheck {
+namespace {
+
+template <typename Work>
+auto naming(const std::string& name, Work work) {
+  try {
+    return work();
+  } catch (const UsageError&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    const std::string_view cause = error.what();
+    throw Error(cause.starts_with(name + ": ") ? std::string(cause) : text("{}: {}", name, cause));
+  }
+}
+
+ReadSettings read_settings(const Input& input, const Options& options, const Examiner& examiner,
+                           Progress& progress) {
+  const Environment own = Environment::of_this_process();
+  return {examiner,
+          Cache(Cache::default_directory(own), options.cache_size),
+          {own, options.plain_http, options.ca_files, options.timeout},
+          input.libs,
+          options.jobs,
+          options.expansion,
+          [&progress, name = input.name](std::uint64_t done, std::uint64_t total) {
+            progress.show_bar(name, done, total);
+          }};
+}
+
+Source discover(const Options& options) {
+  Source system = open_running_system({});
+  system.starts =
+      find_installations(*system.tree, host_environment(options),
+                         options.wrapped.empty() ? "" : find_program(options.wrapped.front()));
+  return system;
+}
+
+}  // namespace
+
+OpenInput::OpenInput(Input input, const Options& options, const Examiner& examiner,
+                     Progress& progress)
+    : input_(std::move(input)),
+      options_(options),
+      settings_(read_settings(input_, options, examiner, progress)) {
+  using Kind = Input::Kind;
+  if (input_.kind == Kind::libs) located_ = already_open(open_running_system(input_.libs));
+  if (input_.kind == Kind::root) located_ = already_open(open_root(input_.argument, input_.libs));
+  if (input_.kind == Kind::discovered) located_ = already_open(discover(options));
+  if (input_.kind == Kind::argument)
+    located_ = naming(name(), [&] { return locate(input_.argument, settings_); });
+  if (input_.kind == Kind::saved) naming(input_.argument, [&] { load_saved(); });
+}
+
+void OpenInput::load_saved() {
+  for (const auto& [variable, value] : options_.environment) {
+    if (!is_read_by_rules(variable))
+      throw Error(text(
+          "its libraries were resolved when it was saved, so --env {} belongs to imgcheck scan",
+          variable));
+  }
+  SavedSource saved = load_source(read_small_file(input_.argument, 32));
+  if (!saved.problem.empty()) throw Error("it could not be scanned: " + saved.problem);
+  input_.name = saved.name;
+  saved_ = std::move(saved.inventories);
+  for (const Inventory& inventory : saved_) {
+    if (saved.has_platforms) located_.platforms.push_back(inventory.cpu.value_or(Cpu::x86_64));
+  }
+}
+
+Cpu OpenInput::choose(std::optional<Cpu> wanted) const {
+  if (platforms().empty()) return Cpu::x86_64;
+  if (!wanted) wanted = options_.platform;
+  if (!wanted) return *std::min_element(platforms().begin(), platforms().end());
+  if (!has(platforms(), *wanted))
+    throw Error(text("{}: it has no platform {}, only {}", name(), platform_of(*wanted),
+                     platform_of(platforms().front())));
+  return *wanted;
+}
+
+Source OpenInput::source(Cpu platform) const {
+  if (is_saved())
+    throw Error(input_.argument + ": a saved inventory does not hold each fatbin; list its source");
+  Source source = naming(name(), [&] { return located_.open(platform); });
+  source.name = name();
+  source.environment.overlay(options_.environment);
+  return source;
+}
+
+Inventory OpenInput::saved_inventory(Cpu platform) const {
+  const auto place = std::find(platforms().begin(), platforms().end(), platform);
+  Inventory inventory = saved_.at(platforms().empty() ? 0 : place - platforms().begin());
+  inventory.environment.overlay(options_.environment);
+  return inventory;
+}
+
+InventoryReader::InventoryReader(const Options& options, const Matrix& matrix, Progress& progress)
+    : options_(options),
+      matrix_(matrix),
+      progress_(progress),
+      hints_(hints_from(matrix)),
+      examiner_(make_examiner(hints_)) {}
+
+std::pair<Inventory, std::optional<Source>> InventoryReader::read(
+    const OpenInput& input, Cpu platform, const std::set<CacheState>& states) const {
+  if (input.is_saved()) return {input.saved_inventory(platform), std::nullopt};
+  Source source = input.source(platform);
+  Inventory inventory = scan(source, hints_, options_.jobs);
+  if (!input.platforms().empty()) inventory.cpu = platform;
+  link(inventory, source, matrix_, hints_, states, options_.jobs);
+  return {std::move(inventory), std::move(source)};
+}
+
+}  // namespace imgcheck

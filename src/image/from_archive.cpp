@@ -1,0 +1,192 @@
+// A tar or zip file, read once. Whether it holds an image is known only at its end, where `docker
+// save` puts the manifest, so members are taken by their names: those that could be parts of an
+// image are set aside, and the rest are files.
+
+#include "image/locators.hpp"
+
+#include <unistd.h>
+#include "image/store.hpp"
+#include "stream/decompress.hpp"
+#include "stream/digest.hpp"
+#include "util/format.hpp"
+#include "util/path.hpp"
+
+namespace imgcheck {
+namespace {
+
+bool is_named_like_image_part(const std::string& path) {
+  const std::string_view top = split(std::string_view(path).substr(1), "/.").front();
+  return path == "/manifest.json" || path == "/index.json" || path.starts_with("/blobs/sha") ||
+         is_digest(top) || is_digest("sha256:" + std::string(top));
+}
+
+/// conda's newer packages are a zip of two tar files.
+bool is_part_of_conda_package(const std::string& path) {
+  return (path.starts_with("/pkg-") || path.starts_with("/info-")) && path.ends_with(".tar.zst") &&
+         parent_path(path) == "/";
+}
+
+class ArchiveStore final : public Store {
+ public:
+  /// With a `file`, layers that lie in it as they are can wait until they are asked for.
+  ArchiveStore(const ReadSettings& settings, std::shared_ptr<Budget> budget, const OpenFile* file)
+      : Store(settings, std::move(budget)), file_(file != nullptr ? dup(file->fd()) : -1) {}
+
+  /// Gives the members that are files, or nothing when the archive holds an image.
+  std::optional<Layer> read(Archive& archive) {
+    LayerBuilder files(settings().examiner, budget());
+    while (const auto member = archive.next()) {
+      const std::string path = normal_path(member->path);
+      if (is_named_like_image_part(path) && member->kind != MemberKind::directory) {
+        set_aside(path, *member, archive);
+      } else if (is_part_of_conda_package(path)) {
+        add_inner(archive, files);
+      } else {
+        files.add(*member, archive);
+      }
+    }
+    const bool has_blobs = std::any_of(parts_.begin(), parts_.end(), [](const auto& part) {
+      return part.first != "/manifest.json" && part.first != "/index.json";
+    });
+    if (has_blobs && (has_file("/manifest.json") || has_file("/index.json"))) return std::nullopt;
+    if (!archive.was_complete())
+      throw Damage("it is cut short: the end of the tar file is missing");
+    if (has_layers_)
+      throw Error("it has the layers of an image, and no manifest.json or index.json");
+    return files.finish();
+  }
+
+  bool has_file(const std::string& path) const { return parts_.contains(path); }
+
+  Layer layer(const Blob& blob) override {
+    const SetAside& part = find(blob);
+    if (!part.layer) return Store::layer(blob);
+    if (part.digest != blob.digest)
+      throw Error(text("its digest is wrong: it is {}", short_digest(part.digest)));
+    return part.layer;
+  }
+
+ private:
+  struct SetAside {
+    std::string link;
+    std::optional<fatbin::Range> range;
+    std::string bytes;
+    Layer layer;
+    std::string digest;
+    /// It matters only if the image that is chosen has this layer.
+    std::string problem;
+  };
+
+  void set_aside(const std::string& path, const ArchiveMember& member, Archive& archive) {
+    constexpr std::uint64_t kLargestDocument = 1 << 20;
+    SetAside& part = parts_[path] = {};
+    has_layers_ = has_layers_ || member.size > kLargestDocument || path.ends_with(".tar") ||
+                  path.starts_with("/blobs/");
+    if (member.kind != MemberKind::file) {
+      part.link = normal_path(member.kind == MemberKind::link
+                                  ? join_path(parent_path(path), member.link_target)
+                                  : member.link_target);
+    } else if (const auto offset = archive.offset()) {
+      part.range = {*offset, member.size};
+    } else if (member.size <= kLargestDocument) {
+      part.bytes = archive.read_all(1);
+    } else {
+      read_now(path, archive, part);
+    }
+    budget().count_entry(path.size() + part.bytes.size() + sizeof part);
+  }
+
+  void read_now(const std::string& path, Archive& archive, SetAside& part) {
+    Blob blob{digest_in_path(path)};
+    blob.is_digest_of_contents = blob.digest.empty();
+    if (const std::string named = "sha256:" + path.substr(1, 64);
+        path.ends_with(named.substr(7) + ".tar") && is_digest(named))
+      blob.digest = named;
+    try {
+      part.layer = read_layer(archive, blob, kNeverTheSame);
+      part.digest = blob.digest;
+    } catch (const Error& error) {
+      part.problem = error.what();
+    }
+  }
+
+  void add_inner(Archive& outer, LayerBuilder& files) {
+    ReadAhead stored(outer, 4);
+    const auto contents = decompressed(stored, budget());
+    ReadAhead pieces(*contents, 32);
+    Archive inner(pieces, budget());
+    files.add_all(inner);
+    pieces.drain();
+  }
+
+  const SetAside& find(const Blob& blob) const {
+    for (const std::string& path : places_in_layout(blob)) {
+      auto part = parts_.find(path);
+      if (part != parts_.end() && !part->second.link.empty()) part = parts_.find(part->second.link);
+      if (part == parts_.end()) continue;
+      if (!part->second.problem.empty()) throw Error(part->second.problem);
+      return part->second;
+    }
+    throw Error("it is missing from the archive");
+  }
+
+  Opened open(const Blob& blob, Part /*part*/) override {
+    const SetAside& part = find(blob);
+    if (!part.range) return {std::make_unique<MemoryStream>(part.bytes), kNeverTheSame};
+    return {
+        std::make_unique<FileStream>(file_.get(), part.range->offset, part.range->size, budget()),
+        text("{} {}", identity_of_file(file_.get()), part.range->offset)};
+  }
+
+  Descriptor file_;
+  std::map<std::string, SetAside> parts_;
+  bool has_layers_ = false;
+};
+
+std::optional<Layer> read_stream(Stream& stream, ArchiveStore& store) {
+  ReadAhead stored(stream, 8);
+  if (stored.start().empty()) throw Error("it is empty");
+  const auto contents = decompressed(stored, store.budget());
+  ReadAhead pieces(*contents, 32);
+  if (!starts_tar(pieces.start()) && !starts_zip(pieces.start()))
+    throw Error("it is not a tar or zip file");
+  Archive archive(pieces, store.budget());
+  auto files = store.read(archive);
+  pieces.drain();
+  return files;
+}
+
+Located locate_in_store(const std::shared_ptr<ArchiveStore>& store,
+                        const std::optional<Layer>& files, const std::string& wanted) {
+  if (files) return already_open(open_files(*files, store->settings()));
+  return locate_in_layout(
+      store, [&](const std::string& path) { return store->has_file(path); }, wanted);
+}
+
+}  // namespace
+
+Located locate_in_archive(const OpenFile& file, const std::string& wanted,
+                          const ReadSettings& settings) {
+  const auto store = std::make_shared<ArchiveStore>(settings, settings.new_budget(), &file);
+  std::optional<Layer> files = recall_file(file, settings);
+  if (files) return locate_in_store(store, files, wanted);
+
+  FileStream stream(file.fd(), 0, file.size(), store->budget());
+  store->budget().expect(file.size());
+  if (const std::string head = file.head(1024); starts_tar(head) || starts_zip(head)) {
+    Archive archive(stream, store->budget());
+    files = store->read(archive);
+  } else {
+    files = read_stream(stream, *store);
+  }
+  if (files) remember_file(file, *files, settings);
+  return locate_in_store(store, files, wanted);
+}
+
+Located locate_in_stream(Stream& stream, const std::string& wanted, const ReadSettings& settings,
+                         const std::shared_ptr<Budget>& budget) {
+  const auto store = std::make_shared<ArchiveStore>(settings, budget, nullptr);
+  return locate_in_store(store, read_stream(stream, *store), wanted);
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "image/layer.hpp"
+
+namespace imgcheck {
+
+/// The file system that layers make, as a container runtime applies them (the OCI image
+/// specification's layer.md).
+class LayeredTree final : public Tree {
+ public:
+  /// From the bottom up. Throws Error.
+  explicit LayeredTree(std::vector<Layer> layers);
+
+  Node node(const std::string& path) const override;
+  std::vector<Child> children(const std::string& real_directory) const override;
+  std::optional<Inode> offer(const std::string& real_path, std::string_view name,
+                             const Visitor& visitor) const override;
+  bool has_bytes() const override { return false; }
+  OpenFile open(const std::string& real_path) const override;
+  std::optional<std::string> note(const std::string& real_path, Note which) const override;
+  std::optional<std::size_t> layer_of(const std::string& real_path) const override;
+
+ private:
+  struct Item;
+  using Items = std::map<std::string_view, Item>;
+  struct Item {
+    std::string_view record;  ///< Its layer from its entry on. Empty for a directory.
+    std::size_t layer = 0;    ///< For a directory, the last that had anything in it.
+    std::unique_ptr<Items> children;
+
+    LayerEntry entry() const;
+  };
+  enum class Missing { stop, create };
+
+  void apply(std::string_view record, const LayerEntry& entry);
+  Item* directory_at(std::string_view path, Missing missing);
+  Item& place(Item& directory, std::string_view name);
+  void remove_lower(Items& items, Items::iterator first, Items::iterator last) const;
+  const Item* find(std::string_view real_path) const;
+
+  std::vector<Layer> layers_;
+  std::size_t current_ = 0;
+  Budget budget_;
+  Item root_;
+};
+
+}  // namespace imgcheck

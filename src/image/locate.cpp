@@ -1,0 +1,145 @@
+#include "image/locate.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "image/locators.hpp"
+#include "registry/reference.hpp"
+#include "source/directory_tree.hpp"
+#include "stream/decompress.hpp"
+#include "stream/program_stream.hpp"
+#include "util/format.hpp"
+
+namespace imgcheck {
+namespace {
+
+bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+bool is_packed(std::string_view head) {
+  return starts_squashfs(head) || starts_tar(head) || starts_zip(head) || starts_compressed(head);
+}
+
+/// `wanted` is the name of an image in it.
+Located locate_path(const std::string& path, const std::string& wanted,
+                    const ReadSettings& settings) {
+  struct stat status {};
+  if ((path == "-" ? fstat(STDIN_FILENO, &status) : stat(path.c_str(), &status)) != 0)
+    throw Error(system_error_text());
+  if (S_ISDIR(status.st_mode) && is_layout(DirectoryTree(path)))
+    return locate_in_directory(path, wanted, settings);
+  // A pipe that lies in a directory could keep us waiting for ever, unlike one from the shell.
+  const bool is_pipe = !S_ISREG(status.st_mode) &&
+                       (path == "-" || path == "/dev/stdin" || path.starts_with("/dev/fd/") ||
+                        path.starts_with("/proc/self/fd/"));
+  if (!is_pipe && !S_ISREG(status.st_mode)) return already_open(open_path(path, settings.libs));
+
+  Descriptor descriptor(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!descriptor) throw Error(system_error_text());
+  if (isatty(descriptor.get()) == 1) throw Error("it is a terminal; pipe an archive into it");
+  if (is_pipe) {
+    const auto budget = settings.new_budget();
+    PipeStream pipe(std::move(descriptor), *budget);
+    return locate_in_stream(pipe, wanted, settings, budget);
+  }
+  const OpenFile file(std::move(descriptor), status.st_size);
+  const std::string head = file.head(1024);
+  if (starts_squashfs(head)) return locate_in_squashfs(file, settings);
+  const bool must_be_archive =
+      path == "-" ||
+      matches_any({"*.tar", "*.tar.*", "*.tgz", "*.whl", "*.conda", "*.sif", "*.sqsh"}, path);
+  if (is_packed(head) || must_be_archive) return locate_in_archive(file, wanted, settings);
+  return already_open(open_path(path, {}));
+}
+
+/// "PATH[:NAME]"
+Located locate_named(const std::string& rest, const ReadSettings& settings) {
+  const std::size_t colon = exists(rest) ? std::string::npos : rest.find(':');
+  return locate_path(rest.substr(0, colon),
+                     colon == std::string::npos ? "" : rest.substr(colon + 1), settings);
+}
+
+Located locate_in_local_store(const char* program, const std::string& name,
+                              const ReadSettings& settings) {
+  if (name.empty() || name.starts_with('-')) throw Error("that is not the name of an image");
+  const auto budget = settings.new_budget();
+  ProgramStream saved({program, "save", name}, "", *budget);
+  return locate_in_stream(saved, "", settings, budget);
+}
+
+Located locate_in_docker(const std::string& name, const ReadSettings& settings) {
+  return locate_in_local_store("docker", name, settings);
+}
+
+Located locate_in_podman(const std::string& name, const ReadSettings& settings) {
+  return locate_in_local_store("podman", name, settings);
+}
+
+struct Transport {
+  std::string_view prefix;
+  Located (*locate)(const std::string& rest, const ReadSettings&);
+};
+
+/// skopeo's and syft's. They disagree on what a directory holds, so the content decides.
+constexpr std::array kTransports = {
+    Transport{"docker://", locate_in_registry},
+    Transport{"registry:", locate_in_registry},
+    Transport{"docker-daemon:", locate_in_docker},
+    Transport{"docker:", locate_in_docker},
+    Transport{"containers-storage:", locate_in_podman},
+    Transport{"podman:", locate_in_podman},
+    Transport{"docker-archive:", locate_named},
+    Transport{"oci-archive:", locate_named},
+    Transport{"oci-dir:", locate_named},
+    Transport{"oci:", locate_named},
+    Transport{"dir:", locate_named},
+    Transport{"file:", locate_named},
+    Transport{"sif:", locate_named},
+    Transport{"singularity:", locate_named},
+};
+
+}  // namespace
+
+Located locate(const std::string& argument, const ReadSettings& settings) {
+  if (argument == "-" || exists(argument)) return locate_path(argument, "", settings);
+  const std::string cause = system_error_text();
+  Strings prefixes;
+  for (const Transport& transport : kTransports) {
+    if (argument.starts_with(transport.prefix))
+      return transport.locate(argument.substr(transport.prefix.size()), settings);
+    prefixes.emplace_back(transport.prefix);
+  }
+  if (argument.starts_with('/') || argument.starts_with('.') || !contains(argument, ":"))
+    throw Error(cause);
+  if (names_registry(argument) && !contains(argument, "://"))
+    return locate_in_registry(argument, settings);
+  const std::string guess = did_you_mean(argument.substr(0, argument.find(':')), prefixes);
+  throw Error(
+      cause +
+      (guess.empty()
+           ? "; an image is docker://NAME in a registry, and docker-daemon:NAME or podman:NAME here"
+           : guess));
+}
+
+bool names_whole_system(const std::string& argument) {
+  struct stat status {};
+  if (stat(argument.c_str(), &status) != 0) return argument == "-" || contains(argument, ":");
+  if (S_ISDIR(status.st_mode))
+    return is_layout(DirectoryTree(argument)) || looks_like_root(DirectoryTree(argument));
+  if (!S_ISREG(status.st_mode)) return true;
+  Descriptor file(open(argument.c_str(), O_RDONLY | O_CLOEXEC));
+  return file && !matches_any({"*.whl", "*.conda"}, argument) &&
+         is_packed(OpenFile(std::move(file), status.st_size).head(1024));
+}
+
+std::string shown_name(const std::string& argument) {
+  const std::size_t start = contains(argument, "://") ? argument.find("://") + 3 : 0;
+  const std::size_t login = argument.substr(0, argument.find("@sha")).rfind('@');
+  const bool has_password =
+      login != std::string::npos && argument.find(':', start) + 1 < login && !exists(argument);
+  return has_password ? argument.substr(0, start) + "***" + argument.substr(login) : argument;
+}
+
+}  // namespace imgcheck

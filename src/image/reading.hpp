@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "image/cache.hpp"
+#include "registry/settings.hpp"
+#include "source/examiner.hpp"
+#include "source/source.hpp"
+#include "stream/budget.hpp"
+#include "util/cpu.hpp"
+
+namespace imgcheck {
+
+/// How sources are to be read.
+struct ReadSettings {
+  const Examiner& examiner;
+  Cache cache{"", 0};
+  RegistrySettings registry;
+  Strings libs;
+  unsigned jobs = 1;
+  std::uint64_t expansion = Budget::kDefaultExpansion;
+  Budget::Listener on_progress;
+
+  std::shared_ptr<Budget> new_budget() const {
+    return std::make_shared<Budget>(expansion, on_progress);
+  }
+};
+
+/// A source that has been recognised. The layers of an image are not read until it is opened.
+struct Located {
+  /// Empty unless it is an image with a manifest for each platform.
+  std::vector<Cpu> platforms;
+  /// Takes one of `platforms`, or anything when there are none. Throws Error.
+  std::function<Source(Cpu)> open;
+};
+
+inline Located already_open(Source source) {
+  return {{}, [source = std::move(source)](Cpu /*any*/) { return source; }};
+}
+
+}  // namespace imgcheck

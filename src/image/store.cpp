@@ -1,0 +1,93 @@
+#include "image/store.hpp"
+
+#include "stream/decompress.hpp"
+#include "stream/digest.hpp"
+#include "util/format.hpp"
+#include "util/phrases.hpp"
+
+namespace imgcheck {
+namespace {
+
+void verify(const HashingStream& read, Blob& blob) {
+  if (blob.size && read.size() != *blob.size) {
+    throw Error(text("it is {}: it has {} bytes, and its manifest says {}",
+                     read.size() < *blob.size ? "cut short" : "too long for its digest",
+                     with_commas(read.size()), with_commas(*blob.size)));
+  }
+  if (blob.digest.empty()) blob.digest = read.digest();
+  if (read.digest() != blob.digest)
+    throw Error(text("its digest is wrong: it is {}, and should be {}", short_digest(read.digest()),
+                     short_digest(blob.digest)));
+}
+
+}  // namespace
+
+std::string Store::document(const Blob& blob, Part part) {
+  const Opened opened = open(blob, part);
+  const bool is_remote = opened.identity.empty() && !blob.digest.empty();
+  if (auto known = is_remote ? settings_.cache.find("document " + blob.digest) : std::nullopt)
+    return *known;
+  HashingStream hashing(*opened.stream, blob.digest);
+  std::string bytes = hashing.read_all(16);
+  Blob expected = blob;
+  verify(hashing, expected);
+  if (is_remote) settings_.cache.store("document " + blob.digest, bytes);
+  return bytes;
+}
+
+Layer Store::layer(const Blob& blob) {
+  const Opened opened = open(blob, Part::blob);
+  Blob expected = blob;
+  return read_layer(*opened.stream, expected, opened.identity);
+}
+
+Layer Store::read_layer(Stream& stored, Blob& blob, const std::string& identity) {
+  const Cache& cache = settings_.cache;
+  const auto layer_key = [&] {
+    return text("layer {} {}", blob.digest, settings_.examiner.identity());
+  };
+  const auto verified_key = [&] { return text("verified {} {}", blob.digest, identity); };
+  Layer known;
+  if (auto bytes = blob.digest.empty() ? std::nullopt : cache.find(layer_key())) {
+    known = std::make_shared<const std::string>(std::move(*bytes));
+    budget_->count_entry(known->size());
+    if (identity.empty() || cache.find(verified_key())) return known;
+  }
+
+  Layer layer = examine(stored, blob, known);
+  if (!known) cache.store(layer_key(), *layer);
+  if (!identity.empty() && identity != kNeverTheSame) cache.store(verified_key(), "");
+  return layer;
+}
+
+Layer Store::examine(Stream& stored, Blob& blob, Layer known) {
+  constexpr std::size_t kStoredPieces = 8;
+  constexpr std::size_t kExpandedPieces = 64;
+  std::optional<HashingStream> hashing;
+  ReadAhead stored_pieces(
+      blob.is_digest_of_contents ? stored : hashing.emplace(stored, blob.digest), kStoredPieces);
+  try {
+    if (!known || blob.is_digest_of_contents) {
+      const auto contents = decompressed(stored_pieces, *budget_);
+      ReadAhead pieces(hashing ? *contents : hashing.emplace(*contents, blob.digest),
+                       kExpandedPieces);
+      if (!known) {
+        LayerBuilder builder(settings_.examiner, *budget_);
+        Archive archive(pieces, *budget_);
+        builder.add_all(archive);
+        known = builder.finish();
+      }
+      pieces.drain();
+    }
+  } catch (const Damage&) {
+    // The digest tells a copy that went wrong from a layer that was made so.
+    stored_pieces.drain();
+    if (hashing && !blob.is_digest_of_contents) verify(*hashing, blob);
+    throw;
+  }
+  stored_pieces.drain();
+  if (hashing) verify(*hashing, blob);
+  return known;
+}
+
+}  // namespace imgcheck

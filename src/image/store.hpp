@@ -1,0 +1,59 @@
+#pragma once
+
+#include "image/layer.hpp"
+#include "image/manifest.hpp"
+#include "image/reading.hpp"
+
+namespace imgcheck {
+
+/// Where the parts of an image are: a registry, a directory or an archive. Its functions throw
+/// Error, and are called from several threads.
+class Store {
+ public:
+  Store(const ReadSettings& settings, std::shared_ptr<Budget> budget)
+      : settings_(settings), budget_(std::move(budget)) {}
+  virtual ~Store() = default;
+
+  enum class Part { manifest, blob };
+  /// Verified, if the blob has a digest.
+  virtual std::string document(const Blob& blob, Part part);
+  /// Verified, or from the cache.
+  virtual Layer layer(const Blob& blob);
+
+  const ReadSettings& settings() const { return settings_; }
+  Budget& budget() const { return *budget_; }
+
+ protected:
+  struct Opened {
+    std::unique_ptr<Stream> stream;
+    /// For a copy on this machine: what changes when it does. Such a copy is verified once even
+    /// if the cache knows its digest, since it may be damaged where the original was not.
+    std::string identity;
+  };
+  /// The identity of a copy that comes through a pipe.
+  static constexpr const char* kNeverTheSame = "pipe";
+  /// Nothing need be fetched until the stream is read.
+  virtual Opened open(const Blob& blob, Part part) = 0;
+
+  /// Reads all of `stored`. Fills in the digest of `blob` if it has none, and otherwise verifies
+  /// it.
+  Layer read_layer(Stream& stored, Blob& blob, const std::string& identity);
+
+ private:
+  Layer examine(Stream& stored, Blob& blob, Layer known);
+
+  const ReadSettings& settings_;
+  std::shared_ptr<Budget> budget_;
+};
+
+/// The image that an index or a manifest describes.
+Located locate_image(const std::shared_ptr<Store>& store, const Json& top);
+/// The image in an OCI layout, skopeo's dir: layout, or what `docker save` writes. `wanted` picks
+/// one by name where there are several.
+Located locate_in_layout(const std::shared_ptr<Store>& store,
+                         const std::function<bool(const std::string&)>& has_file,
+                         const std::string& wanted);
+/// The paths at which those keep a blob.
+Strings places_in_layout(const Blob& blob);
+
+}  // namespace imgcheck

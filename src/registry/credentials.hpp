@@ -1,0 +1,23 @@
+// What docker login and podman login keep, as containers-auth.json(5) describes it.
+#pragma once
+
+#include <optional>
+
+#include "registry/reference.hpp"
+#include "util/environment.hpp"
+
+namespace imgcheck {
+
+struct Credentials {
+  std::string basic;           ///< "user:password" in base64.
+  std::string identity_token;  ///< An OAuth refresh token.
+  std::string bearer;
+  /// The file or the helper that they are from, which is all that a message may say of them.
+  std::string origin;
+};
+
+/// Throws Error for a file that is damaged, or a helper that is named for the host and fails.
+std::optional<Credentials> find_credentials(const Reference& reference,
+                                            const Environment& environment);
+
+}  // namespace imgcheck

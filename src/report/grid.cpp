@@ -1,0 +1,224 @@
+#include "report/grid.hpp"
+
+#include <array>
+
+#include "report/wording.hpp"
+#include "util/format.hpp"
+#include "util/phrases.hpp"
+
+namespace imgcheck {
+namespace {
+
+constexpr const char* kVendorRow = "NVIDIA's libraries";
+
+Mark mark_of(const Finding& finding) {
+  if (finding.severity == Severity::note) return Mark::ok;
+  if (!finding.waiver.empty()) return Mark::waived;
+  if (finding.severity == Severity::warning)
+    return finding.rule == "ptx-jit" ? Mark::jit : Mark::warn;
+  if (finding.blame == Blame::input) return Mark::unknown;
+  return finding.blame == Blame::host ? Mark::host : Mark::fail;
+}
+
+Cell cell_of(const TargetResult& target, const std::optional<std::string>& package) {
+  const auto is_its = [&](const auto& one) { return !package || row_of(one) == *package; };
+  const bool is_there =
+      !package || package->empty() || std::any_of(target.files.begin(), target.files.end(), is_its);
+  Cell cell{is_there ? Mark::ok : Mark::absent, &target};
+  for (const Finding& finding : target.findings) {
+    if (is_its(finding)) cell.mark = std::max(cell.mark, mark_of(finding));
+  }
+  return cell;
+}
+
+std::string id_of(const TargetResult& result) {
+  return result.target ? result.target->name + "\n" + result.target->id : "this host";
+}
+
+/// Names, with as much of the rest as tells those apart that share one.
+std::vector<GridColumn> columns_of(const Result& result) {
+  std::vector<GridColumn> columns;
+  std::set<std::string> seen;
+  std::map<std::string, int> uses;
+  for (const TargetResult& one : result.targets) {
+    if (!seen.insert(id_of(one)).second) continue;
+    const GridColumn& column =
+        columns.emplace_back(GridColumn{one.target ? one.target->name : "this host", &one});
+    ++uses[column.label];
+    ++uses[column.label + "@" + column.driver()];
+  }
+  for (GridColumn& column : columns) {
+    const std::string with_driver = column.label + "@" + column.driver();
+    if (uses[column.label] > 1 && column.first->target)
+      column.label = uses[with_driver] > 1 ? column.first->target->id : with_driver;
+  }
+  return columns;
+}
+
+std::map<std::string, std::size_t> positions_of(const std::vector<GridColumn>& columns) {
+  std::map<std::string, std::size_t> positions;
+  for (const GridColumn& column : columns)
+    positions.emplace(id_of(*column.first), positions.size());
+  return positions;
+}
+
+std::vector<GridRow> package_rows(const Result& result) {
+  std::vector<GridRow> rows;
+  const auto add = [&](const std::string& package, const std::string& version) {
+    if (std::none_of(rows.begin(), rows.end(),
+                     [&](const GridRow& row) { return row.package == package; }))
+      rows.push_back({package.empty() ? "(the image)" : package_title(package, version), package});
+  };
+  for (const TargetResult& target : result.targets) {
+    for (const FileResult& file : target.files) {
+      if (file.is_main && file.library.empty()) add(file.package, file.version);
+    }
+  }
+  for (const TargetResult& target : result.targets) {
+    for (const Finding& finding : target.findings) {
+      if (finding.severity > Severity::note) add(row_of(finding), finding.is_about_vendor ? "" : finding.version);
+    }
+  }
+  return rows;
+}
+
+/// Titles may name the target's driver or capability.
+std::string without_digits(std::string title) {
+  std::erase_if(title, [](char c) { return is_digit(c) || c == '.'; });
+  return title;
+}
+
+bool is_replaced_by_fleet_fix(const Finding& finding, const SourceResult& source) {
+  return (finding.rule == "no-kernel-image" || finding.rule == "driver-too-old" ||
+          finding.rule == "ptx-jit") &&
+         std::any_of(source.fixes.begin(), source.fixes.end(),
+                     [&](const FleetFix& fix) { return fix.package == finding.package; });
+}
+
+}  // namespace
+
+const char* name_of(Mark mark) {
+  constexpr std::array kNames = {"-", "ok", "waived", "jit", "warn", "HOST", "UNKNOWN", "FAIL"};
+  return kNames.at(static_cast<std::size_t>(mark));
+}
+
+std::string row_of(const Finding& finding) { return finding.is_about_vendor ? kVendorRow : finding.package; }
+
+std::string row_of(const FileResult& file) { return file.library.empty() ? file.package : kVendorRow; }
+
+Mark GridRow::worst() const {
+  Mark worst = Mark::absent;
+  for (const Cell& cell : cells) worst = std::max(worst, cell.mark);
+  return worst;
+}
+
+std::string GridColumn::driver() const {
+  return first->target && !first->target->driver_assumed ? first->target->driver.str() : "newest";
+}
+
+Grid grid_of(const Result& result) {
+  Grid grid{columns_of(result)};
+  const bool is_of_packages = result.sources.size() == 1;
+  if (is_of_packages) grid.rows = package_rows(result);
+  for (const SourceResult& source : result.sources)
+    grid.rows.push_back({is_of_packages ? "all" : source.name});
+  for (GridRow& row : grid.rows) row.cells.resize(grid.columns.size());
+  const auto positions = positions_of(grid.columns);
+  for (const TargetResult& target : result.targets) {
+    for (GridRow& row :
+         is_of_packages ? std::span(grid.rows) : std::span(grid.rows).subspan(target.source, 1))
+      row.cells[positions.at(id_of(target))] = cell_of(target, row.package);
+  }
+  return grid;
+}
+
+std::vector<Issue> issues_of(const Result& result, std::optional<std::size_t> source) {
+  const std::vector<GridColumn> columns = columns_of(result);
+  const auto positions = positions_of(columns);
+  std::vector<Issue> issues;
+  std::map<std::string, std::size_t> known;
+  std::set<std::size_t> varying;
+  for (const TargetResult& target : result.targets) {
+    std::map<std::string, int> repeats;
+    if (source && source != target.source) continue;
+    for (const Finding& finding : target.findings) {
+      const std::string key =
+          join({label_of(finding), finding.waiver, finding.package, finding.version,
+                finding.path, finding.subject, without_digits(finding.title)},
+               "\n");
+      const auto [place, is_new] =
+          known.try_emplace(key + std::to_string(repeats[key]++), issues.size());
+      if (is_new) issues.push_back({finding});
+      Issue& issue = issues[place->second];
+      if (is_replaced_by_fleet_fix(finding, result.sources[target.source]))
+        issue.finding.help.clear();
+      if (finding.details != issue.finding.details) varying.insert(place->second);
+      add_once(issue.targets, columns[positions.at(id_of(target))].label);
+      const std::string& name = result.sources[target.source].name;
+      if (issue.sources.empty() || issue.sources.back() != name) issue.sources.push_back(name);
+    }
+  }
+  for (const std::size_t index : varying) {
+    Issue& issue = issues[index];
+    if (!issue.finding.details.empty())
+      issue.finding.details.front() =
+          text("on {}: {}", issue.targets.front(), issue.finding.details.front());
+  }
+  for (Issue& issue : issues) {
+    issue.scope = "on " + (issue.targets.size() == columns.size() && columns.size() > 3
+                               ? "every target"
+                               : listed(issue.targets, 12));
+    if (result.sources.size() > 1 && !source) issue.scope += " in " + listed(issue.sources, 3);
+  }
+  const auto rank = [](const Issue& issue) {
+    return std::tuple(issue.finding.is_problem(), issue.finding.severity, issue.sources.size());
+  };
+  std::stable_sort(issues.begin(), issues.end(),
+                   [&](const Issue& a, const Issue& b) { return rank(a) > rank(b); });
+  return issues;
+}
+
+Strings fleet_fixes_of(const Result& result) {
+  Strings fixes;
+  std::map<std::string, Strings> sources;
+  for (const SourceResult& source : result.sources) {
+    for (const FleetFix& fix : source.fixes) {
+      add_once(fixes, describe(fix));
+      sources[describe(fix)].push_back(source.name);
+    }
+  }
+  for (std::string& fix : fixes)
+    fix += result.sources.size() > 1 ? text(" (in {})", listed(sources[fix], 3)) : "";
+  return fixes;
+}
+
+std::string summary_of(const Result& result) {
+  const bool is_of_sources = result.sources.size() > 1;
+  std::vector<Verdict> verdicts(is_of_sources ? result.sources.size() : result.targets.size());
+  std::size_t nodes = 0;
+  std::size_t failing_nodes = 0;
+  for (const TargetResult& target : result.targets) {
+    Verdict& verdict = verdicts[is_of_sources ? target.source : &target - result.targets.data()];
+    verdict = std::max(verdict, target.verdict());
+    const std::size_t count = target.target && !is_of_sources ? target.target->count : 0;
+    nodes += count;
+    failing_nodes += verdict == Verdict::fail ? count : 0;
+  }
+  Strings parts;
+  for (const auto& [verdict, words] : {std::pair(Verdict::fail, "failed"),
+                                       {Verdict::unknown, "not checked in full"},
+                                       {Verdict::host_fault, "with a faulty host"},
+                                       {Verdict::warn, "with warnings"},
+                                       {Verdict::pass, "passed"}}) {
+    const auto count = std::count(verdicts.begin(), verdicts.end(), verdict);
+    const bool tells_nodes = verdict == Verdict::fail && nodes > verdicts.size();
+    if (count > 0)
+      parts.push_back(
+          text("{} {}{}", count, words,
+               tells_nodes ? text(" ({} of {})", failing_nodes, counted(nodes, "node")) : ""));
+  }
+  return text("{}: {}", counted(verdicts.size(), is_of_sources ? "source" : "target"),
+              join(parts, ", "));
+}
+
+}  // namespace imgcheck

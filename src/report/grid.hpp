@@ -1,0 +1,67 @@
+// A result laid out for many targets: a table, and each finding once.
+#pragma once
+
+#include "rules/result.hpp"
+
+namespace imgcheck {
+
+/// From best to worst.
+enum class Mark { absent, ok, waived, jit, warn, host, unknown, fail };
+
+const char* name_of(Mark mark);
+
+/// The row that it belongs to: its package, with all of NVIDIA's libraries as one.
+std::string row_of(const Finding& finding);
+std::string row_of(const FileResult& file);
+
+struct Cell {
+  Mark mark = Mark::absent;
+  const TargetResult* result = nullptr;
+};
+
+struct GridRow {
+  std::string label;
+  /// The package that it is about, for a row of packages.
+  std::optional<std::string> package;
+  std::vector<Cell> cells;
+
+  Mark worst() const;
+};
+
+struct GridColumn {
+  std::string label;
+  const TargetResult* first = nullptr;
+
+  std::size_t count() const { return first->target ? first->target->count : 1; }
+  std::string driver() const;
+};
+
+struct Grid {
+  std::vector<GridColumn> columns;
+  /// The packages of one source, or each of several sources.
+  std::vector<GridRow> rows;
+};
+
+Grid grid_of(const Result& result);
+
+/// One finding, wherever it occurs.
+struct Issue {
+  /// As on the first target, without a fix that one for the whole fleet replaces.
+  Finding finding;
+  Strings targets;
+  Strings sources;
+
+  /// "on t4 and v100", and with several sources "on t4 in a, b and 3 more".
+  std::string scope;
+};
+
+/// The most severe first. Of all sources, or of only one.
+std::vector<Issue> issues_of(const Result& result,
+                             std::optional<std::size_t> source = std::nullopt);
+
+/// The fixes for the fleet, each once, with the sources that it is for when there are several.
+Strings fleet_fixes_of(const Result& result);
+/// "7 targets: 2 failed (14 of 96 nodes), 5 passed"
+std::string summary_of(const Result& result);
+
+}  // namespace imgcheck

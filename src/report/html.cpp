@@ -1,0 +1,125 @@
+// One page with no script and nothing to fetch. A cell links to a panel, which CSS shows.
+
+#include "report/grid.hpp"
+#include "report/report.hpp"
+#include "report/wording.hpp"
+#include "util/format.hpp"
+#include "util/phrases.hpp"
+
+namespace imgcheck {
+namespace {
+
+constexpr std::string_view kHtmlHead = R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<style>
+:root { color-scheme: light dark }
+body { font: 15px/1.45 system-ui, sans-serif; margin: 2em; overflow-wrap: anywhere }
+h1 span, h3 span { padding: .1em .5em; border-radius: 4px }
+h3 { font-size: 1em; margin: 1.2em 0 .2em }
+ul { margin: .2em 0; max-width: 70em }
+table { border-spacing: 3px; overflow-wrap: normal }
+thead th { position: sticky; top: 0; background: Canvas; padding: 0 .5em; vertical-align: top }
+tbody th { text-align: left; font-weight: normal; padding-right: 1em }
+small { display: block; font-weight: normal; opacity: .7 }
+td { text-align: center; padding: 0; border-radius: 4px; min-width: 5.5em }
+td a { display: block; padding: .45em; color: inherit; text-decoration: none }
+td a:hover, td a:focus { outline: 2px solid CanvasText; border-radius: 4px }
+.ok { background: #c9ecd0; color: #14501f }
+.jit, .warn { background: #ffe49a; color: #5c4300 }
+.waived { background: #d5e2fb; color: #1c3a74 }
+.fail { background: #c62828; color: #fff; font-weight: bold }
+.unknown, .host { background: #5f5670; color: #fff; font-weight: bold }
+aside { display: none; position: fixed; inset: 0 0 0 auto; width: min(40em, 85vw); padding: 1em 1.5em;
+  overflow: auto; background: Canvas; box-shadow: 0 0 2em #0006 }
+aside:target { display: block }
+aside > a { float: right }
+</style>
+)";
+
+std::string html_list(const Strings& lines) {
+  std::string list = "<ul>";
+  for (const std::string& line : lines) list += "<li>" + escape_markup(line) + "</li>";
+  return list + "</ul>\n";
+}
+
+std::string html_finding(const Finding& finding, const std::string& scope) {
+  Strings lines = lines_of(finding);
+  if (!scope.empty()) lines.insert(lines.begin(), scope);
+  const char* for_problem = finding.severity == Severity::error ? "fail" : "warn";
+  return text("<h3><span class=\"{}\">{}</span> {}</h3>{}",
+              finding.is_problem() ? for_problem : "waived", label_of(finding),
+              escape_markup(finding.title), html_list(lines));
+}
+
+std::string html_panel(const std::string& id, const GridRow& row, const GridColumn& column,
+                       const TargetResult& target) {
+  std::string panel = text("<aside id=\"{}\"><a href=\"#-\">close</a><h2>{} on {}</h2><p>{}</p>",
+                           id, escape_markup(row.label), escape_markup(column.label),
+                           escape_markup(facts_of_target(target)));
+  if (target.target && !target.target->nodes.empty())
+    panel += "<p>nodes: " + escape_markup(listed(target.target->nodes, 10)) + "</p>";
+  Strings code;
+  for (const FileResult& file : target.files) {
+    if (file.is_main && file.library.empty() && row.package.value_or(file.package) == file.package)
+      code.push_back(text("{}: {} ({})", package_title(file.package, file.version),
+                          name_of(file.coverage), file.code));
+  }
+  panel += html_list(code);
+  for (const Finding& finding : target.findings) {
+    if (finding.severity > Severity::note &&
+        row.package.value_or(row_of(finding)) == row_of(finding))
+      panel += html_finding(finding, "");
+  }
+  return panel + "</aside>\n";
+}
+
+std::string html_grid(const Grid& grid) {
+  std::string table = "<table><thead><tr><th></th>";
+  for (const GridColumn& column : grid.columns) {
+    table += text("<th>{}<small>{}</small><small>{}</small></th>",
+                  escape_markup(column.label.substr(0, column.label.find('@'))), column.driver(),
+                  column.count() > 1 ? counted(column.count(), "node") : "");
+  }
+  table += "</tr></thead><tbody>\n";
+  std::string panels;
+  int number = 0;
+  for (const GridRow& row : grid.rows) {
+    table += "<tr><th>" + escape_markup(row.label) + "</th>";
+    for (std::size_t index = 0; index < row.cells.size(); ++index) {
+      const Cell& cell = row.cells[index];
+      const std::string id = text("cell{}", ++number);
+      table += text(R"(<td class="{}"><a href="#{}">{}</a></td>)", lower(name_of(cell.mark)), id,
+                    name_of(cell.mark));
+      if (cell.result != nullptr) panels += html_panel(id, row, grid.columns[index], *cell.result);
+    }
+    table += "</tr>\n";
+  }
+  return table + "</tbody></table>\n" + panels;
+}
+
+std::string check_as_html(const Result& result, Style /*style*/) {
+  const Strings classes = {"ok", "warn", "host", "unknown", "fail"};
+  std::string page = text(
+      "{0}<title>imgcheck: {1}</title></head><body>\n<h1>imgcheck <span "
+      "class=\"{2}\">{1}</span></h1>\n<p>{3}{4}. Click a cell for its details.</p>\n{5}",
+      kHtmlHead, shouted(result.verdict()), classes[static_cast<std::size_t>(result.verdict())],
+      result.sources.size() == 1 ? escape_markup(result.sources.front().name) + ", " : "",
+      summary_of(result), html_grid(grid_of(result)));
+  if (const Strings fixes = fleet_fixes_of(result); !fixes.empty())
+    page += "<h2>Fix for the whole fleet</h2>" + html_list(fixes);
+  if (const Strings complaints = complaints_about_waivers(result); !complaints.empty())
+    page += "<h2>Waivers</h2>" + html_list(complaints);
+  std::string findings;
+  for (const Issue& issue : issues_of(result))
+    findings +=
+        issue.finding.severity > Severity::note ? html_finding(issue.finding, issue.scope) : "";
+  return page + (findings.empty() ? "" : "<h2>Findings</h2>\n") + findings + "</body></html>\n";
+}
+
+}  // namespace
+
+ReportFormat html_format() { return {"html", check_as_html}; }
+
+}  // namespace imgcheck

@@ -1,0 +1,85 @@
+// A suite for each source, and a case for each target.
+
+#include "report/grid.hpp"
+#include "report/report.hpp"
+#include "report/wording.hpp"
+#include "util/format.hpp"
+
+namespace imgcheck {
+namespace {
+
+std::string junit_findings(const Findings& findings) {
+  std::string lines;
+  for (const Finding& finding : findings) {
+    if (finding.severity == Severity::note) continue;
+    lines += escape_markup(label_of(finding) + ": " + finding.title) + "\n";
+    for (const std::string& line : lines_of(finding)) lines += "  " + escape_markup(line) + "\n";
+  }
+  return lines;
+}
+
+struct JunitSuite {
+  std::string cases;
+  int tests = 0;
+  int failures = 0;
+  int errors = 0;
+
+  std::string counts() const {
+    return text(R"(tests="{}" failures="{}" errors="{}")", tests, failures, errors);
+  }
+};
+
+void add_case(const TargetResult& target, const Result& result, JunitSuite& suite) {
+  const SourceResult& source = result.sources[target.source];
+  const std::string name =
+      target.target ? text("{} ({})", target.target->name, facts_of_target(target)) : "this host";
+  std::string body = junit_findings(target.findings);
+  ++suite.tests;
+  suite.cases += text("    <testcase classname=\"{}\" name=\"{}\">", escape_markup(source.name),
+                      escape_markup(name));
+  const auto first = std::find_if(
+      target.findings.begin(), target.findings.end(),
+      [&](const Finding& one) { return one.is_problem() && one.severity >= result.fails_on; });
+  if (first != target.findings.end()) {
+    const bool is_error =
+        target.verdict() == Verdict::unknown || target.verdict() == Verdict::host_fault;
+    ++(is_error ? suite.errors : suite.failures);
+    for (const FleetFix& fix : source.fixes)
+      body += "fix for the whole fleet: " + escape_markup(describe(fix)) + "\n";
+    suite.cases +=
+        text(R"(<{0} type="{1}" message="{2}">{3}</{0}>)", is_error ? "error" : "failure",
+             first->rule, escape_markup(first->title), body);
+  } else if (!body.empty()) {
+    suite.cases += "<system-out>" + body + "</system-out>";
+  }
+  suite.cases += "</testcase>\n";
+}
+
+std::string check_as_junit(const Result& result, Style /*style*/) {
+  std::vector<JunitSuite> suites(result.sources.size());
+  for (const TargetResult& target : result.targets) add_case(target, result, suites[target.source]);
+  std::string complaints;
+  for (const std::string& complaint : complaints_about_waivers(result))
+    complaints += escape_markup(complaint) + "\n";
+  JunitSuite all;
+  for (std::size_t index = 0; index < suites.size(); ++index) {
+    const JunitSuite& suite = suites[index];
+    all.cases += text(
+        "  <testsuite name=\"{}\" {}>\n{}{}  </testsuite>\n",
+        escape_markup(result.sources[index].name), suite.counts(), suite.cases,
+        index > 0 || complaints.empty() ? "" : "    <system-err>" + complaints + "</system-err>\n");
+    all.tests += suite.tests;
+    all.failures += suite.failures;
+    all.errors += suite.errors;
+  }
+  return text(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"imgcheck\" "
+      "{}>\n{}</testsuites>\n",
+      all.counts(), all.cases);
+}
+
+}  // namespace
+
+ReportFormat junit_format() { return {"junit", check_as_junit}; }
+
+}  // namespace imgcheck

@@ -1,0 +1,85 @@
+// SARIF 2.1.0: a result for each finding of each source, with the targets that it hits.
+
+#include "report/grid.hpp"
+#include "report/report.hpp"
+#include "report/wording.hpp"
+#include "util/build.hpp"
+#include "util/format.hpp"
+#include "util/json.hpp"
+
+namespace imgcheck {
+namespace {
+
+/// SARIF gives brackets and braces in a message meanings of their own.
+Json sarif_message(std::string plain) {
+  for (const auto& [from, to] : {std::pair("[", "\\["), {"]", "\\]"}, {"{", "{{"}, {"}", "}}"}})
+    plain = replace_all(plain, from, to);
+  return {{"text", plain}};
+}
+
+Json sarif_rule(const Rule& rule) {
+  return {{"id", rule.id},
+          {"shortDescription", {{"text", rule.summary}}},
+          {"fullDescription", {{"text", rule.about}}},
+          {"help", {{"text", rule.fix}}}};
+}
+
+Json sarif_result(const Issue& issue, const SourceResult& source) {
+  const Finding& finding = issue.finding;
+  Strings lines = lines_of(finding);
+  lines.insert(lines.begin(), text("{}: {} ({})", source.name, finding.title, issue.scope));
+  for (const FleetFix& fix : source.fixes) {
+    if (fix.package == finding.package) lines.push_back("fix for the whole fleet: " + fix.text);
+  }
+  // Code scanning services want a relative path and a line, even for a file that they do not have.
+  const std::string_view path = trim(finding.path.empty() ? source.name : finding.path, "/");
+  const Json place = {
+      {"artifactLocation", {{"uri", path.empty() ? "." : percent_encoded(path, "/")}}},
+      {"region", {{"startLine", 1}}}};
+  Json result = {{"ruleId", finding.rule},
+                 {"level", name_of(finding.severity)},
+                 {"message", sarif_message(join(lines, "\n"))},
+                 {"locations", Json::array({{{"physicalLocation", place}}})},
+                 {"partialFingerprints",
+                  {{"imgcheck/v1",
+                    join({finding.rule, finding.package, finding.path, finding.subject}, "|")}}},
+                 {"properties",
+                  {{"source", source.name},
+                   {"targets", issue.targets},
+                   {"package", finding.package},
+                   {"version", finding.version}}}};
+  if (!finding.waiver.empty())
+    result["suppressions"] =
+        Json::array({{{"kind", "external"}, {"justification", finding.waiver}}});
+  return result;
+}
+
+std::string check_as_sarif(const Result& result, Style /*style*/) {
+  Json results = Json::array();
+  for (std::size_t index = 0; index < result.sources.size(); ++index) {
+    for (const Issue& issue : issues_of(result, index))
+      results.push_back(sarif_result(issue, result.sources[index]));
+  }
+  Json notices = Json::array();
+  for (const std::string& complaint : complaints_about_waivers(result))
+    notices.push_back({{"level", "warning"}, {"message", sarif_message(complaint)}});
+  const Json driver = {{"name", "imgcheck"},
+                       {"version", program_version()},
+                       {"rules", array_of(all_rules(), sarif_rule)}};
+  const Json invocation = {{"executionSuccessful", result.verdict() != Verdict::unknown},
+                           {"toolConfigurationNotifications", notices}};
+  const Json run = {{"tool", {{"driver", driver}}},
+                    {"invocations", Json::array({invocation})},
+                    {"results", results}};
+  return dump({{"$schema",
+                "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/"
+                "sarif-schema-2.1.0.json"},
+               {"version", "2.1.0"},
+               {"runs", Json::array({run})}});
+}
+
+}  // namespace
+
+ReportFormat sarif_format() { return {"sarif", check_as_sarif}; }
+
+}  // namespace imgcheck

@@ -1,0 +1,121 @@
+// The text of `requires`, `diff` and `explain`.
+
+#include "report/text.hpp"
+#include "report/wording.hpp"
+#include "util/format.hpp"
+#include "util/phrases.hpp"
+
+namespace imgcheck {
+namespace {
+
+std::string describe_driver(const GpuSupport& support) {
+  if (!support.oldest_driver) return "";
+  Strings bad;
+  for (const int branch : support.bad_branches) bad.push_back(std::to_string(branch));
+  return support.oldest_driver->str() + (bad.empty() ? "" : ", not " + join(bad, " "));
+}
+
+std::string describe_running(const GpuSupport& support) {
+  if (!support.runs()) return support.verdict == Verdict::fail ? "no" : "unknown";
+  if (support.needs_jit) return "after JIT";
+  return support.verdict == Verdict::warn ? "with warnings" : "yes";
+}
+
+void add_affinity(Page& page, const Requirements& requirements) {
+  for (const char* line :
+       {"affinity:", "  nodeAffinity:", "    requiredDuringSchedulingIgnoredDuringExecution:",
+        "      nodeSelectorTerms:"})
+    page.line(line);
+  for (const auto& terms : requirements.node_affinity()) {
+    page.line("        - matchExpressions:");
+    for (const auto& term : terms)
+      page.line(text("            - {{key: {}, operator: {}, values: [\"{}\"]}}", term.key,
+                     term.relation, join(term.values, "\", \"")));
+  }
+}
+
+std::string describe_gpus(const Change& change) {
+  Strings names;
+  for (const GpuSupport* gpu : change.gpus)
+    names.push_back(gpu->gpus.empty() ? gpu->name : text("{} ({})", gpu->name, gpu->gpus.front()));
+  return join(names, ", ");
+}
+
+void add_error(Page& page, const ExplainedError& explained) {
+  const KnownError& error = *explained.error;
+  Strings known_as = error.names;
+  for (const std::string& message : error.messages) known_as.push_back("\"" + message + "\"");
+  page.line(error.codes.empty() ? known_as.front()
+                                : text("{} error {}", error.library, join(error.codes, ", ")),
+            Colour::bold);
+  if (!error.codes.empty() || known_as.size() > 1) page.item(join(known_as, ", "));
+  page.item("it means: " + error.cause);
+  page.item("fix: " + error.help);
+  if (!explained.rules.empty()) page.line("its causes, by the rule that finds each:");
+  for (const Rule* rule : explained.rules) page.item(text("{}: {}", rule->id, rule->summary));
+  page.line("to tell them apart, run:");
+  for (const auto& [command, where] : explained.commands)
+    page.item(text("{}    # {}", command, where));
+  page.gap();
+}
+
+}  // namespace
+
+std::string requirements_as_text(const Requirements& requirements, Style style) {
+  Page page(style);
+  page.line(
+      requirements.source + (requirements.cpu ? text(" ({})", name_of(*requirements.cpu)) : ""),
+      Colour::bold);
+  std::vector<Strings> rows = {{"capability", "GPUs", "runs", "oldest driver", ""}};
+  for (const GpuSupport& support : requirements.support) {
+    const Findings& why = support.obstacles;
+    Strings gpus = support.gpus;
+    gpus.resize(std::min<std::size_t>(gpus.size(), page.verbose() ? gpus.size() : 3));
+    rows.push_back({support.name, join(gpus, " "), describe_running(support),
+                    describe_driver(support), why.empty() ? "" : why.front().title});
+  }
+  page.table(rows);
+  if (requirements.require_expression().empty()) return page.take();
+  page.gap();
+  page.line(text("NVIDIA_REQUIRE_CUDA=\"{}\"", requirements.require_expression()));
+  page.gap();
+  add_affinity(page, requirements);
+  return page.take();
+}
+
+std::string difference_as_text(const Difference& difference, Style style) {
+  Page page(style);
+  page.line(text("from {} to {}", difference.old_source, difference.new_source), Colour::bold);
+  if (difference.changes.empty()) page.item("they run on the same GPUs and drivers");
+  for (const Change& change : difference.changes) {
+    const Strings labels = {"lost",   "driver floor raised",  "native turned to JIT",
+                            "gained", "driver floor lowered", "JIT turned to native"};
+    const bool is_worse = change.kind <= Change::Kind::now_jit;
+    page.gap();
+    page.add(labels[static_cast<std::size_t>(change.kind)], change.is_loss() ? Colour::red
+                                                            : is_worse       ? Colour::yellow
+                                                                             : Colour::green);
+    page.line(change.old_driver.empty()
+                  ? ""
+                  : text(" from {} to {}", change.old_driver, change.new_driver));
+    page.item("on " + describe_gpus(change));
+    if (!change.cause.title.empty())
+      page.item(text("{}: {}", is_worse ? "because" : "before", change.cause.title));
+  }
+  return page.take();
+}
+
+std::string explanation_as_text(const Explanation& explanation, Style style) {
+  Page page(style);
+  for (const Rule* rule : explanation.rules) {
+    page.add(rule->id, Colour::bold).line(text(": {}", rule->summary));
+    if (explanation.rules.size() > 3 && !page.verbose()) continue;
+    page.item(rule->about);
+    page.item(text("fix: {}", rule->fix));
+    page.gap();
+  }
+  for (const ExplainedError& error : explanation.errors) add_error(page, error);
+  return page.take();
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,91 @@
+#include "report/wording.hpp"
+
+#include "util/format.hpp"
+#include "util/phrases.hpp"
+
+namespace imgcheck {
+
+std::string facts_of_target(const TargetResult& result) {
+  if (!result.target) return "";
+  const Target& target = *result.target;
+  Strings parts = {"compute capability " + capability_name(target.sm),
+                   "driver " + target.driver.str() + (target.driver_assumed ? " assumed" : "")};
+  if (target.gpu && !contains(fold_name(target.name), fold_name(target.gpu->key)))
+    parts.insert(parts.begin(), target.gpu->key);
+  if (target.libcuda && *target.libcuda != target.driver)
+    parts.push_back("libcuda " + target.libcuda->str());
+  if (target.runtime != Runtime::docker && !target.is_this_host)
+    parts.push_back("runtime " + name_of(target.runtime));
+  if (result.cpu != Cpu::x86_64) parts.emplace_back(name_of(result.cpu));
+  return join(parts, ", ");
+}
+
+std::string shouted(Verdict verdict) { return upper(replace_all(name_of(verdict), "-", " ")); }
+
+std::string label_of(const Finding& finding) {
+  return text("{}[{}]", finding.waiver.empty() ? name_of(finding.severity) : "waived",
+              finding.rule);
+}
+
+std::string message_of(const Finding& finding) {
+  Strings parts = finding.details;
+  if (!finding.excuse.empty()) parts.push_back(finding.excuse);
+  return finding.title + (parts.empty() ? "" : ": " + join(parts, "; "));
+}
+
+Strings lines_of(const Finding& finding) {
+  Strings lines;
+  if (!finding.path.empty() && !contains(finding.title, finding.path))
+    lines.push_back("in " + finding.path);
+  if (finding.layer) {
+    const auto& [number, origin] = *finding.layer;
+    lines.push_back(text("from layer {} ({}){}{}", number, origin.digest.substr(0, 19),
+                         origin.step.empty() ? "" : ": ", origin.step));
+  }
+  lines.insert(lines.end(), finding.details.begin(), finding.details.end());
+  if (!finding.excuse.empty())
+    lines.push_back(text("only a {}: {}", name_of(finding.severity), finding.excuse));
+  if (!finding.waiver.empty()) lines.push_back("waived: " + finding.waiver);
+  if (!finding.symptom.empty() && finding.severity > Severity::note)
+    lines.push_back("you would see: " + finding.symptom);
+  if (!finding.help.empty()) lines.push_back("fix: " + finding.help);
+  return lines;
+}
+
+std::string describe(const FleetFix& fix) {
+  return fix.package.empty() ? fix.text : fix.package + ": " + fix.text;
+}
+
+Strings complaints_about_waivers(const Result& result) {
+  Strings complaints;
+  for (const WaiverUse& waiver : result.waivers) {
+    const std::string which =
+        text("{} waiver at {} ({})", name_of(waiver.status), waiver.where, waiver.subject);
+    if (waiver.status == WaiverUse::Status::unused)
+      complaints.push_back(which + ": it matches no finding");
+    if (waiver.status == WaiverUse::Status::expired)
+      complaints.push_back(text("{}: it ended on {}, and would cover {}", which, waiver.expires,
+                                counted(waiver.findings, "finding")));
+  }
+  return complaints;
+}
+
+std::string package_title(const std::string& package, const std::string& version) {
+  return std::string(trim(package + " " + version));
+}
+
+std::string escape_markup(std::string_view plain) {
+  std::string escaped = printable(plain);
+  // XML forbids the last two.
+  for (const auto& [from, to] : {std::pair("&", "&amp;"),
+                                 {"<", "&lt;"},
+                                 {">", "&gt;"},
+                                 {"\"", "&quot;"},
+                                 {"'", "&#39;"},
+                                 {"\uFFFE", "?"},
+                                 {"\uFFFF", "?"}})
+    escaped = replace_all(escaped, from, to);
+  return escaped;
+}
+
+}  // namespace imgcheck

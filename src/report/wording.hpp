@@ -1,0 +1,27 @@
+// What several formats say in the same words.
+#pragma once
+
+#include "rules/result.hpp"
+
+namespace imgcheck {
+
+/// "T4, compute capability 7.5, driver 535.104.05"
+std::string facts_of_target(const TargetResult& result);
+/// "FAIL", "HOST FAULT"
+std::string shouted(Verdict verdict);
+/// "error[no-kernel-image]", or "waived[no-kernel-image]".
+std::string label_of(const Finding& finding);
+/// The title with its details, as one sentence.
+std::string message_of(const Finding& finding);
+/// All that is said below a finding's title.
+Strings lines_of(const Finding& finding);
+std::string describe(const FleetFix& fix);
+/// Those that have expired or match nothing.
+Strings complaints_about_waivers(const Result& result);
+/// "torch 2.11.0"
+std::string package_title(const std::string& package, const std::string& version);
+
+/// For XML and HTML, in text and in attributes. Control characters are written out.
+std::string escape_markup(std::string_view plain);
+
+}  // namespace imgcheck

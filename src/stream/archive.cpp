@@ -1,0 +1,141 @@
+#include "stream/archive.hpp"
+
+#include <archive.h>
+#include <archive_entry.h>
+
+#include <clocale>
+
+#include "util/strings.hpp"
+
+namespace imgcheck {
+namespace {
+
+/// libarchive converts names to the thread's locale, and drops those that it cannot.
+class Utf8Names {
+ public:
+  Utf8Names() {
+    static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    before_ = uselocale(utf8);
+  }
+  Utf8Names(const Utf8Names&) = delete;
+  Utf8Names& operator=(const Utf8Names&) = delete;
+  ~Utf8Names() { uselocale(before_); }
+
+ private:
+  locale_t before_;
+};
+
+ArchiveMember describe_entry(archive_entry* entry) {
+  const auto string = [](const char* bytes) { return bytes != nullptr ? bytes : ""; };
+  ArchiveMember member{string(archive_entry_pathname(entry)), MemberKind::other};
+  if (const char* target = archive_entry_hardlink(entry))
+    return {member.path, MemberKind::hard_link, 0, target};
+  const auto type = archive_entry_filetype(entry);
+  if (type == AE_IFLNK)
+    return {member.path, MemberKind::link, 0, string(archive_entry_symlink(entry))};
+  if (type == AE_IFREG)
+    return {member.path, MemberKind::file, static_cast<std::uint64_t>(archive_entry_size(entry))};
+  if (type == AE_IFDIR) member.kind = MemberKind::directory;
+  return member;
+}
+
+}  // namespace
+
+Archive::Archive(ReadAhead& input, Budget& budget, Form form)
+    : input_(&input), budget_(budget), handle_(archive_read_new(), archive_read_free) {
+  open(form);
+}
+
+Archive::Archive(FileStream& file, Budget& budget)
+    : file_(&file),
+      budget_(budget),
+      buffer_(1 << 17, '\0'),
+      handle_(archive_read_new(), archive_read_free) {
+  archive_read_set_seek_callback(
+      handle_.get(), [](archive*, void* self, la_int64_t offset, int whence) {
+        return static_cast<la_int64_t>(static_cast<Archive*>(self)->file_->seek(offset, whence));
+      });
+  open(Form::members);
+}
+
+void Archive::open(Form form) {
+  const Utf8Names names;
+  archive* handle = handle_.get();
+  if (form == Form::members) {
+    archive_read_support_format_tar(handle);
+    archive_read_support_format_zip(handle);
+  } else {
+    archive_read_support_filter_gzip(handle);
+    archive_read_support_filter_zstd(handle);
+    archive_read_support_filter_xz(handle);
+    archive_read_support_filter_bzip2(handle);
+    archive_read_support_format_raw(handle);
+  }
+  archive_read_support_format_empty(handle);
+  archive_read_set_callback_data(handle, this);
+  archive_read_set_read_callback(
+      handle, [](archive*, void* data, const void** bytes) -> la_ssize_t {
+        Archive& self = *static_cast<Archive*>(data);
+        try {
+          const std::string_view piece =
+              self.input_ != nullptr
+                  ? self.input_->next()
+                  : std::string_view(self.buffer_.data(), self.file_->read(self.buffer_));
+          *bytes = piece.data();
+          return static_cast<la_ssize_t>(piece.size());
+        } catch (...) {
+          self.failure_ = std::current_exception();
+          return -1;
+        }
+      });
+  if (archive_read_open1(handle) != ARCHIVE_OK) fail();
+}
+
+void Archive::fail() const {
+  if (failure_) std::rethrow_exception(failure_);
+  const char* cause = archive_error_string(handle_.get());
+  throw Damage("it is cut short or damaged" + (cause != nullptr ? ": " + lower(trim(cause)) : ""));
+}
+
+bool Archive::is_zip() const {
+  return (archive_format(handle_.get()) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP;
+}
+
+std::optional<ArchiveMember> Archive::next() {
+  const Utf8Names names;
+  archive_entry* entry = nullptr;
+  const int status = archive_read_next_header(handle_.get(), &entry);
+  if (failure_ || (status != ARCHIVE_OK && status != ARCHIVE_WARN && status != ARCHIVE_EOF)) fail();
+  if (status == ARCHIVE_EOF) {
+    was_complete_ = is_zip() || archive_filter_bytes(handle_.get(), 0) >
+                                    archive_read_header_position(handle_.get());
+    return std::nullopt;
+  }
+  expands_ = is_zip() || archive_entry_sparse_count(entry) > 0;
+  if (archive_entry_size(entry) < 0 || archive_entry_pathname(entry) == nullptr)
+    throw Damage("the name or size of a member cannot be read");
+  return describe_entry(entry);
+}
+
+std::size_t Archive::read(std::span<char> out) {
+  const la_ssize_t count = archive_read_data(handle_.get(), out.data(), out.size());
+  if (count < 0 || failure_) fail();
+  if (expands_) budget_.count_expanded(count);
+  return count;
+}
+
+std::optional<std::uint64_t> Archive::offset() const {
+  return file_ != nullptr && !expands_
+             ? std::optional<std::uint64_t>(archive_filter_bytes(handle_.get(), 0))
+             : std::nullopt;
+}
+
+bool starts_tar(std::string_view head) {
+  constexpr std::size_t kBlock = 512;
+  return head.size() >= kBlock &&
+         (head.substr(257, 5) == "ustar" ||
+          (head.size() >= 2 * kBlock &&
+           head.substr(0, 2 * kBlock).find_first_not_of('\0') == std::string_view::npos));
+}
+
+}  // namespace imgcheck

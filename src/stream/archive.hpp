@@ -1,0 +1,59 @@
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "stream/read_ahead.hpp"
+
+struct archive;
+
+namespace imgcheck {
+
+enum class MemberKind { file, directory, link, hard_link, other };
+
+struct ArchiveMember {
+  std::string path;  ///< As the archive spells it.
+  MemberKind kind = MemberKind::file;
+  std::uint64_t size = 0;
+  std::string link_target;
+};
+
+/// A tar or zip file, through libarchive. As a stream, it is the contents of the current member.
+class Archive final : public Stream {
+ public:
+  enum class Form { members, compressed_bytes };
+
+  Archive(ReadAhead& input, Budget& budget, Form form = Form::members);
+  /// Seeks over what is not read.
+  Archive(FileStream& file, Budget& budget);
+
+  /// Nothing at the end. Throws Damage.
+  std::optional<ArchiveMember> next();
+  std::size_t read(std::span<char> out) override;
+
+  /// Where the contents of the current member start, if they lie in the input just as they are.
+  std::optional<std::uint64_t> offset() const;
+  /// False for a tar file that stopped between two members, without the blocks that end one.
+  bool was_complete() const { return was_complete_; }
+
+ private:
+  void open(Form form);
+  bool is_zip() const;
+  [[noreturn]] void fail() const;
+
+  ReadAhead* input_ = nullptr;
+  FileStream* file_ = nullptr;
+  Budget& budget_;
+  std::string buffer_;
+  std::exception_ptr failure_;
+  bool expands_ = false;
+  bool was_complete_ = false;
+  std::unique_ptr<archive, int (*)(archive*)> handle_;
+};
+
+bool starts_tar(std::string_view head);
+inline bool starts_zip(std::string_view head) { return head.starts_with("PK\3\4"); }
+
+}  // namespace imgcheck

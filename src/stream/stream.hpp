@@ -1,0 +1,71 @@
+// Bytes that can be read once, from first to last.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "stream/budget.hpp"
+#include "util/descriptor.hpp"
+#include "util/error.hpp"
+
+namespace imgcheck {
+
+/// The bytes arrived, and are not what their format says.
+class Damage : public Error {
+ public:
+  using Error::Error;
+};
+
+class Stream {
+ public:
+  virtual ~Stream() = default;
+  /// Gives 0 only at the end. Throws Error.
+  virtual std::size_t read(std::span<char> out) = 0;
+
+  /// Gives less than `out` holds only at the end.
+  std::size_t fill(std::span<char> out);
+  /// Throws Error when there is more than that.
+  std::string read_all(std::size_t most_mebibytes);
+};
+
+class MemoryStream final : public Stream {
+ public:
+  explicit MemoryStream(std::string bytes) : bytes_(std::move(bytes)) {}
+  std::size_t read(std::span<char> out) override;
+
+ private:
+  std::string bytes_;
+  std::size_t position_ = 0;
+};
+
+/// A part of a regular file. It leaves the descriptor's own position alone.
+class FileStream final : public Stream {
+ public:
+  FileStream(int fd, std::uint64_t offset, std::uint64_t size, Budget& budget);
+  std::size_t read(std::span<char> out) override;
+  /// As lseek does it.
+  std::uint64_t seek(std::int64_t offset, int whence);
+
+ private:
+  Descriptor file_;
+  std::uint64_t offset_;
+  std::uint64_t size_;
+  std::uint64_t position_ = 0;
+  Budget& budget_;
+};
+
+class PipeStream final : public Stream {
+ public:
+  PipeStream(Descriptor pipe, Budget& budget) : pipe_(std::move(pipe)), budget_(budget) {}
+  std::size_t read(std::span<char> out) override;
+
+ private:
+  Descriptor pipe_;
+  Budget& budget_;
+};
+
+/// Tells one state of one file from any other. Empty when it is not a regular file.
+std::string identity_of_file(int fd);
+
+}  // namespace imgcheck

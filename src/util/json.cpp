@@ -1,0 +1,74 @@
+#include "util/json.hpp"
+
+#include "util/error.hpp"
+#include "util/format.hpp"
+
+namespace imgcheck {
+namespace {
+
+/// Copying or printing a value recurses, and ordered objects are searched from end to end.
+void reject_absurd_shape(std::string_view document) {
+  constexpr std::size_t kDeepest = 64;
+  constexpr std::size_t kMostKeys = 10'000;
+  std::vector<std::size_t> keys;
+  bool in_string = false;
+  for (std::size_t at = 0; at < document.size(); ++at) {
+    const char c = document[at];
+    if (in_string && c == '\\') ++at;
+    if (c == '"') in_string = !in_string;
+    if (in_string) continue;
+    if (c == '{' || c == '[') keys.push_back(0);
+    if (keys.empty()) continue;
+    if (keys.size() > kDeepest) throw Error("its JSON is nested deeper than the limit of 64");
+    if (c == ':' && ++keys.back() > kMostKeys)
+      throw Error("an object in it has more keys than the limit of 10,000");
+    if (c == '}' || c == ']') keys.pop_back();
+  }
+}
+
+}  // namespace
+
+Json parse_json(std::string_view document) {
+  reject_absurd_shape(document);
+  try {
+    return Json::parse(document);
+  } catch (const Json::parse_error& error) {
+    const std::string_view read = document.substr(0, error.byte);
+    throw Error(
+        text("line {}: {}", std::count(read.begin(), read.end(), '\n') + 1,
+             error.byte > document.size() ? "its JSON is cut short" : "it is not valid JSON"));
+  } catch (const Json::exception&) {
+    throw Error("a number in its JSON is out of range");
+  }
+}
+
+Json parse_json_or_null(std::string_view document) {
+  try {
+    return parse_json(document);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+const Json& member(const Json& object, std::string_view key) {
+  static const Json null;
+  const auto found = object.find(key);
+  return found == object.end() ? null : *found;
+}
+
+std::string string_of(const Json& value) {
+  if (value.is_string()) return value.get<std::string>();
+  return value.is_number() ? value.dump() : "";
+}
+
+const Json::array_t& items_at(const Json& object, std::string_view key) {
+  static const Json::array_t none;
+  const Json& value = member(object, key);
+  return value.is_array() ? value.get_ref<const Json::array_t&>() : none;
+}
+
+std::string dump(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,39 @@
+// Reading JSON that nobody vouches for.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+#include "util/strings.hpp"
+
+namespace imgcheck {
+
+using Json = nlohmann::ordered_json;
+
+/// Throws Error with the line and the cause, and never with any of the text.
+Json parse_json(std::string_view document);
+/// For a record whose loss costs a name, and never a verdict.
+Json parse_json_or_null(std::string_view document);
+
+/// Null when `object` lacks the key, or is no object.
+const Json& member(const Json& object, std::string_view key);
+/// Empty for anything but a string or a number.
+std::string string_of(const Json& value);
+inline std::string string_at(const Json& object, std::string_view key) {
+  return string_of(member(object, key));
+}
+/// Empty for anything but an array.
+const Json::array_t& items_at(const Json& object, std::string_view key);
+
+/// Invalid UTF-8 is replaced. An `indent` of -1 gives one line.
+std::string dump(const Json& json, int indent = 2);
+
+template <typename Items, typename Convert>
+Json array_of(const Items& items, Convert convert) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
+}  // namespace imgcheck
