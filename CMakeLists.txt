@@ -64,6 +64,7 @@ add_executable(imgcheck src/main.cpp)
 target_link_libraries(imgcheck PRIVATE imgcheck_core)
 target_link_options(imgcheck PRIVATE ${static_runtime} LINKER:--gc-sections,--build-id,--exclude-libs,ALL)
 
+include(cmake/Install.cmake)
 add_subdirectory(bench)
 
 if(IMGCHECK_TESTS)

@@ -63,7 +63,9 @@ class Adviser {
     Strings ways;
     if (only_drivers) ways.push_back(keep_the_build(troubled, component));
     ways.push_back(official_build(component));
-if (const Component* leader = leader_of(component); leader != nullptr && !official_build(*leader).empty()) ways.push_back("install the build that goes with that " + leader->framework->title);
+    if (const Component* leader = leader_of(component);
+        leader != nullptr && !official_build(*leader).empty())
+      ways.push_back("install the build that goes with that " + leader->framework->title);
     if (!only_drivers || ways.back().empty()) ways.push_back(rebuild(component));
     std::erase(ways, "");
     return join(ways, "; or ");
@@ -78,10 +80,12 @@ if (const Component* leader = leader_of(component); leader != nullptr && !offici
   }
 
   const Component* leader_of(const Component& component) const {
-  return component.framework != nullptr ? judge_.source().catalog.framework_beside(component, component.framework->same_cuda_as) : nullptr;
-}
+    return component.framework != nullptr ? judge_.source().catalog.framework_beside(
+                                                component, component.framework->same_cuda_as)
+                                          : nullptr;
+  }
 
-static std::string move(const Strings& names, const Version& driver) {
+  static std::string move(const Strings& names, const Version& driver) {
     return text("move {} to driver {} or later", listed(names, 6), driver.str());
   }
 

@@ -11,6 +11,10 @@ Findings only(Findings findings, Test keep) {
   return findings;
 }
 
+bool rules_out_driver(const Finding& finding) {
+  return finding.severity == Severity::error || finding.rule == "gpu-unsupported-by-driver";
+}
+
 bool needs_same_driver(const GpuSupport& a, const GpuSupport& b) {
   return a.oldest_driver == b.oldest_driver && a.bad_branches == b.bad_branches;
 }
@@ -57,14 +61,11 @@ GpuSupport find_support(const Judge& judge, Target target) {
     return finding.rule == "ptx-jit" && finding.is_problem();
   });
   std::size_t oldest = 0;
-  while (is_worse(findings[oldest], findings[best])) ++oldest;
+  while (oldest < best && !only(findings[oldest], rules_out_driver).empty()) ++oldest;
   support.oldest_driver = drivers[oldest];
   if (const DriverBranch* branch = matrix.branch_of(drivers[oldest]))
     support.driver_cuda = branch->cuda;
-  if (oldest > 0)
-    support.floor = only(findings[oldest - 1], [&](const Finding& finding) {
-      return is_worse({finding}, findings[best]);
-    });
+  if (oldest > 0) support.floor = only(findings[oldest - 1], rules_out_driver);
   for (std::size_t index = oldest; index < drivers.size(); ++index) {
     if (verdict_of(findings[index]) > Verdict::warn)
       add_once(support.bad_branches, drivers[index].major());

@@ -12,8 +12,8 @@ struct GpuSupport {
   Strings gpus;
   Verdict verdict = Verdict::fail;
   bool needs_jit = false;
-  /// The oldest driver that does as well as any, the CUDA that it runs, and the later branches that
-  /// do worse.
+  /// The oldest driver with which there is no error, the CUDA that it runs, and the later branches
+  /// with which there is one.
   std::optional<Version> oldest_driver;
   std::optional<Version> driver_cuda;
   std::vector<int> bad_branches;

@@ -101,7 +101,7 @@ int run_reporting_errors(const Strings& arguments, bool skips) {
 int run(const Strings& arguments) noexcept {
   if (!arguments.empty() && arguments.front() == kProbeArgument)
     run_probe_child({arguments.begin() + 1, arguments.end()});
-  ignore_broken_pipes();
+  report_failed_writes();
   const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
   const Strings wrapped(dashes == arguments.end() ? dashes : dashes + 1, arguments.end());
   // Before anything else is looked at, so that it gets past any mistake.

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <filesystem>
 
@@ -13,14 +14,16 @@
 namespace imgcheck {
 namespace {
 
-struct sigaction inherited_action {};
+constexpr std::array kWriteSignals = {SIGPIPE, SIGXFSZ};
+std::array<struct sigaction, kWriteSignals.size()> inherited_actions{};
 
 }  // namespace
 
-void ignore_broken_pipes() {
+void report_failed_writes() {
   struct sigaction ignore {};
   ignore.sa_handler = SIG_IGN;
-  sigaction(SIGPIPE, &ignore, &inherited_action);
+  for (std::size_t index = 0; index < kWriteSignals.size(); ++index)
+    sigaction(kWriteSignals.at(index), &ignore, &inherited_actions.at(index));
 }
 
 std::string find_program(const std::string& name) {
@@ -35,7 +38,8 @@ std::string find_program(const std::string& name) {
 }
 
 int become(Strings command) {
-  sigaction(SIGPIPE, &inherited_action, nullptr);
+  for (std::size_t index = 0; index < kWriteSignals.size(); ++index)
+    sigaction(kWriteSignals.at(index), &inherited_actions.at(index), nullptr);
   execvp(command.front().c_str(), c_strings(command).data());
   const int status = errno == ENOENT ? 127 : 126;
   complain("cannot run " + command.front() + ": " + system_error_text());

@@ -5,8 +5,9 @@
 
 namespace imgcheck {
 
-/// Makes a closed pipe an error that can be reported, until become() is called.
-void ignore_broken_pipes();
+/// Makes a closed pipe, or a limit on file size, an error and not a signal, until become() is
+/// called.
+void report_failed_writes();
 
 /// The absolute path that a command's name stands for. Empty when there is none.
 std::string find_program(const std::string& name);

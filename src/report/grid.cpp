@@ -76,7 +76,8 @@ std::vector<GridRow> package_rows(const Result& result) {
   }
   for (const TargetResult& target : result.targets) {
     for (const Finding& finding : target.findings) {
-      if (finding.severity > Severity::note) add(row_of(finding), finding.is_about_vendor ? "" : finding.version);
+      if (finding.severity > Severity::note)
+        add(row_of(finding), finding.is_about_vendor ? "" : finding.version);
     }
   }
   return rows;
@@ -102,9 +103,13 @@ const char* name_of(Mark mark) {
   return kNames.at(static_cast<std::size_t>(mark));
 }
 
-std::string row_of(const Finding& finding) { return finding.is_about_vendor ? kVendorRow : finding.package; }
+std::string row_of(const Finding& finding) {
+  return finding.is_about_vendor ? kVendorRow : finding.package;
+}
 
-std::string row_of(const FileResult& file) { return file.library.empty() ? file.package : kVendorRow; }
+std::string row_of(const FileResult& file) {
+  return file.library.empty() ? file.package : kVendorRow;
+}
 
 Mark GridRow::worst() const {
   Mark worst = Mark::absent;
@@ -143,8 +148,8 @@ std::vector<Issue> issues_of(const Result& result, std::optional<std::size_t> so
     if (source && source != target.source) continue;
     for (const Finding& finding : target.findings) {
       const std::string key =
-          join({label_of(finding), finding.waiver, finding.package, finding.version,
-                finding.path, finding.subject, without_digits(finding.title)},
+          join({label_of(finding), finding.waiver, finding.package, finding.version, finding.path,
+                finding.subject, without_digits(finding.title)},
                "\n");
       const auto [place, is_new] =
           known.try_emplace(key + std::to_string(repeats[key]++), issues.size());

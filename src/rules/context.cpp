@@ -31,7 +31,7 @@ Finding Subject::finding(std::string rule, Severity severity, std::string title)
   result.package = package != nullptr ? package->name : std::string(base_name(file->location));
   if (package != nullptr) result.version = package->version;
   result.subject = this->title();
-result.is_about_vendor = vendor != nullptr;
+  result.is_about_vendor = vendor != nullptr;
   // Unless a rule knows better: one package, or NVIDIA's libraries together, is upgraded as a
   // whole.
   result.cause = vendor != nullptr ? "NVIDIA's libraries" : title_of(*component);

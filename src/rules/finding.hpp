@@ -27,8 +27,8 @@ struct Finding {
   std::string cause;
   std::string subject;
   Blame blame = Blame::image;
-/// It is about one of NVIDIA's libraries.
-bool is_about_vendor = false;
+  /// It is about one of NVIDIA's libraries.
+  bool is_about_vendor = false;
 
   /// In an image: the layer that `path` is from, counted from 1.
   std::optional<std::pair<std::size_t, LayerOrigin>> layer;

@@ -11,6 +11,20 @@
 namespace imgcheck {
 namespace {
 
+/// Whether `findings` has a problem of a kind, or in a number, that `baseline` has not.
+bool is_worse(const Findings& findings, const Findings& baseline) {
+  const auto count = [](const Findings& all) {
+    return std::count_if(all.begin(), all.end(), std::mem_fn(&Finding::is_problem));
+  };
+  const auto is_new = [&](const Finding& finding) {
+    return finding.is_problem() &&
+           std::none_of(baseline.begin(), baseline.end(),
+                        [&](const Finding& old) { return old.rule == finding.rule; });
+  };
+  return count(findings) > count(baseline) || verdict_of(findings) > verdict_of(baseline) ||
+         std::any_of(findings.begin(), findings.end(), is_new);
+}
+
 FileResult describe_file(const File& file, const Inventory& inventory) {
   const Package* package = inventory.package_of(file);
   if (package == nullptr) return {file.path, std::string(base_name(file.location))};

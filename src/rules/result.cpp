@@ -32,19 +32,6 @@ void sort_findings(Findings& findings) {
   });
 }
 
-bool is_worse(const Findings& findings, const Findings& baseline) {
-  const auto count = [](const Findings& all) {
-    return std::count_if(all.begin(), all.end(), std::mem_fn(&Finding::is_problem));
-  };
-  const auto is_new = [&](const Finding& finding) {
-    return finding.is_problem() &&
-           std::none_of(baseline.begin(), baseline.end(),
-                        [&](const Finding& old) { return old.rule == finding.rule; });
-  };
-  return count(findings) > count(baseline) || verdict_of(findings) > verdict_of(baseline) ||
-         std::any_of(findings.begin(), findings.end(), is_new);
-}
-
 bool needs_jit(const std::vector<FileResult>& files) {
   return std::any_of(files.begin(), files.end(), [](const FileResult& file) {
     return file.is_essential && file.library.empty() && file.coverage == Coverage::jit;

@@ -14,8 +14,6 @@ const char* name_of(Verdict verdict);
 Verdict verdict_of(const Findings& findings);
 /// The most severe first and the waived last, and otherwise as they were.
 void sort_findings(Findings& findings);
-/// Whether `findings` has a problem of a kind, or in a number, that `baseline` has not.
-bool is_worse(const Findings& findings, const Findings& baseline);
 
 struct FileResult {
   std::string path;

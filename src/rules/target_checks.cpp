@@ -60,7 +60,7 @@ void check_cpu(const Context& context, Findings& findings) {
     finding.title += text(" is built for {}, and the target's processor is {}", name_of(built_for),
                           name_of(context.cpu));
     finding.symptom = "exec format error, or cannot open shared object file";
-finding.cause = "processor";
+    finding.cause = "processor";
     finding.help =
         text("use the {} build (Docker's {})", name_of(context.cpu), platform_of(context.cpu));
     findings.push_back(std::move(finding));

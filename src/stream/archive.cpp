@@ -131,11 +131,7 @@ std::optional<std::uint64_t> Archive::offset() const {
 }
 
 bool starts_tar(std::string_view head) {
-  constexpr std::size_t kBlock = 512;
-  return head.size() >= kBlock &&
-         (head.substr(257, 5) == "ustar" ||
-          (head.size() >= 2 * kBlock &&
-           head.substr(0, 2 * kBlock).find_first_not_of('\0') == std::string_view::npos));
+  return head.size() >= 512 && head.substr(257, 5) == "ustar";
 }
 
 }  // namespace imgcheck

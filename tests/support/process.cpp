@@ -9,6 +9,7 @@
 
 #include "util/descriptor.hpp"
 #include "util/environment.hpp"
+#include "util/files.hpp"
 #include "util/strings.hpp"
 
 namespace testing {

@@ -7,6 +7,7 @@
 
 #include "util/cpu.hpp"
 #include "util/descriptor.hpp"
+#include "util/files.hpp"
 #include "util/format.hpp"
 #include "util/strings.hpp"
 

@@ -1,4 +1,4 @@
-#define DOCTEST_CONFIG_IMPLEMENT
+
 #include <doctest/doctest.h>
 
 #include <iostream>

@@ -1,0 +1,45 @@
+name: imgcheck
+description: Fails when an image would not run on the GPUs and drivers of a fleet
+inputs:
+  sources:
+    description: What to check, one to a line, such as docker://example.com/team/app:1
+    required: true
+  fleet:
+    description: A fleet file
+  targets:
+    description: Targets with ; between them, such as "t4;a100,driver=535"
+  waivers:
+    description: A waiver file
+  fail-on:
+    description: error, warning or never
+    default: error
+runs:
+  using: composite
+  steps:
+    - name: Identify this version of imgcheck
+      id: version
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        hash=$(find CMakeLists.txt cmake fatbin kernels matrices src -type f | sort | xargs cat | sha256sum)
+        echo "key=imgcheck-$ImageOS-$RUNNER_ARCH-${hash%% *}" >>"$GITHUB_OUTPUT"
+    - uses: actions/cache@v4
+      with:
+        path: ~/.cache/imgcheck-program
+        key: ${{ steps.version.outputs.key }}
+    - name: Check
+      shell: bash
+      env:
+        SOURCES: ${{ inputs.sources }}
+        IMGCHECK_FLEET: ${{ inputs.fleet }}
+        IMGCHECK_TARGET: ${{ inputs.targets }}
+        IMGCHECK_WAIVERS: ${{ inputs.waivers }}
+        IMGCHECK_FAIL_ON: ${{ inputs.fail-on }}
+      run: |
+        program=~/.cache/imgcheck-program/imgcheck
+        if [[ ! -x $program ]]; then
+          "$GITHUB_ACTION_PATH/scripts/run" --version
+          install -D "$GITHUB_ACTION_PATH/build/imgcheck" "$program"
+        fi
+        "$program" --sources - --output "markdown=$GITHUB_STEP_SUMMARY" \
+          --output sarif=imgcheck.sarif --output html=imgcheck.html <<<"$SOURCES"

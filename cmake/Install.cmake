@@ -1,0 +1,33 @@
+# `cmake --install`, and the tarball and .deb that `cpack` makes of the same files.
+include(GNUInstallDirs)
+set(IMGCHECK_NOTICES "" CACHE PATH "The licences of the libraries that are linked in, to install")
+
+install(TARGETS imgcheck)
+install(FILES packaging/imgcheck.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES packaging/imgcheck.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+        RENAME imgcheck)
+install(FILES packaging/imgcheck.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions
+        RENAME _imgcheck)
+install(FILES packaging/imgcheck.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+install(FILES README.md LICENSE NOTICE action.yml DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs docker deploy DESTINATION ${CMAKE_INSTALL_DOCDIR} USE_SOURCE_PERMISSIONS)
+if(IMGCHECK_NOTICES)
+  install(DIRECTORY "${IMGCHECK_NOTICES}/" DESTINATION ${CMAKE_INSTALL_DOCDIR}/licenses)
+endif()
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_FILE_NAME imgcheck-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "tells whether an image will run on a GPU machine")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "It compares the CUDA code in an image with a GPU and a driver.")
+set(CPACK_PACKAGE_CONTACT "The imgcheck project")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE arm64)
+endif()
+if(IMGCHECK_SELF_CONTAINED)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.17)")
+else()
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6, libcurl4, libisal2")
+endif()
+include(CPack)

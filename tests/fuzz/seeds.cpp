@@ -1,0 +1,64 @@
+#include "fuzz/targets.hpp"
+#include "support/root.hpp"
+#include "util/format.hpp"
+
+namespace testing {
+
+std::map<std::string, std::vector<std::string>> make_seeds() {
+  const Root root;
+  root.add_torch({.needed = {"libcudnn.so.9", "libgone.so"}, .imports = {"cudnnCreate", "lost"}});
+  const std::string library =
+      root.add(kSystem + "/libcudnn.so.9",
+               {.code = "sm_70 compute_70", .exports = {"cudnnCreate"}, .version = "V9"});
+  root.write("lib64/ld-linux-x86-64.so.2", "");
+  must_run({"/sbin/ldconfig", "-r", root.path()});
+  const Sandbox out;
+  const auto made_by = [&](const std::string& command) {
+    must_run(
+        {"sh", "-c", "rm -f \"$1\" && cd \"$0\" && " + command, root.path(), out.path("made")});
+    return read_file(out.path("made"));
+  };
+  const std::string digest = "sha256:" + std::string(64, 'a');
+  const auto with_digest = [&](const char* json) {
+    return imgcheck::replace_all(json, "DIGEST", digest);
+  };
+  return {
+      {"fatbin",
+       {make_fatbin("sm_80 sm_90a compute_90@8.8 lto_80"),
+        make_fatbin("sm_35 compute_35", {.toolkit = "10.1", .compression = "lz4"}),
+        make_fatbin("sm_100f compute_120", {.toolkit = "13.0", .compression = "zstd"})}},
+      {"elf",
+       {read_file(library), read_file(root.path(kSite + "/torch/lib/libtorch_cuda.so")),
+        cubin("80"), ptx("80", "7.0"), made_by("ar rc \"$1\" " + library)}},
+      {"library-cache", {read_file(root.path("etc/ld.so.cache"))}},
+      {"archive",
+       {made_by("tar -cf \"$1\" -b 1 etc lib lib64 opt usr"),
+        made_by("tar -czf \"$1\" --format pax opt"),
+        made_by("mksquashfs opt \"$1\" -quiet -noI -noD -noF -noX -nopad")}},
+      {"merge",
+       {"2/usr/lib/x.ptx .version;7.0\n3/usr/a\n4/lib usr/lib\n2/etc/ld.so.conf "
+        "include;/lib|2/lib/.wh.x.ptx\n2/usr/.wh..wh..opq\n0/b "
+        "/etc/ld.so.conf\n2/s/a-1.dist-info/RECORD x.so,,1\n2/s/x.so"}},
+      {"manifest",
+       {with_digest(
+            R"({"manifests":[{"digest":"DIGEST","size":1,"platform":{"os":"linux","architecture":"arm64"},"annotations":{"org.opencontainers.image.ref.name":"a"}}]})"),
+        with_digest(
+            R"({"config":{"digest":"DIGEST","mediaType":"a.image.b"},"layers":[{"digest":"DIGEST","size":2}]})"),
+        with_digest(
+            R"({"os":"linux","config":{"Env":["A=b"]},"rootfs":{"diff_ids":["DIGEST"]},"history":[{"created_by":"|1 A=b /bin/sh -c pip install https://a:b@c/d # buildkit"}]})"),
+        R"({"Config":"a.json","Layers":["b/layer.tar"]})",
+        R"(Bearer realm="https://a/b",service=c)", "localhost:5000/a/b:c@" + digest}},
+      {"inventory", {imgcheck_run({"scan", "--root", root.path(), "-o", "-"}).out}},
+      {"target",
+       {"a100,driver=535.104.05,cpu=aarch64,runtime=gke", "ml.p4d.24xlarge", "sm_90a",
+        "NVIDIA A100-SXM4-40GB"}},
+      {"requirement", {"cuda>=12.8 brand=tesla,driver>=535,driver<536 arch!=7.0"}},
+      {"fleet",
+       {"[target.a]\ngpu = \"t4\"\ndriver = 535.10\ncount = 2\n",
+        "name, compute_cap, driver_version\r\n\"Tesla T4\", 7.5, 535.10\r\n",
+        R"({"items":[{"metadata":{"name":"a","labels":{"nvidia.com/gpu.product":"A100-MIG-1g","nvidia.com/cuda.driver.major":"535"}},"status":{"capacity":{"nvidia.com/gpu":"1"}}}]})",
+        R"({"schema":1,"kind":"host","driver":"580.1","gpus":[{"name":"x","compute_capability":"9.0"}]})",
+        "[[waiver]]\nrule = \"ptx-jit\"\nreason = \"a\"\nexpires = 2030-01-01\n"}}};
+}
+
+}  // namespace testing

@@ -1,0 +1,162 @@
+#include "fuzz/targets.hpp"
+
+#include "answers/fleet_fixes.hpp"
+#include "answers/waivers.hpp"
+#include "fatbin/payload.hpp"
+#include "fleet/fleet.hpp"
+#include "image/layered_tree.hpp"
+#include "image/locators.hpp"
+#include "image/manifest.hpp"
+#include "loader/library_cache.hpp"
+#include "loader/linker.hpp"
+#include "registry/client.hpp"
+#include "report/report.hpp"
+#include "scan/facts.hpp"
+#include "scan/inventory_file.hpp"
+#include "scan/scanner.hpp"
+#include "stack/essentials.hpp"
+#include "stack/hints.hpp"
+#include "stream/program_stream.hpp"
+#include "target/requirement.hpp"
+#include "target/spec.hpp"
+#include "util/format.hpp"
+
+namespace testing {
+namespace {
+
+using namespace imgcheck;
+
+const Matrix& built_in() {
+  static const Matrix matrix = Matrix::load({});
+  return matrix;
+}
+
+const ScanHints& built_in_hints() {
+  static const ScanHints hints = hints_from(built_in());
+  return hints;
+}
+
+const Examiner& examiner() {
+  static const auto one = make_examiner(built_in_hints());
+  return *one;
+}
+
+OpenFile file_of(std::string_view bytes) {
+  Descriptor file = memory_file();
+  write_all(file.get(), bytes);
+  return {std::move(file), bytes.size()};
+}
+
+void judge_and_report(const Inventory& inventory) {
+  static const std::vector targets = {parse_target("t4,driver=470", built_in()),
+                                      parse_target("h100,driver=580,runtime=none", built_in())};
+  const Judge judge(inventory, built_in(), Detail::libraries);
+  Result result{{judge.describe_source()}, {judge.against(targets[0]), judge.against(targets[1])}};
+  result.sources[0].fixes =
+      fixes_for_fleet(judge, {&result.targets.front(), &result.targets.back()});
+  for (const ReportFormat& format : report_formats()) format.check(result, {});
+}
+
+void feed_fatbin(std::string_view bytes) {
+  const fatbin::MemoryInput input(bytes);
+  const auto open_all = [&](const fatbin::Container& container) {
+    for (const fatbin::Entry& entry : container.entries) {
+      if (entry.code.understood() && entry.size < 1U << 24U) fatbin::read_contents(input, entry);
+    }
+  };
+  fatbin::search_containers(input, {0, bytes.size()}, open_all, {});
+  fatbin::walk_containers(input, {0, bytes.size()}, open_all);
+}
+
+void feed_elf(std::string_view bytes) {
+  const OpenFile file = file_of(bytes);
+  list_file("lib.so", file);
+  for (const char* path : {"/lib.so", "/libcudnn.so.9", "/libcuda.so.1", "/libnvrtc.so.12",
+                           "/nvidia.ko", kFabricManager})
+    examiner().examine(path, file);
+}
+
+/// Archives of every kind, their layers merged, and all that follows.
+void feed_layers(std::string_view bytes) {
+  const ReadSettings settings{.examiner = examiner(), .expansion = 1 << 20};
+  const OpenFile file = file_of(bytes);
+  const Located located = starts_squashfs(bytes) ? locate_in_squashfs(file, settings)
+                                                 : locate_in_archive(file, "", settings);
+  const Source source =
+      located.open(located.platforms.empty() ? Cpu::x86_64 : located.platforms.front());
+  Inventory inventory = scan(source, built_in_hints(), 1);
+  link(inventory, source, built_in(), built_in_hints(), {CacheState::as_found, CacheState::rebuilt},
+       1);
+  const std::string saved = save_source({"fuzz", false, {essentials_of(inventory, built_in())}});
+  try {
+    judge_and_report(load_source(saved).inventories.at(0));
+  } catch (const Error& error) {
+    throw std::logic_error(text("what was saved cannot be loaded: {}", error.what()));
+  }
+}
+
+/// Digests keep a fuzzer from the layers of an image, so this takes bare ones, a line to an entry.
+void feed_merge(std::string_view bytes) {
+  std::vector<Layer> layers;
+  Budget budget;
+  for (const std::string_view layer : split(bytes, "|")) {
+    LayerBuilder builder(examiner(), budget);
+    for (const std::string_view line : words(layer, "\n")) {
+      const auto parts = split(line.substr(1), " ");
+      MemoryStream contents(replace_all(parts.back(), ";", "\n"));
+      builder.add({std::string(parts.front()),
+                   static_cast<MemberKind>(static_cast<unsigned char>(line.front()) % 5),
+                   parts.back().size(), std::string(parts.back())},
+                  contents);
+    }
+    layers.push_back(builder.finish());
+  }
+  const Source source = open_tree("fuzz", std::make_shared<LayeredTree>(layers), Setting::root, {});
+  Inventory inventory = scan(source, built_in_hints(), 1);
+  link(inventory, source, built_in(), built_in_hints(), {CacheState::rebuilt}, 1);
+}
+
+void feed_manifest(std::string_view bytes) {
+  parse_challenge(bytes);
+  if (!bytes.starts_with('{')) parse_reference(bytes);
+  const Json json = parse_json(bytes);
+  if (is_index(json)) parse_index(json);
+  if (json.contains("rootfs")) parse_config(json);
+  if (json.contains("Config")) parse_saved_manifest(json);
+  parse_manifest(json);
+}
+
+void feed_inventory(std::string_view bytes) {
+  for (const Inventory& inventory : load_source(bytes).inventories) judge_and_report(inventory);
+}
+
+void feed_user_file(std::string_view bytes) {
+  if (contains(bytes, "waiver")) Waivers().add_file("fuzz", bytes, "2026-01-01");
+  parse_fleet("fuzz", bytes, built_in());
+}
+
+}  // namespace
+
+void feed(const std::string& target, std::string_view bytes) {
+  static const std::map<std::string, void (*)(std::string_view)> targets = {
+      {"fatbin", feed_fatbin},
+      {"elf", feed_elf},
+      {"library-cache", [](std::string_view all) { parse_library_cache(all, Cpu::x86_64); }},
+      {"archive", feed_layers},
+      {"merge", feed_merge},
+      {"manifest", feed_manifest},
+      {"inventory", feed_inventory},
+      {"target", [](std::string_view all) { parse_target(all, built_in()); }},
+      {"requirement",
+       [](std::string_view all) {
+         evaluate_requirement(all, {{12, 2}, {535, 104}, {8, 0}, "tesla"});
+       }},
+      {"fleet", feed_user_file}};
+  try {
+    targets.at(target)(bytes);
+  } catch (const Error&) {
+  } catch (const fatbin::FormatError&) {
+  }
+}
+
+}  // namespace testing
