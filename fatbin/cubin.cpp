@@ -28,7 +28,7 @@ bool is_arch_specific(std::string_view compat) {
 Cubin::Cubin(std::string& bytes) : bytes_(bytes) {
   start_libelf();
   elf_.reset(elf_memory(bytes.data(), bytes.size()));
-  if (!elf_ || gelf_getehdr(elf_.get(), &header_) == nullptr || header_.e_machine != EM_CUDA) {
+  if (!elf_ || gelf_getehdr(elf_.get(), &header_) == nullptr || header_.e_machine != kCudaMachine) {
     throw FormatError("it is not a cubin");
   }
   std::size_t sections = 0;

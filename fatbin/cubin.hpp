@@ -9,6 +9,9 @@
 
 namespace fatbin {
 
+/// EM_CUDA, which an old glibc's header lacks.
+inline constexpr int kCudaMachine = 190;
+
 /// An ELF file of GPU machine code.
 class Cubin {
  public:

@@ -53,10 +53,10 @@ class Check {
   Checked on_this_host(const Input& input, Probe& probe) const {
     try {
       const OpenInput opened = reader_.open(input);
-      auto [inventory, source] =
+      const auto [inventory, source] =
           reader_.read(opened, opened.choose(kThisCpu),
                        {input.is_another_system() ? CacheState::rebuilt : CacheState::as_found});
-      if (!source) inventory.is_live = false;
+
       const Judge judge(inventory, matrix_, detail());
       const PlanRequest request = request_for(source, options_);
       const Host host = probe.finish(

@@ -23,7 +23,6 @@ Json read_document(Store& store, const Blob& blob, Store::Part part, const char*
 
 /// The largest first, so that the threads finish together. One that fails stops the others.
 std::vector<Layer> read_layers(Store& store, const std::vector<Blob>& blobs) {
-  constexpr unsigned kMostAtOnce = 6;  // Each takes up to 40 MB of buffers.
   std::vector<std::size_t> order;
   std::map<std::string, std::size_t> first_use;
   for (std::size_t index = 0; index < blobs.size(); ++index) {
@@ -38,7 +37,7 @@ std::vector<Layer> read_layers(Store& store, const std::vector<Blob>& blobs) {
   std::vector<Layer> layers(blobs.size());
   std::once_flag failed;
   std::string failure;
-  parallel_for(order.size(), std::min(store.settings().jobs, kMostAtOnce), [&](std::size_t rank) {
+  parallel_for(order.size(), store.settings().layers_at_once(), [&](std::size_t rank) {
     const std::size_t index = order[rank];
     try {
       if (!store.budget().is_cancelled()) layers[index] = store.layer(blobs[index]);

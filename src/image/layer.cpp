@@ -52,9 +52,10 @@ Notes LayerBuilder::examine(const std::string& path, std::uint64_t size, Stream&
                               contents.fill(std::span(buffer_).first(Visitor::kHeadSize)));
   if (!examiner_.wants_content(path, head, std::max<std::uint64_t>(size, head.size()))) return {};
   Spool spool(path, size);
-  for (std::string_view piece = head; !piece.empty();
-       piece = {buffer_.data(), contents.read(buffer_)})
-    spool.append(piece);
+  // Whole, aligned buffers cost the kernel least.
+  for (std::size_t held = head.size();
+       (held += contents.fill(std::span(buffer_).subspan(held))) > 0; held = 0)
+    spool.append({buffer_.data(), held});
   return examiner_.examine(path, spool.finish());
 }
 

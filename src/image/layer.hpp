@@ -42,7 +42,7 @@ class LayerBuilder {
   const Examiner& examiner_;
   Budget& budget_;
   Packer records_;
-  std::string buffer_ = std::string(1 << 18, '\0');
+  std::string buffer_ = std::string(1 << 19, '\0');
 };
 
 }  // namespace imgcheck

@@ -22,6 +22,7 @@ struct ReadSettings {
   std::uint64_t expansion = Budget::kDefaultExpansion;
   Budget::Listener on_progress;
 
+  unsigned layers_at_once() const { return std::min(jobs, 6U); }
   std::shared_ptr<Budget> new_budget() const {
     return std::make_shared<Budget>(expansion, on_progress);
   }

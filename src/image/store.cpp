@@ -61,16 +61,15 @@ Layer Store::read_layer(Stream& stored, Blob& blob, const std::string& identity)
 }
 
 Layer Store::examine(Stream& stored, Blob& blob, Layer known) {
-  constexpr std::size_t kStoredPieces = 8;
-  constexpr std::size_t kExpandedPieces = 64;
+  // Decompression goes on while a large library is examined. All layers together hold up to 200 MB.
+  const std::size_t most_pieces = 256 / std::max(settings_.layers_at_once(), 2U);
   std::optional<HashingStream> hashing;
   ReadAhead stored_pieces(
-      blob.is_digest_of_contents ? stored : hashing.emplace(stored, blob.digest), kStoredPieces);
+      blob.is_digest_of_contents ? stored : hashing.emplace(stored, blob.digest), most_pieces / 2);
   try {
     if (!known || blob.is_digest_of_contents) {
       const auto contents = decompressed(stored_pieces, *budget_);
-      ReadAhead pieces(hashing ? *contents : hashing.emplace(*contents, blob.digest),
-                       kExpandedPieces);
+      ReadAhead pieces(hashing ? *contents : hashing.emplace(*contents, blob.digest), most_pieces);
       if (!known) {
         LayerBuilder builder(settings_.examiner, *budget_);
         Archive archive(pieces, *budget_);

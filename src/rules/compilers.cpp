@@ -77,6 +77,8 @@ void check_compilers(const Context& context, Findings& findings) {
       finding.path = use->path;
       if (compiler->is_data && use->path.empty() && context.inventory.setting != Setting::alone) {
         finding.rule = "compiler-missing";
+        if (matches_any(compiler->unused_by, title_of(component)))
+          finding.severity = Severity::note;
         finding.title =
             text("{} is not where {} looks for it", compiler->title, component.framework->title);
         finding.symptom = "libdevice not found at ./libdevice.10.bc";

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "fatbin/container.hpp"
+#include "fatbin/cubin.hpp"
 #include "fatbin/ptx.hpp"
 #include "util/path.hpp"
 
@@ -17,7 +18,7 @@ constexpr std::string_view kLfsPointer = "version https://git-lfs";
 Format sniff_elf(std::string_view head) {
   if (head.size() < sizeof(Elf32_Ehdr)) return Format::ruined;
   const auto machine = fatbin::load<std::uint16_t>(head, offsetof(Elf64_Ehdr, e_machine));
-  if (machine == EM_CUDA) return Format::cubin;
+  if (machine == fatbin::kCudaMachine) return Format::cubin;
   const bool ours = head[EI_CLASS] != ELFCLASS32 && (machine == EM_X86_64 || machine == EM_AARCH64);
   const bool core = fatbin::load<std::uint16_t>(head, offsetof(Elf64_Ehdr, e_type)) == ET_CORE;
   return ours && !core ? Format::elf : Format::foreign;

@@ -57,7 +57,9 @@ void ReadAhead::produce() {
     has_ended_ = has_ended_ || piece.size() < kPieceSize;
     if (!piece.empty()) ready_.push_back(std::move(piece));
     changed_.notify_all();
-    changed_.wait(lock, [&] { return has_ended_ || ready_.size() < most_pieces_; });
+    // Long turns let the scheduler give each thread a processor to itself.
+    if (ready_.size() >= most_pieces_)
+      changed_.wait(lock, [&] { return has_ended_ || ready_.size() <= most_pieces_ / 2; });
   }
 }
 
@@ -73,7 +75,7 @@ std::string_view ReadAhead::next() {
   if (ready_.empty()) return {};
   spare_.push_back(std::exchange(current_, std::move(ready_.front())));
   ready_.pop_front();
-  changed_.notify_all();
+  if (ready_.size() == most_pieces_ / 2) changed_.notify_all();
   return current_;
 }
 

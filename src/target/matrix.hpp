@@ -139,6 +139,7 @@ struct Compiler : Fact {
   std::string replaces;
   std::optional<int> from_sm;
   bool is_data = false;
+  Strings unused_by;
   std::string help;
 };
 

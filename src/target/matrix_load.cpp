@@ -179,6 +179,7 @@ void read(TomlRow& row, Compiler& out) {
   out.replaces = row.string("replaces");
   out.from_sm = capability(row, "from_capability");
   out.is_data = row.flag("data");
+  out.unused_by = row.strings("unused_by");
   out.help = row.string("help");
 }
 

@@ -1,3 +1,9 @@
+// GCC 13 and 14 misread the big numbers of fmt 9.
+#pragma GCC diagnostic ignored "-Warray-bounds"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wstringop-overflow"
+#endif
+
 #define FMT_HEADER_ONLY
 #include "util/format.hpp"
 

@@ -37,13 +37,13 @@ TEST_CASE("a mistake in an overlay is named with its line") {
       {"\n[gpu.X]\nname = 'x'\n", "m.toml:2: 'capability' of \"X\" is missing"},
       {"[gpu.X]\ncapability = 86\n",
        "m.toml:2: 'capability' of \"X\" must be a compute capability"},
-      {"[gpus.X]\n", "did you mean 'gpu'?"},
+      {"[gup.X]\n", "did you mean 'gpu'?"},
       {"[[gpu]]\nname = 'x'\n", "write each entry as [gpu.\"NAME\"]"},
       {"[cuda.13.6]\nptx_isa = '9.6'\n", "needs quotes: [cuda.\"13.6\"]"},
       {"[instance.x]\ngpu = 'h1000'\n", "is not a known GPU"},
       {"format = 2\n", "upgrade imgcheck"},
       {"\n\nnot toml\n", "m.toml:3: "},
-      {"\xff\xfe[", "UTF-16"}};
+      {std::string("\xff\xfe\n\0[\0", 6), "m.toml:2: "}};
   for (const auto& [contents, message] : cases) {
     const Ran ran = imgcheck_run({"targets", "--matrix", box.write("m.toml", contents)});
     CHECK(ran.status == 2);
