@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parent.parent
 IMGCHECK = ROOT / "build" / "imgcheck"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "imgcheck-corpus"
 ENTRIES: dict[str, Any] = tomllib.loads((ROOT / "tests/corpus/answers.toml").read_text())
+X86_PLATFORMS = [f"manylinux{tag}_x86_64" for tag in (2014, *(f"_2_{n}" for n in range(17, 40)))]
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 
 
@@ -57,7 +58,8 @@ def install(entry: dict[str, Any], into: Path) -> None:
     else:
         wheel = entry["wheel"]
         with tempfile.TemporaryDirectory(dir=CACHE) as downloads:
-            tags = ["--python-version", wheel["python"], "--platform", wheel["platform"]]
+            platforms = [wheel["platform"]] if "platform" in wheel else X86_PLATFORMS
+            tags = [f"--python-version={wheel['python']}", *(f"--platform={p}" for p in platforms)]
             run(
                 *PIP,
                 "download",

@@ -148,7 +148,11 @@ class Adviser {
     return text(
         "rebuild with {} on CUDA {}{}{}",
         rebuild_setting(&component, *component.gpu_files.front().file, capabilities, matrix_),
-        first.str(), last == first ? "" : " to " + last.str(), moves_for(first));
+        first.str(),
+        last == matrix_.cuda_releases.back().version ? " or later"
+        : last == first                              ? ""
+                                                     : " to " + last.str(),
+        moves_for(first));
   }
 
   const Judge& judge_;

@@ -88,7 +88,8 @@ int run_reporting_errors(const Strings& arguments, bool skips) {
     complain("skipped, since IMGCHECK_SKIP is set");
     return kExitOk;
   } catch (const std::exception& error) {
-    complain(error.what());
+    complain(dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory"
+                                                                    : error.what());
     if (options.fail_on == FailOn::never && dynamic_cast<const UsageError*>(&error) == nullptr)
       return kExitOk;
     write_termination_log(options.termination_log, "imgcheck: " + printable(error.what()) + "\n");

@@ -93,6 +93,7 @@ Target target_of_machine(const Machine& machine, const Matrix& matrix) {
 
 Fleet parse_fleet(const std::string& name, std::string_view document, const Matrix& matrix) {
   Fleet fleet;
+  if (trim(document).empty()) throw UsageError(name + ": it is empty");
   if (trim(document).starts_with("apiVersion:"))
     throw UsageError(name + ": it is YAML; use kubectl get nodes -o json");
   if (!is_json(trim(document))) {

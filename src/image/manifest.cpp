@@ -42,11 +42,12 @@ std::string tidy_step(std::string_view recorded) {
                                          : "RUN " + std::string(command);
   }
   Strings parts;
-  for (const std::string_view word :
-       words(std::string_view(step).substr(0, step.rfind("# buildkit")))) {
+  for (std::string_view word : words(std::string_view(step).substr(0, step.rfind("# buildkit")))) {
     const std::size_t scheme = word.find("://");
     const std::size_t login = word.find('@', scheme);
     const bool has_login = login != std::string_view::npos && word.find('/', scheme + 3) > login;
+    const std::size_t hash = word.find(':') + 1;  // As in "COPY dir:HASH in /app".
+    if (is_digest("sha256:" + std::string(word.substr(hash)))) word = word.substr(0, hash + 12);
     parts.push_back(has_login ? text("{}://***{}", word.substr(0, scheme), word.substr(login))
                               : std::string(word));
   }

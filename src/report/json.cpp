@@ -1,5 +1,5 @@
-// Programs depend on these keys: add to them, but never rename or remove one. docs/json.md lists
-// them.
+// Programs depend on these keys: add to them, but never rename or remove one.
+// docs/imgcheck.schema.json lists them.
 
 #include "util/json.hpp"
 #include "report/report.hpp"

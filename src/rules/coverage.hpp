@@ -1,4 +1,4 @@
-// From the driver's choice for each fatbin to the coverage of a file. docs/rules.md has the
+// From the driver's choice for each fatbin to the coverage of a file. docs/verdicts.md has the
 // reasons.
 #pragma once
 

@@ -60,9 +60,9 @@ std::optional<Gap> find_gap(const std::vector<const CudnnBuild*>& builds, int sm
   gap.range = gap.gpu_is_older
                   ? text("needs compute capability {} or later", capability_name(lowest))
                   : text(
-                        "supports compute capability {} to {}, and no later generation, whatever "
+                        "supports compute capability {} to {}.x, and no later generation, whatever "
                         "PTX it holds",
-                        capability_name(lowest), capability_name(highest));
+                        capability_name(lowest), highest / 10);
   return gap;
 }
 

@@ -31,7 +31,12 @@ bool holds_data(const Section& section) {
 fatbin::ContainerSink append_to(std::vector<Fatbin>& found, Placement placement,
                                 const std::string& place) {
   return [&found, placement, place](fatbin::Container container) {
-    found.push_back({placement, place, std::move(container)});
+    constexpr std::size_t kMost = 1'000'000;
+    const std::size_t count =
+        (found.empty() ? 0 : found.back().running_count) + 1 + container.entries.size();
+    if (count > kMost)
+      throw fatbin::FormatError("it has more fatbins and entries than the limit of 1,000,000");
+    found.push_back({placement, place.substr(0, 100), std::move(container), count});
   };
 }
 

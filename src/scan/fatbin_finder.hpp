@@ -10,6 +10,8 @@ struct Fatbin {
   Placement placement = Placement::registered;
   std::string place;  ///< The section, or "segment" or "file" where there is none.
   fatbin::Container container;
+  /// The fatbins and entries of the file, up to and with this one.
+  std::size_t running_count = 0;
 };
 
 // These append what they find, so it is kept when they throw at a later fault.

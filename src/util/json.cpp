@@ -52,7 +52,7 @@ Json parse_json_or_null(std::string_view document) {
 
 const Json& member(const Json& object, std::string_view key) {
   static const Json null;
-  const auto found = object.find(key);
+  const auto found = object.find(std::string(key));
   return found == object.end() ? null : *found;
 }
 

@@ -47,7 +47,8 @@ class Fleets(Case):
             '[target.a]\ngpu = "t4"\ndrivr = 535': "fleet:3: 'drivr'",
             '[target.a]\ngpu = "t4"\ndriver = 12.4': "fleet:3: 'driver'",
             "format = 2": "upgrade imgcheck",
-            "": "no machine in it",
+            "": "it is empty",
+            json.dumps(node("cpu")): "no machine in it",
             "name, driver_version\nTesla T4, 535.10\nNVIDIA Z1, 535.10": "fleet:3: unknown target",
             '{"items": [\n{': "line 2: its JSON is cut short",
             json.dumps(
@@ -116,7 +117,9 @@ class Grid(Case):
         lines = self.imgcheck(
             "image", "--target=v100", "--target=t4", "--target=a100", "--target=h100", status=1
         ).stdout.splitlines()
-        self.assertIn("myops 1.2.0 FAIL FAIL ok jit".split(), [line.split() for line in lines])
+        self.assertIn(
+            ["myops", "1.2.0", "FAIL", "FAIL", "ok", "jit"], [line.split() for line in lines]
+        )
         self.assertEqual(sum("no-kernel-image" in line for line in lines), 1)
         self.assertIn("  on v100 and t4", lines)
 

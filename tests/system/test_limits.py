@@ -52,6 +52,10 @@ class Limits(Case):
             self.write("many", gzip.compress(header("a", 0) * 10_000) * 201),
         )
 
+    def test_millions_of_fatbins(self):
+        self.write("a.fatbin", bytes.fromhex("50ed55ba 0100 1000 0000000000000000") * 1_100_000)
+        self.refused("than the limit of 1,000,000", "list", "a.fatbin", preexec_fn=ONE_GIGABYTE)
+
     def test_names_layers_and_json(self):
         self.over("longer than the limit", self.image({"a" * 5000: b""}))
         self.over("deeper than the limit", self.image({"a/" * 300 + "b": b""}))

@@ -225,7 +225,22 @@ class Real(Case):
         port = free_port()
         host = f"localhost:{port}"
         run(
-            *"openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out ca.crt -subj /CN=localhost -addext subjectAltName=DNS:localhost".split(),
+            *[
+                "openssl",
+                "req",
+                "-x509",
+                "-newkey",
+                "rsa:2048",
+                "-nodes",
+                "-keyout",
+                "key",
+                "-out",
+                "ca.crt",
+                "-subj",
+                "/CN=localhost",
+                "-addext",
+                "subjectAltName=DNS:localhost",
+            ],
             cwd=self.dir,
         )
         self.write("users", run("htpasswd", "-Bbn", "user", "sesame"))

@@ -1,0 +1,130 @@
+"""The manual says what the program does."""
+
+import os
+import re
+import shlex
+import subprocess
+
+from support import BUILD, IMGCHECK, ROOT, Case, ops, run
+
+PAGES = {path: path.read_text() for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+
+
+def blocks(language):
+    return [
+        block
+        for text in PAGES.values()
+        for block in re.findall(f"(?s)```{language}\n(.*?)```", text)
+    ]
+
+
+class Docs(Case):
+    def test_written_pages_are_current(self):
+        subprocess.run([ROOT / "scripts/write-docs", "--check"], check=True)
+
+    def test_links_and_paths_lead_somewhere(self):
+        for path, text in PAGES.items():
+            for target in re.findall(r"\]\(([^)#:]+)[)#]", text):
+                self.assertTrue((path.parent / target).exists(), f"{path}: {target}")
+            for target in re.findall(
+                r"`((?:scripts|bench|src|tests|deploy|matrices)/[a-z0-9_./-]+)[` ]", text
+            ):
+                self.assertTrue((ROOT / target).exists(), f"{path}: {target}")
+
+    def test_toml_examples_are_read(self):
+        self.image(ops("sm_80"))
+        for block in blocks("toml"):
+            option = (
+                "--waivers"
+                if "waiver" in block
+                else "--fleet"
+                if "[target" in block
+                else "--matrix"
+            )
+            self.assertEqual(
+                self.imgcheck(
+                    "image", "--target=a100", option, self.write("example", block)
+                ).stderr,
+                "",
+            )
+
+    def test_commands_run(self):
+        self.image(ops("sm_75 sm_80 sm_90 sm_100"))
+        self.write("root", ops("sm_80"))
+        self.write("nodes.json", (ROOT / "docs/examples/nodes.json").read_text())
+        self.write("waivers.toml", next(block for block in blocks("toml") if "waiver" in block))
+        self.write("images.txt", "image")
+        self.write("train.py", "")
+        self.imgcheck("scan", "image", "-o", "inventories/")
+        self.env |= {
+            "LD_LIBRARY_PATH": str(BUILD / "tests/fake"),
+            "FAKE_GPUS": "A100:80",
+            "IMGCHECK_FAIL_ON": "error",
+        }
+        lines = [
+            line.removeprefix("$ ")
+            for language in ("sh", "console")
+            for block in blocks(language)
+            for line in block.replace("\\\n", "").splitlines()
+        ]
+        commands = [line for line in lines if line.startswith(("imgcheck ", "scripts/run "))]
+        self.assertGreater(len(commands), 12)
+        for command in commands:
+            command = re.sub(r"docker://\S+|\S+-oci\b", "image", command.split(" ", 1)[1])
+            command = re.sub(r"/mnt/image|\S*site-packages\S*", "root", command).replace(
+                "-- python3", "--libs root -- python3"
+            )
+            ran = subprocess.run(
+                f"{shlex.quote(str(IMGCHECK))} {command}",
+                shell=True,
+                cwd=self.dir,
+                env=self.env,
+                capture_output=True,
+                text=True,
+                check=False,
+            )
+            self.assertIn(ran.returncode, (0, 1), command + ran.stderr)
+
+    def test_every_rule_that_is_reported_is_explained(self):
+        known = {rule["rule"] for rule in self.report("explain")["rules"]}
+        code = "".join(path.read_text() for path in ROOT.glob("src/rules/*.cpp"))
+        used = set(re.findall(r'(?:rule = |finding\(\s*|Finding finding\{)"([a-z-]+)"', code))
+        named = set(
+            re.findall(
+                r'"([a-z-]+)"',
+                "".join(
+                    re.findall(r"(?m)^rules = .*", (ROOT / "matrices/errors.toml").read_text())
+                ),
+            )
+        )
+        self.assertGreater(len(used), 25)
+        self.assertLessEqual(used | named, known)
+
+    def test_directories_depend_one_way(self):
+        order = re.findall(r"(?m)^\| `(?:src/)?([a-z]+)` \|", PAGES[ROOT / "docs/architecture.md"])
+        for path in [*ROOT.glob("src/*/*pp"), *ROOT.glob("fatbin/*pp")]:
+            for used in re.findall(r'#include "([a-z]+)/', path.read_text()):
+                self.assertLessEqual(
+                    order.index(used), order.index(path.parent.name), f"{path} includes {used}"
+                )
+
+    def test_installed_copy_and_its_completion(self):
+        run("cmake", "--install", BUILD, "--prefix", self.dir)
+        self.assertIn("max\\-expansion", (self.dir / "share/man/man1/imgcheck.1").read_text())
+        for words, expected in (
+            ("--fl imgcheck", "--fleet"),
+            ("p4d.2 --target", "p4d.24xlarge"),
+            ("req imgcheck", "requires"),
+        ):
+            script = f'. share/bash-completion/completions/imgcheck; COMP_CWORD=1; _imgcheck imgcheck {words}; echo "${{COMPREPLY[@]}}"'
+            self.assertEqual(
+                run(
+                    "bash",
+                    "-c",
+                    script,
+                    cwd=self.dir,
+                    env={"PATH": f"{self.dir}/bin:{os.environ['PATH']}"},
+                    text=True,
+                ),
+                expected + "\n",
+            )

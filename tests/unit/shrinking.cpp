@@ -1,0 +1,21 @@
+#include <doctest/doctest.h>
+#include <unistd.h>
+
+#include "scan/listing.hpp"
+#include "source/directory_tree.hpp"
+#include "support/fatbins.hpp"
+#include "support/product.hpp"
+#include "support/sandbox.hpp"
+
+using namespace testing;
+
+TEST_CASE("a file that shrinks after it was opened is named as unreadable") {
+  const Sandbox box;
+  const std::string path = box.library("lib.so", "sm_80");
+  const imgcheck::OpenFile file = imgcheck::DirectoryTree("/").open(path);
+  REQUIRE(imgcheck::list_file(path, file).problem.empty());
+  for (const int size : {9000, 600, 0}) {
+    REQUIRE(truncate(path.c_str(), size) == 0);
+    CHECK_FALSE(imgcheck::list_file(path, file).problem.empty());
+  }
+}
