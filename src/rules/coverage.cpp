@@ -194,10 +194,22 @@ class OwnCode {
            std::all_of(shape.kernel_names.begin(), shape.kernel_names.end(), loads_elsewhere);
   }
 
+  /// "sgemm_sm35_ldg_nn", in a cuBLAS that is linked statically and picks by the GPU.
+  bool is_named_for_older_gpus(const Shape& shape) const {
+    const std::string mark = "sm" + std::to_string(shape.codes.front().arch.sm);
+    return shape.codes.back().arch.generation() < device_.sm / 10 && span(shape, device_) == 1 &&
+           !shape.kernel_names.empty() &&
+           std::all_of(
+               shape.kernel_names.begin(), shape.kernel_names.end(),
+               [&](const std::string& name) { return name.find(mark) != std::string::npos; });
+  }
+
   bool is_excused(const ShapeFit& fit) const {
     const Shape& shape = *fit.shape;
     if (is_only_for_other_generations(shape) || is_picked_by_hand(shape)) return true;
-    if (fit.choice.outcome == Outcome::nothing && has_successor(shape)) return true;
+    if (fit.choice.outcome == Outcome::nothing &&
+        (has_successor(shape) || is_named_for_older_gpus(shape)))
+      return true;
     // PTX beside cubins of several generations is the path for all later GPUs, counterpart or not.
     if (fit.choice.outcome == Outcome::ptx_too_new && cubin_span(shape, device_) > 1) return false;
     return has_counterpart();

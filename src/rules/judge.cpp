@@ -112,7 +112,7 @@ SourceResult Judge::describe_source() const {
         if (library != nullptr && library->role != LibraryRole::driver) wanted.insert(name);
       }
     }
-    if (component.cudnn && !component.gpu_files.empty())
+    if (component.cudnn && !component.cudnn->is_linked_in && !component.gpu_files.empty())
       wanted.insert("libcudnn.so." + component.cudnn->version.first(1).str());
   }
   for (const File& file : source_.inventory.files) {

@@ -65,13 +65,18 @@ void pick_variants(const Subjects& subjects, const Component& component, const C
 }
 
 void pick_main(const Subjects& subjects, const Component& component, const Context& context) {
+  // A small helper may be built for more GPUs than the framework that ships it.
+  constexpr std::uint64_t kLargeCode = 64 << 20;
+  std::uint64_t most = 0;
+  for (const Subject* subject : subjects) most = std::max(most, code_size(*subject->file->binary));
+  const std::uint64_t least = most > kLargeCode ? most / 50 : 0;
   const auto rank = [&](const Subject* subject) {
     const Binary& binary = *subject->file->binary;
     const bool listed =
         component.framework != nullptr &&
         matches_any(component.framework->main, std::string(base_name(subject->file->location)));
-    return std::tuple(subject->in_use, binary.loadable(), listed, span_of(binary, context.device),
-                      code_size(binary));
+    return std::tuple(subject->in_use, binary.loadable(), listed, code_size(binary) >= least,
+                      span_of(binary, context.device), code_size(binary));
   };
   Subject* main =
       *std::max_element(subjects.begin(), subjects.end(),

@@ -164,7 +164,7 @@ void check_named_cudnn(const Component& component, const Context& context, Findi
     const bool is_there = is_cudnn(subject) && subject.weight > Severity::note &&
                           subject.vendor->version &&
                           subject.vendor->version->major() == need.version.major();
-    if (is_there) return;
+    if (is_there && !need.is_linked_in) return;
   }
   if (main == nullptr && !context.subjects.empty()) return;
   // Any later minor would serve it.
@@ -182,14 +182,32 @@ void check_named_cudnn(const Component& component, const Context& context, Findi
   findings.push_back(std::move(finding));
 }
 
+/// A program with no kernels has only those of the libraries and compilers of its CUDA.
+void check_named_cuda(const Component& component, const Context& context, Findings& findings) {
+  const Architecture* architecture = context.matrix.architecture(context.target.sm);
+  if (architecture == nullptr || !architecture->last_cuda) return;
+  const auto cuda = cuda_need(component.all_files, nullptr, context.matrix);
+  if (!cuda || cuda->version.major() <= architecture->last_cuda->major()) return;
+  Finding finding = finding_about(
+      component, kRule,
+      cuda->verified && architecture->verified("last_cuda") ? Severity::error : Severity::warning,
+      text("{} is built for CUDA {}, whose libraries have dropped this GPU", title_of(component),
+           cuda->version.major()));
+  finding.details = {cuda->evidence};
+  finding.help = text("install a build for CUDA {} or earlier", architecture->last_cuda->str());
+  findings.push_back(std::move(finding));
+}
+
 void check_vendor_libraries(const Context& context, Findings& findings) {
   for (const Subject* subject : context.active_subjects()) {
     if (subject->vendor == nullptr) continue;
     if (!is_cudnn(*subject) || !check_cudnn_version(*subject, context, findings))
       check_fatbins(*subject, context, findings);
   }
-  for (const Component& component : context.catalog.components)
+  for (const Component& component : context.catalog.components) {
     check_named_cudnn(component, context, findings);
+    if (context.subjects.empty()) check_named_cuda(component, context, findings);
+  }
 }
 
 }  // namespace

@@ -45,6 +45,14 @@ FileKind kind_of(const ElfFile& elf, const Dynamic& dynamic) {
                                                          : FileKind::executable;
 }
 
+bool has_kepler_code(const std::vector<Fatbin>& fatbins) {
+  return std::any_of(fatbins.begin(), fatbins.end(), [](const Fatbin& one) {
+    return std::any_of(
+        one.container.entries.begin(), one.container.entries.end(),
+        [](const fatbin::Entry& entry) { return entry.code.arch.generation() == 3; });
+  });
+}
+
 class BinaryReader {
  public:
   BinaryReader(std::string_view path, const OpenFile& file, const ScanHints& hints)
@@ -78,6 +86,9 @@ class BinaryReader {
     const std::size_t before = fatbins_.size();
     find_in_usual_sections(elf, fatbins_);
     mark_linked(elf, std::span(fatbins_).subspan(before));
+    // Frameworks linked cuDNN statically in the years when they also built for Kepler.
+    if (role_ == Role::own && binary_.loadable() && has_kepler_code(fatbins_))
+      binary_.version = read_cudnn_version(elf);
     if (role_ == Role::own) {
       find_in_data(elf, fatbins_, [this](std::string_view bytes) {
         collect_library_names(bytes, ".so.", hints_, binary_.opens);

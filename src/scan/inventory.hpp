@@ -61,7 +61,7 @@ struct Binary {
   std::uint64_t size = 0;
   std::optional<Cpu> cpu;
   Dynamic dynamic;
-  /// What a part of cuDNN says of itself.
+  /// What a part of cuDNN says of itself, or the cuDNN that is linked into the file.
   std::optional<Version> version;
   /// The names of NVIDIA's libraries among its strings: what it may open at run time.
   Strings opens;

@@ -218,15 +218,28 @@ MaybeNeed cudnn_need(const std::vector<const File*>& files, const Package* packa
   if (MaybeNeed declared = need_of_build_info(package, &Framework::cudnn_keys, matrix))
     return declared;
   MaybeNeed best;
-  const auto consider = [&](const Strings& names, std::string_view verb) {
+  const bool has_kernels = std::any_of(
+      files.begin(), files.end(), [](const File* file) { return file->binary->has_kernels(); });
+  const auto consider = [&](const File& file, const Strings& names, std::string_view verb) {
+    // A Python module of its own, beside those with the kernels, may never be imported.
+    const bool is_aside = has_kernels && !file.binary->has_kernels() &&
+                          contains(base_name(file.location), ".cpython-");
     for (const std::string& name : names) {
       const auto version = library_stem(name) == kCudnn ? soname_version(name) : std::nullopt;
-      if (version) raise(best, Need{version->first(1), text("it {} {}", verb, plain_soname(name))});
+      if (version)
+        raise(best, Need{version->first(1),
+                         text("{} {} {}", is_aside ? base_name(file.location) : "it", verb,
+                              plain_soname(name)),
+                         !is_aside});
     }
   };
-  for (const File* file : files) consider(file->binary->dynamic.needed, "links");
+  for (const File* file : files) {
+    consider(*file, file->binary->dynamic.needed, "links");
+    if (const auto& inside = file->binary->version)
+      raise(best, Need{*inside, text("cuDNN {} is linked into it", inside->str()), true, true});
+  }
   if (best) return best;
-  for (const File* file : files) consider(file->binary->opens, "opens");
+  for (const File* file : files) consider(*file, file->binary->opens, "opens");
   const Framework* framework = package != nullptr ? matrix.framework_of(package->name) : nullptr;
   if (best || framework == nullptr || !has(framework->libraries, "cuDNN")) return best;
   if (MaybeNeed required = cudnn_built_against(*package, matrix)) return required;

@@ -10,6 +10,7 @@ struct Need {
   Version version;
   std::string evidence;  ///< "it links libcudart.so.13"
   bool verified = true;
+  bool is_linked_in = false;
 };
 
 /// The CUDA release that `files`, the files of one library or one file of a package, were built

@@ -1,7 +1,13 @@
 #include "target/toml_tables.hpp"
 
 #define TOML_ENABLE_FORMATTERS 0
+// toml++ 3.3 asserts what bad input can break, and under NDEBUG lets the compiler assume it. With
+// neither, it reports the error.
+#define TOML_ASSERT(condition) static_cast<void>(0)
+#pragma push_macro("NDEBUG")
+#undef NDEBUG
 #include <toml++/toml.h>
+#pragma pop_macro("NDEBUG")
 
 #include "util/error.hpp"
 #include "util/format.hpp"
@@ -14,6 +20,12 @@ class TomlMerger {
       : tables_(tables), file_name_(file_name), document_(document) {}
 
   void run() {
+    // The parser recurses for each part of a dotted key.
+    for (std::size_t index = 0; index < lines_.size(); ++index) {
+      if (std::count(lines_[index].begin(), lines_[index].end(), '.') > 1000)
+        throw UsageError(
+            text("{}:{}: the line has more dots than the limit of 1,000", file_name_, index + 1));
+    }
     toml::table root;
     try {
       root = toml::parse(document_);

@@ -133,6 +133,7 @@ std::optional<std::string> closest(std::string_view typed, const Strings& candid
         std::mismatch(folded.begin(), folded.end(), other.begin(), other.end()).first -
         folded.begin();
     const bool is_start = folded.size() >= 3 && other.starts_with(folded);
+    if (!is_start && folded.size() > other.size() + best_rank.first) continue;
     const std::pair rank{is_start ? std::size_t{1} : distance(folded, other), -shared};
     if (rank < best_rank) {
       best = candidate;

@@ -109,3 +109,17 @@ TEST_CASE(
   CHECK_HAS(report.finding("no-kernel-image", "symptom"), "device kernel image is invalid");
   CHECK(judge(built_by("12.4"), "a100").problems() == "warning:partial-coverage warning:ptx-jit");
 }
+
+TEST_CASE("kernels that are only for an older generation are excused when their names show it") {
+  const Sandbox box;
+  const auto with_old = [&](const std::string& kernel) {
+    return check(box.build("lib.so",
+                           {.fatbins = {make_fatbin("sm_35 sm_60 sm_70", {.kernels = {"gemm"}}),
+                                        make_fatbin("sm_35", {.kernels = {kernel}})}}),
+                 "p100")
+        .coverage();
+  };
+  CHECK(with_old("gemm_sm35_ldg") == "native");
+  CHECK(with_old("gemm") == "native");
+  CHECK(with_old("sort") == "partial");
+}

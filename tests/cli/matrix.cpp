@@ -41,6 +41,9 @@ TEST_CASE("a mistake in an overlay is named with its line") {
       {"[[gpu]]\nname = 'x'\n", "write each entry as [gpu.\"NAME\"]"},
       {"[cuda.13.6]\nptx_isa = '9.6'\n", "needs quotes: [cuda.\"13.6\"]"},
       {"[instance.x]\ngpu = 'h1000'\n", "is not a known GPU"},
+      {"[$a]\n", "m.toml:1: "},
+      {"a" + imgcheck::replace_all(std::string(100000, '.'), ".", ".a") + " = 1",
+       "more dots than the limit"},
       {"format = 2\n", "upgrade imgcheck"},
       {"\n\nnot toml\n", "m.toml:3: "},
       {std::string("\xff\xfe\n\0[\0", 6), "m.toml:2: "}};

@@ -126,3 +126,14 @@ TEST_CASE("an empty directory is no pass") {
   const Sandbox box;
   CHECK(check(box.path(), "a100").problems() == "error:no-gpu-code");
 }
+
+TEST_CASE("a small helper that is built for more GPUs is not the main file of a large package") {
+  const Sandbox box;
+  box.library("big/libhelper.so", "sm_50 sm_60 sm_70 sm_80 sm_90");
+  // Only the first fatbin is opened, so the others can claim to hold more than they do.
+  const std::string one = make_fatbin("sm_70 sm_80", {.compression = "zstd"});
+  box.build("big/libcore.so",
+            {.fatbins = {one, patched(one, 16 + 0x38, std::uint64_t{100} << 20U)}});
+  box.install("big", "1.0", "big");
+  CHECK(check(box.path(), "h100").problems() == "error:no-kernel-image");
+}

@@ -1,4 +1,5 @@
 #include "support/product.hpp"
+#include "util/cpu.hpp"
 
 using namespace testing;
 
@@ -101,4 +102,30 @@ TEST_CASE("a library that frameworks call only on suitable GPUs does not fail th
   install_app(box, {"libcusparseLt.so.0"});
   box.library("nvidia/libcusparseLt.so.0", "sm_80 sm_90");
   CHECK(check(box.path(), "v100").verdict() == "pass");
+}
+
+TEST_CASE("a cuDNN that is linked statically is judged by its version") {
+  const Sandbox box;
+  const std::string path = box.build(
+      "libold.so", {.fatbins = {make_fatbin("sm_35 sm_70 compute_70", {.toolkit = "10.1"})},
+                    .source = "unsigned long cudnnGetVersion(void) { return 7603; }",
+                    .flags = {"-shared", "-O2"}});
+  CHECK(check(path, "v100").at("/sources/0/needs_from_outside") == "[]");
+  if (imgcheck::kThisCpu == imgcheck::Cpu::x86_64)
+    CHECK(check(path, "a100").problems() == "error:gpu-unsupported-by-library warning:ptx-jit");
+}
+
+TEST_CASE("a cuDNN that only a module of its own links is a warning") {
+  const Sandbox box;
+  box.library("pkg/core.so", "sm_90 sm_100");
+  box.build("pkg/cudnn.cpython-310-x86_64-linux-gnu.so", {.needed = {"libcudnn.so.8"}});
+  box.install("pkg", "1.0", "pkg");
+  CHECK(check(box.path(), "b200").problems() == "warning:gpu-unsupported-by-library");
+}
+
+TEST_CASE("a program with no kernels fails on a GPU that its CUDA has dropped") {
+  const Sandbox box;
+  const std::string path = box.build("libcaller.so", {.needed = {"libcublas.so.13"}});
+  CHECK(check(path, "v100").problems() == "error:gpu-unsupported-by-library");
+  CHECK(check(path, "t4").problems().empty());
 }
