@@ -38,6 +38,10 @@ LayeredTree::Item& LayeredTree::place(Item& directory, std::string_view name) {
   return item->second;
 }
 
+void LayeredTree::make_directory(Item& item) const {
+  item = {"", current_, item.children ? std::move(item.children) : std::make_unique<Items>()};
+}
+
 /// Follows links, and stays inside the root. What a layer writes to counts as that layer's.
 LayeredTree::Item* LayeredTree::directory_at(std::string_view path, Missing missing) {
   constexpr std::size_t kDeepest = 256;
@@ -53,24 +57,22 @@ LayeredTree::Item* LayeredTree::directory_at(std::string_view path, Missing miss
   for (int links = 0; !pending.empty();) {
     const std::string_view name = pending.back();
     pending.pop_back();
-    if (name == ".." && trail.size() > 1) trail.pop_back();
+    if (name == "..") trail.resize(std::max<std::size_t>(trail.size() - 1, 1));
     if (name == "." || name == "..") continue;
     if (missing == Missing::stop && !trail.back()->children->contains(name)) return nullptr;
     Item& item = place(*trail.back(), name);
-    if (!item.record.empty() && item.entry().kind == MemberKind::link) {
+    if (item.is_link()) {
       if (++links > kMostLinks) throw Error(text("the links on the way to {} make a loop", path));
       push(item.entry().link_target);
       continue;
     }
     if (!item.children && missing == Missing::stop) return nullptr;
-    if (!item.children) item = {"", current_, std::make_unique<Items>()};
+    if (missing == Missing::create) make_directory(item);
     trail.push_back(&item);
     if (trail.size() > kDeepest)
       throw Error(
           text("{}... is deeper than the limit of {} directories", path.substr(0, 60), kDeepest));
   }
-  for (Item* item : missing == Missing::create ? trail : std::vector<Item*>())
-    item->layer = current_;
   return trail.back();
 }
 
@@ -112,7 +114,7 @@ void LayeredTree::apply(std::string_view record, const LayerEntry& entry) {
   if (entry.kind != MemberKind::directory) {
     item = {record, current_, nullptr};
   } else {
-    item = {"", current_, item.children ? std::move(item.children) : std::make_unique<Items>()};
+    make_directory(item);
   }
 }
 

@@ -32,12 +32,14 @@ class LayeredTree final : public Tree {
     std::unique_ptr<Items> children;
 
     LayerEntry entry() const;
+    bool is_link() const { return !record.empty() && entry().kind == MemberKind::link; }
   };
   enum class Missing { stop, create };
 
   void apply(std::string_view record, const LayerEntry& entry);
   Item* directory_at(std::string_view path, Missing missing);
   Item& place(Item& directory, std::string_view name);
+  void make_directory(Item& item) const;
   void remove_lower(Items& items, Items::iterator first, Items::iterator last) const;
   const Item* find(std::string_view real_path) const;
 

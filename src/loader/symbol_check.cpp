@@ -34,6 +34,17 @@ bool is_complete(const Process& process, std::size_t object, System& system) {
   return true;
 }
 
+/// Any loaded object may supply a symbol: which of them were opened globally cannot be seen.
+std::vector<const Symbols*> scope_of(const Process& process, std::size_t object, System& system) {
+  std::vector<const Symbols*> scope;
+  for (const std::size_t other : process.closure(object))
+    scope.push_back(system.symbols(process.objects()[other].file));
+  for (const Process::Object& other : process.objects())
+    add_once(scope, system.symbols(other.file));
+  std::erase(scope, nullptr);
+  return scope;
+}
+
 }  // namespace
 
 std::string SymbolCheck::better_copy(std::size_t provider, const Import& wanted,
@@ -80,29 +91,31 @@ bool SymbolCheck::is_exported_by_kin(const Import& symbol, const File& importer)
   });
 }
 
-std::vector<MissingSymbols> SymbolCheck::check_object(const Process& process, std::size_t object,
-                                                      const Copies& copies) {
-  const Process::Object& importer = process.objects()[object];
-  const Symbols* table = system_.symbols(importer.file);
+std::vector<MissingSymbols> SymbolCheck::missing_versions(const Process::Object& importer,
+                                                          const Symbols& table,
+                                                          const Copies& copies) {
   std::vector<MissingSymbols> missing;
-  if (table == nullptr) return missing;
-  for (const VersionNeed& need : table->version_needs()) {
+  for (const VersionNeed& need : table.version_needs()) {
     const auto provider = linked_as(importer, need.library);
     const Symbols* offered = provider ? system_.symbols(*provider) : nullptr;
     if (offered == nullptr || offered->defines(need.version)) continue;
     missing.push_back({importer.file, provider, better_copy(*provider, {"", need.version}, copies),
                        need.version});
   }
+  return missing;
+}
+
+std::vector<MissingSymbols> SymbolCheck::check_object(const Process& process, std::size_t object,
+                                                      const Copies& copies) {
+  const Process::Object& importer = process.objects()[object];
+  const Symbols* table = system_.symbols(importer.file);
+  std::vector<MissingSymbols> missing;
+  if (table == nullptr) return missing;
+  missing = missing_versions(importer, *table, copies);
   // The loader stops at a missing version, before it looks at any symbol.
   if (!missing.empty()) return missing;
 
-  // Any loaded object may supply a symbol: which of them were opened globally cannot be seen.
-  std::vector<const Symbols*> scope;
-  for (const std::size_t other : process.closure(object))
-    scope.push_back(system_.symbols(process.objects()[other].file));
-  for (const Process::Object& other : process.objects())
-    add_once(scope, system_.symbols(other.file));
-  std::erase(scope, nullptr);
+  const std::vector<const Symbols*> scope = scope_of(process, object, system_);
   const bool complete = is_complete(process, object, system_);
   const File& file = system_.file(importer.file);
   constexpr std::size_t kMostReported = 50;

@@ -18,6 +18,8 @@ class SymbolCheck {
   std::vector<MissingSymbols> run(const Process& process, std::size_t entry, const Copies& copies);
 
  private:
+  std::vector<MissingSymbols> missing_versions(const Process::Object& importer,
+                                               const Symbols& table, const Copies& copies);
   std::vector<MissingSymbols> check_object(const Process& process, std::size_t object,
                                            const Copies& copies);
   std::optional<std::size_t> owner_of(const Import& symbol, const Process& process,

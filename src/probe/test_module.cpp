@@ -143,7 +143,7 @@ std::string test_free_memory(const Driver& driver, int sm) {
     }
   }
   counter.download(&wrong);
-  const std::string tested = with_commas(pieces.size() * kPiece >> 20U) + " MiB";
+  std::string tested = with_commas(pieces.size() * kPiece >> 20U) + " MiB";
   if (wrong > 0)
     throw CallFailed("", 0,
                      text("{} of {} did not hold the pattern", counted(wrong, "word"), tested));

@@ -13,6 +13,7 @@
 namespace imgcheck {
 namespace {
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member of that name.
 #define CURL_FUNCTION(name) decltype(&curl_##name) name = LATE_FUNCTION("libcurl.so.4", curl_##name)
 
 struct Curl {

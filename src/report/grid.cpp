@@ -89,6 +89,15 @@ std::string without_digits(std::string title) {
   return title;
 }
 
+void say_whose_details(Issue& issue) {
+  Strings& details = issue.finding.details;
+  if (!details.empty()) details.front() = text("on {}: {}", issue.targets.front(), details.front());
+}
+
+std::string describe_targets(const Strings& targets, std::size_t all) {
+  return targets.size() == all && all > 3 ? "every target" : listed(targets, 12);
+}
+
 bool is_replaced_by_fleet_fix(const Finding& finding, const SourceResult& source) {
   return (finding.rule == "no-kernel-image" || finding.rule == "driver-too-old" ||
           finding.rule == "ptx-jit") &&
@@ -163,16 +172,9 @@ std::vector<Issue> issues_of(const Result& result, std::optional<std::size_t> so
       if (issue.sources.empty() || issue.sources.back() != name) issue.sources.push_back(name);
     }
   }
-  for (const std::size_t index : varying) {
-    Issue& issue = issues[index];
-    if (!issue.finding.details.empty())
-      issue.finding.details.front() =
-          text("on {}: {}", issue.targets.front(), issue.finding.details.front());
-  }
+  for (const std::size_t index : varying) say_whose_details(issues[index]);
   for (Issue& issue : issues) {
-    issue.scope = "on " + (issue.targets.size() == columns.size() && columns.size() > 3
-                               ? "every target"
-                               : listed(issue.targets, 12));
+    issue.scope = "on " + describe_targets(issue.targets, columns.size());
     if (result.sources.size() > 1 && !source) issue.scope += " in " + listed(issue.sources, 3);
   }
   const auto rank = [](const Issue& issue) {

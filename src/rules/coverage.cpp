@@ -216,11 +216,10 @@ class OwnCode {
   }
 
   void place_specialised(const ShapeFit& fit, bool general_loads) {
-    if (fit.choice.native() || !general_loads) {
-      place(fit, result_);
-    } else if (is_above_gpu(*fit.shape)) {
+    const bool counts = fit.choice.native() || !general_loads;
+    if (!counts && is_above_gpu(*fit.shape)) {
       result_.for_newer_gpus.push_back(fit);
-    } else if (!is_excused(fit)) {
+    } else if (counts || !is_excused(fit)) {
       place(fit, result_);
     }
   }

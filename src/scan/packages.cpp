@@ -81,13 +81,18 @@ class Attribution {
     });
     for (std::size_t index = 0; index < manifests.size(); ++index) {
       for (const auto& [file, is_its_size] : claimed[index]) {
-        std::size_t claimant = index_of(manifests[index]);
-        if (!file->package) file->package = claimant;
-        if (kind != PackageKind::python || file->package == claimant) continue;
-        if (is_its_size) std::swap(*file->package, claimant);
-        add_once(file->rival_packages, claimant);
+        give(*file, manifests[index], is_its_size);
       }
     }
+  }
+
+  /// Of two Python packages that claim a file, it is the one's whose record gives its size.
+  void give(File& file, const Manifest& manifest, bool is_its_size) {
+    std::size_t claimant = index_of(manifest);
+    if (!file.package) file.package = claimant;
+    if (manifest.kind != PackageKind::python || file.package == claimant) return;
+    if (is_its_size) std::swap(*file.package, claimant);
+    add_once(file.rival_packages, claimant);
   }
 
   bool is_same_place(const std::string& recorded, const File& file) const {

@@ -144,6 +144,33 @@ const Build* official_build(const Package& package, const Framework& framework,
   return best;
 }
 
+MaybeNeed cudnn_in_files(const std::vector<const File*>& files) {
+  MaybeNeed best;
+  const bool has_kernels = std::any_of(
+      files.begin(), files.end(), [](const File* file) { return file->binary->has_kernels(); });
+  const auto consider = [&](const File& file, const Strings& names, std::string_view verb) {
+    // A Python module of its own, beside those with the kernels, may never be imported.
+    const bool is_aside = has_kernels && !file.binary->has_kernels() &&
+                          contains(base_name(file.location), ".cpython-");
+    for (const std::string& name : names) {
+      const auto version = library_stem(name) == kCudnn ? soname_version(name) : std::nullopt;
+      if (version)
+        raise(best, Need{version->first(1),
+                         text("{} {} {}", is_aside ? base_name(file.location) : "it", verb,
+                              plain_soname(name)),
+                         !is_aside});
+    }
+  };
+  for (const File* file : files) {
+    consider(*file, file->binary->dynamic.needed, "links");
+    if (const auto& inside = file->binary->version)
+      raise(best, Need{*inside, text("cuDNN {} is linked into it", inside->str()), true, true});
+  }
+  if (best) return best;
+  for (const File* file : files) consider(*file, file->binary->opens, "opens");
+  return best;
+}
+
 /// A release that is newer than the matrix is taken to use the cuDNN of the last one that is in it.
 MaybeNeed cudnn_of_later_release(const Package& package, const Framework& framework,
                                  const Need& cuda, const Matrix& matrix) {
@@ -217,29 +244,7 @@ MaybeNeed cudnn_need(const std::vector<const File*>& files, const Package* packa
                      const Matrix& matrix) {
   if (MaybeNeed declared = need_of_build_info(package, &Framework::cudnn_keys, matrix))
     return declared;
-  MaybeNeed best;
-  const bool has_kernels = std::any_of(
-      files.begin(), files.end(), [](const File* file) { return file->binary->has_kernels(); });
-  const auto consider = [&](const File& file, const Strings& names, std::string_view verb) {
-    // A Python module of its own, beside those with the kernels, may never be imported.
-    const bool is_aside = has_kernels && !file.binary->has_kernels() &&
-                          contains(base_name(file.location), ".cpython-");
-    for (const std::string& name : names) {
-      const auto version = library_stem(name) == kCudnn ? soname_version(name) : std::nullopt;
-      if (version)
-        raise(best, Need{version->first(1),
-                         text("{} {} {}", is_aside ? base_name(file.location) : "it", verb,
-                              plain_soname(name)),
-                         !is_aside});
-    }
-  };
-  for (const File* file : files) {
-    consider(*file, file->binary->dynamic.needed, "links");
-    if (const auto& inside = file->binary->version)
-      raise(best, Need{*inside, text("cuDNN {} is linked into it", inside->str()), true, true});
-  }
-  if (best) return best;
-  for (const File* file : files) consider(*file, file->binary->opens, "opens");
+  MaybeNeed best = cudnn_in_files(files);
   const Framework* framework = package != nullptr ? matrix.framework_of(package->name) : nullptr;
   if (best || framework == nullptr || !has(framework->libraries, "cuDNN")) return best;
   if (MaybeNeed required = cudnn_built_against(*package, matrix)) return required;
@@ -261,7 +266,7 @@ std::optional<Version> library_version(const File& file, const Package* package,
       (contains(fold_name(package->name), fold_name(library.key)) ||
        contains(lower(package->name),
                 replace_all(lower(library_stem(base_name(file.real))), "lib", "")));
-  const auto packaged = is_its_package ? Version::parse_prefix(package->version) : std::nullopt;
+  auto packaged = is_its_package ? Version::parse_prefix(package->version) : std::nullopt;
   if (packaged &&
       (!version || (packaged->size() > version->size() && packaged->major() == version->major())))
     return packaged;

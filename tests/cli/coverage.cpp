@@ -10,7 +10,7 @@ std::string with(int kernels, const std::string& entries, const std::string& too
       entries, {kernels_named(imgcheck::fold_name(entries).substr(2) + "k", kernels), toolkit});
 }
 
-Report judge(const Elf& elf, const std::string& target) {
+Report judge(const ElfRecipe& elf, const std::string& target) {
   const Sandbox box;
   return check(box.build("lib.so", elf), target);
 }
@@ -27,7 +27,7 @@ TEST_CASE("a fatbin with no kernel counts neither for nor against") {
 }
 
 TEST_CASE("one kernel among many empty fatbins of its shape is found") {
-  Elf elf = {Strings(40, with(0, "sm_70"))};
+  ElfRecipe elf = {Strings(40, with(0, "sm_70"))};
   elf.fatbins.push_back(with(1, "sm_70"));
   CHECK(judge(elf, "a100").problems() == "error:no-kernel-image");
 }
@@ -44,13 +44,13 @@ TEST_CASE("a sliver that loads is no coverage") {
 }
 
 TEST_CASE("a small library for Hopper with one wide helper does not pass on an A100") {
-  const Elf elf = {{with(1, kWide), with(4, "sm_90")}};
+  const ElfRecipe elf = {{with(1, kWide), with(4, "sm_90")}};
   CHECK(judge(elf, "a100").problems() == "warning:partial-coverage");
   CHECK(judge(elf, "h100").verdict() == "pass");
 }
 
 TEST_CASE("the same kernels once for each generation are a menu") {
-  const Elf menu = {
+  const ElfRecipe menu = {
       {make_fatbin("sm_75", {{"attention_sm75"}}), make_fatbin("sm_80", {{"attention_sm80"}})}};
   CHECK(judge(menu, "a100").verdict() == "pass");
   CHECK(judge(menu, "h100").coverage() == "none");
@@ -73,7 +73,7 @@ TEST_CASE("specialised fatbins") {
     CHECK(judge({{general, with(5, "sm_100a")}}, "b300").coverage() == "partial");
   }
   SUBCASE("with PTX beside several generations are not excused from being too new") {
-    const Elf vllm = {{general, with(5, "sm_80 sm_90 compute_90@8.8"), with(5, "sm_100a")}};
+    const ElfRecipe vllm = {{general, with(5, "sm_80 sm_90 compute_90@8.8"), with(5, "sm_100a")}};
     CHECK(judge(vllm, "b200,driver=570").problems() == "warning:ptx-too-new");
     CHECK(judge(vllm, "b200,driver=575").verdict() == "pass");
   }
@@ -101,8 +101,8 @@ TEST_CASE("a linked fatbin falls back on its inputs when all of them fit") {
 TEST_CASE(
     "linked code whose inputs were stripped stops the CUDA 10 runtime, as in TensorFlow 2.3") {
   const auto built_by = [](const std::string& toolkit) {
-    return Elf{.fatbins = {with(50, "sm_60 sm_70 compute_70", toolkit)},
-               .linked = {with(1, "sm_60 sm_70", toolkit)}};
+    return ElfRecipe{.fatbins = {with(50, "sm_60 sm_70 compute_70", toolkit)},
+                     .linked = {with(1, "sm_60 sm_70", toolkit)}};
   };
   const Report report = judge(built_by("10.1"), "a100");
   CHECK(report.problems() == "error:no-kernel-image warning:ptx-jit");

@@ -109,7 +109,7 @@ TEST_CASE("zstd needs driver 550") {
 
 TEST_CASE("each sign of CUDA 13 sets the driver's floor") {
   const Sandbox box;
-  Elf elf = {.fatbins = {make_fatbin("sm_80")}};
+  ElfRecipe elf = {.fatbins = {make_fatbin("sm_80")}};
   SUBCASE("the toolkit of its cubins") {
     elf.fatbins = {make_fatbin("sm_80", {.toolkit = "13.0"})};
   }
@@ -126,8 +126,8 @@ TEST_CASE("each sign of CUDA 13 sets the driver's floor") {
 
 TEST_CASE("of several runtimes that a program tries, the oldest will do") {
   const Sandbox box;
-  const Elf elf = {.fatbins = {make_fatbin("sm_80")},
-                   .strings = {"libcudart.so.13", "libcudart.so.12"}};
+  const ElfRecipe elf = {.fatbins = {make_fatbin("sm_80")},
+                         .strings = {"libcudart.so.13", "libcudart.so.12"}};
   CHECK(check(box.build("lib.so", elf), "a100,driver=575").verdict() == "pass");
 }
 

@@ -24,7 +24,7 @@ class Layout {
         add_library(text("d{}/{}", directory, name_of(name)), name);
       }
     }
-    Elf program = elf_for(-1);
+    ElfRecipe program = elf_for(-1);
     program.fatbins = {make_fatbin("sm_80")};
     program.source = "int main(void) { return 0; }";
     program.flags.push_back("-Wl,--allow-shlib-undefined");
@@ -71,8 +71,8 @@ class Layout {
     return imgcheck::join(directories, ":");
   }
 
-  Elf elf_for(int name) {
-    Elf elf{.flags = {}};
+  ElfRecipe elf_for(int name) {
+    ElfRecipe elf{.flags = {}};
     for (int other = name + 1; other < kNames; ++other) {
       if (other == 0 || one_in(2)) elf.needed.push_back(name_of(other));
     }
@@ -83,7 +83,7 @@ class Layout {
   }
 
   void add_library(const std::string& path, int name) {
-    Elf elf = elf_for(name);
+    ElfRecipe elf = elf_for(name);
     elf.soname = name_of(name);
     elf.flags = elf.flags + Strings{"-shared", "-nostdlib"};
     const std::string built = box_.build(one_in(5) ? "store/" + path : path, elf);

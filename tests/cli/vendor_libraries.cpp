@@ -48,7 +48,7 @@ TEST_CASE("cuDNN before 9 fails on a later generation, whatever PTX it holds") {
 
 TEST_CASE("cuDNN is judged when it is only named") {
   const Sandbox box;
-  Elf elf = {.fatbins = {make_fatbin("sm_70 compute_70@6.4", {.toolkit = "10.1"})}};
+  ElfRecipe elf = {.fatbins = {make_fatbin("sm_70 compute_70@6.4", {.toolkit = "10.1"})}};
   SUBCASE("as a dependency") { elf.needed = {"libcudnn.so.7"}; }
   SUBCASE("as a string") { elf.strings = {"libcudnn.so.7"}; }
   SUBCASE("in the build's own record") {

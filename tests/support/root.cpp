@@ -18,11 +18,11 @@ Root::Root() {
 }
 
 std::string Root::add(const std::string& relative, const Library& library) const {
-  Elf elf{.needed = library.needed,
-          .strings = library.strings,
-          .soname = library.soname,
-          .source = library.source,
-          .flags = Strings{"-shared", "-nostdlib"} + library.against};
+  ElfRecipe elf{.needed = library.needed,
+                .strings = library.strings,
+                .soname = library.soname,
+                .source = library.source,
+                .flags = Strings{"-shared", "-nostdlib"} + library.against};
   if (elf.soname.empty()) elf.soname = imgcheck::base_name(relative);
   if (!library.code.empty())
     elf.fatbins = {make_fatbin(library.code, {.toolkit = library.toolkit})};

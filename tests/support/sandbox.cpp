@@ -53,7 +53,7 @@ std::string Sandbox::link(const std::string& relative, const std::string& target
   return path(relative);
 }
 
-std::string Sandbox::build(const std::string& relative, const Elf& elf) const {
+std::string Sandbox::build(const std::string& relative, const ElfRecipe& elf) const {
   std::string assembly;
   int count = 0;
   const auto add = [&](const char* section, const Strings& blobs, int wrapper_version) {

@@ -5,7 +5,7 @@
 
 namespace testing {
 
-struct Elf {
+struct ElfRecipe {
   Strings fatbins;      ///< In .nv_fatbin.
   Strings linked;       ///< The same, as the outputs of a device link.
   Strings relocatable;  ///< In __nv_relfatbin.
@@ -29,7 +29,7 @@ class Sandbox {
   // Each of these makes the directories that it needs, and returns the whole path.
   std::string write(const std::string& relative, const std::string& bytes) const;
   std::string link(const std::string& relative, const std::string& target) const;
-  std::string build(const std::string& relative, const Elf& elf) const;
+  std::string build(const std::string& relative, const ElfRecipe& elf) const;
   /// A library with one fatbin.
   std::string library(const std::string& relative, const std::string& entries,
                       const FatbinOptions& options = {}) const;
