@@ -128,6 +128,8 @@ TEST_CASE("TensorFlow needs the libraries that it opens by name") {
     root.add(kSystem + "/lib" + name);
   CHECK_HAS(root.check().message("missing-library"), "libcudnn.so.8");
   root.add(kSystem + "/libcudnn.so.8");
+  CHECK(root.check().finding("compiler-missing", "severity") == "note");
+  root.write(kSite + "/tensorflow-2.6.0.dist-info/METADATA", "Name: tensorflow\nVersion: 2.11.0\n");
   CHECK(root.check().problems() == "warning:compiler-missing");
   root.write("cuda/nvvm/libdevice/libdevice.10.bc", "BC");
   CHECK(root.check("a100", {"XLA_FLAGS=--other --xla_gpu_cuda_data_dir=/cuda"}).verdict() ==

@@ -49,7 +49,8 @@ inline int fault(const std::string& function) {
   const std::string setting = variable("FAKE_FAULT");
   if (!setting.starts_with(function + ":")) return 0;
   const std::string what = setting.substr(function.size() + 1);
-  if (what == "crash") std::raise(SIGSEGV);
+  // A sanitizer would turn the signal into an exit.
+  if (what == "crash" && std::signal(SIGSEGV, SIG_DFL) != SIG_ERR) std::raise(SIGSEGV);
   while (what == "hang") pause();
   return what == "wrong" ? kWrongValues : std::stoi(what);
 }
