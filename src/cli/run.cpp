@@ -1,5 +1,7 @@
 #include "cli/run.hpp"
 
+#include <malloc.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
@@ -53,6 +55,12 @@ std::string help() {
          "\nExit status: 0 runs, 1 incompatible, 2 could not check, 3 the host is at fault.\n";
 }
 
+/// malloc reserves 64 MB for each thread, which under `ulimit -v` would leave none to use.
+void spare_address_space() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) mallopt(M_ARENA_MAX, 1);
+}
+
 Strings command_names() {
   Strings names;
   for (const Command& command : kCommands) names.emplace_back(command.name);
@@ -103,6 +111,7 @@ int run(const Strings& arguments) noexcept {
   if (!arguments.empty() && arguments.front() == kProbeArgument)
     run_probe_child({arguments.begin() + 1, arguments.end()});
   report_failed_writes();
+  spare_address_space();
   const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
   const Strings wrapped(dashes == arguments.end() ? dashes : dashes + 1, arguments.end());
   // Before anything else is looked at, so that it gets past any mistake.

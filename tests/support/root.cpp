@@ -13,6 +13,7 @@ Root::Root() {
   write("etc/os-release", "ID=debian\n");
   write(kSystem + "/.keep", "");
   link("lib", "usr/lib");
+  write("usr/lib/ld-test.so.2", "By this name, an archive of it is taken for a root.");
   write("etc/ld.so.conf", "include /etc/ld.so.conf.d/*.conf\n");
   write("etc/ld.so.conf.d/system.conf", "/" + kSystem + "\n");
 }
@@ -56,9 +57,16 @@ void Root::add_torch(Library main) const {
 }
 
 Report Root::check(const std::string& target, const Strings& variables) const {
-  Strings arguments = {"-v", "--root", path(), "--target", target};
+  Strings arguments = {"-v", "--no-cache", "--target", target};
   for (const std::string& variable : variables) arguments.push_back("--env=" + variable);
-  return Report(arguments);
+  Report report(arguments + Strings{"--root", path()});
+  const Sandbox elsewhere;
+  must_run({"tar", "-C", path(), "-cf", elsewhere.path("root.tar"), "."});
+  const std::string streamed =
+      Report(arguments + Strings{elsewhere.path("root.tar")}).at("/targets");
+  CHECK(imgcheck::replace_all(streamed, elsewhere.path("root.tar"), path()) ==
+        report.at("/targets"));
+  return report;
 }
 
 }  // namespace testing

@@ -35,7 +35,7 @@ class Root : public Sandbox {
                const Strings& requirements = {}) const;
   /// PyTorch, whose libtorch_cuda.so is `main`.
   void add_torch(Library main = {}) const;
-  /// `variables` are NAME=VALUE.
+  /// `variables` are NAME=VALUE. It also checks that a tar file of the root gives the same report.
   Report check(const std::string& target = "a100", const Strings& variables = {}) const;
 };
 

@@ -27,7 +27,7 @@ def header(name, size):
 
 class Limits(Case):
     def over(self, cause, source, *options):
-        self.refused(cause, source, "--target=t4", "--jobs=2", *options, preexec_fn=ONE_GIGABYTE)
+        self.refused(cause, source, "--target=t4", "--jobs=8", *options, preexec_fn=ONE_GIGABYTE)
 
     def test_decompression_bomb(self):
         zeros = run("zstd", "-c", input=bytes(64 << 20))
