@@ -1,14 +1,6 @@
 #include "target/toml_tables.hpp"
 
-#define TOML_ENABLE_FORMATTERS 0
-// toml++ 3.3 asserts what bad input can break, and under NDEBUG lets the compiler assume it. With
-// neither, it reports the error.
-#define TOML_ASSERT(condition) static_cast<void>(0)
-#pragma push_macro("NDEBUG")
-#undef NDEBUG
-#include <toml++/toml.h>
-#pragma pop_macro("NDEBUG")
-
+#include "target/toml.hpp"
 #include "util/error.hpp"
 #include "util/format.hpp"
 

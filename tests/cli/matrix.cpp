@@ -42,6 +42,8 @@ TEST_CASE("a mistake in an overlay is named with its line") {
       {"[cuda.13.6]\nptx_isa = '9.6'\n", "needs quotes: [cuda.\"13.6\"]"},
       {"[instance.x]\ngpu = 'h1000'\n", "is not a known GPU"},
       {"[$a]\n", "m.toml:1: "},
+      {"caf\u00e9 = 1\n", "m.toml:1: "},
+      {"t\ufef8 = 1\n", "m.toml:1: "},
       {"a" + imgcheck::replace_all(std::string(100000, '.'), ".", ".a") + " = 1",
        "more dots than the limit"},
       {"format = 2\n", "upgrade imgcheck"},

@@ -1,7 +1,7 @@
 """Builds the Dockerfiles of docker/ with buildah, on a base made of this machine's shell."""
 
 import json
-import os
+
 import re
 import shutil
 import subprocess
@@ -11,8 +11,18 @@ from pathlib import Path
 from support import BUILD, IMGCHECK, ROOT, SANITIZED, Case, needs, ops, run
 
 
+def may_mount():
+    return (
+        subprocess.run(["unshare", "--mount", "true"], capture_output=True, check=False).returncode
+        == 0
+    )
+
+
 @needs("buildah")
-@unittest.skipIf(os.getuid() != 0 or SANITIZED, "it needs root, and a build without sanitizers")
+@unittest.skipIf(SANITIZED, "the image would lack the sanitizer's set-up")
+@unittest.skipUnless(
+    may_mount(), "buildah needs to mount, as root outside a chroot or container may"
+)
 class Dockerfiles(Case):
     def buildah(self, *arguments, status=0):
         storage = [
