@@ -1,7 +1,6 @@
 """Builds the Dockerfiles of docker/ with buildah, on a base made of this machine's shell."""
 
 import json
-
 import re
 import shutil
 import subprocess
