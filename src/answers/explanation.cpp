@@ -1,5 +1,7 @@
 #include "answers/explanation.hpp"
 
+#include <map>
+
 #include "util/error.hpp"
 #include "util/format.hpp"
 

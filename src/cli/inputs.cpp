@@ -9,6 +9,7 @@
 
 #include "image/locate.hpp"
 #include "scan/inventory_file.hpp"
+#include "util/error.hpp"
 #include "util/files.hpp"
 
 namespace imgcheck {

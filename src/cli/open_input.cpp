@@ -8,6 +8,7 @@
 #include "scan/scanner.hpp"
 #include "stack/essentials.hpp"
 #include "stack/hints.hpp"
+#include "util/error.hpp"
 #include "util/files.hpp"
 #include "util/format.hpp"
 #include "util/phrases.hpp"

@@ -2,6 +2,7 @@
 
 #include "loader/driver_files.hpp"
 #include "loader/library_cache.hpp"
+#include "scan/facts.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {
