@@ -30,9 +30,8 @@ std::string markdown_grid(const Grid& grid) {
   std::string table = "|";
   std::string rule = "| --- |";
   for (const GridColumn& column : grid.columns) {
-    table +=
-        text(" | {}<br>{}{}", escape_markdown(column.label.substr(0, column.label.find('@'))),
-             column.driver(), column.count() > 1 ? "<br>" + counted(column.count(), "node") : "");
+    table += text(" | {}<br>{}{}", escape_markdown(column.heading()), column.driver(),
+                  column.count() > 1 ? "<br>" + counted(column.count(), "node") : "");
     rule += " :-: |";
   }
   table += " |\n" + rule + "\n";

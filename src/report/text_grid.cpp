@@ -44,7 +44,7 @@ void add_grid(Page& page, const Grid& grid) {
   std::vector<ColouredRow> rows = {
       {{"", Colour::bold}}, {{"driver", Colour::plain}}, {{"nodes", Colour::plain}}};
   for (const GridColumn& column : grid.columns) {
-    rows[0].emplace_back(column.label.substr(0, column.label.find('@')), Colour::bold);
+    rows[0].emplace_back(column.heading(), Colour::bold);
     rows[1].emplace_back(column.driver(), Colour::plain);
     rows[2].emplace_back(std::to_string(column.count()), Colour::plain);
   }
