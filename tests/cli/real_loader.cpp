@@ -12,6 +12,7 @@ namespace {
 
 constexpr int kDirectories = 4;
 constexpr int kNames = 4;
+constexpr unsigned long kLayouts = 40;
 
 class Layout {
  public:
@@ -101,11 +102,12 @@ class Layout {
 
 TEST_CASE("each library resolves as it does for the real loader") {
   const char* more = std::getenv("LOADER_LAYOUTS");
-  const auto layouts = more != nullptr ? std::stoul(more) : 40;
+  const auto layouts = std::max(kLayouts, more != nullptr ? std::stoul(more) : 0);
   int compared = 0;
   for (unsigned seed = 1; seed <= layouts; ++seed) {
     CAPTURE(seed);
     compared += Layout(seed).compare();
   }
-  CHECK(compared > layouts);
+  // Many layouts do not start, and those compare no names.
+  CHECK(compared > kLayouts);
 }
