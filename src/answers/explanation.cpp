@@ -47,9 +47,7 @@ std::size_t match_length(const std::string& folded, const KnownError& error) {
 /// A number alone, or after "error", "code", "status" or "returned".
 bool has_number(const std::string& question, const KnownError& error) {
   const std::string lowered = lower(question);
-  const std::string library = contains(lowered, "cudnn")    ? "cuDNN"
-                              : contains(lowered, "cublas") ? "cuBLAS"
-                                                            : "CUDA";
+  const std::string library = library_named_in(lowered);
   const auto parts = words(lowered, " \t\r\n:=(),.;");
   for (std::size_t index = 0; index < parts.size(); ++index) {
     const bool is_code =

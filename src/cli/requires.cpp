@@ -27,13 +27,15 @@ std::vector<Requirements> requirements_of_inputs(const Options& options, std::si
   for (const Input& input : inputs) {
     const OpenInput opened = reader.open(input);
     std::map<Cpu, Inventory> inventories;
+    std::map<Cpu, Judge> judges;
     Requirements& requirements = all.emplace_back(Requirements{opened.name()});
     for (const Target& target : targets) {
       const Cpu platform = opened.choose(target.cpu);
-      if (!inventories.contains(platform))
+      if (!judges.contains(platform)) {
         inventories[platform] = reader.read(opened, platform, states).first;
-      requirements.support.push_back(
-          find_support(Judge(inventories[platform], matrix, Detail::verdict), target));
+        judges.try_emplace(platform, inventories[platform], matrix, Detail::verdict);
+      }
+      requirements.support.push_back(find_support(judges.at(platform), target));
     }
     if (inventories.size() == 1) requirements.cpu = inventories.begin()->second.cpu;
   }

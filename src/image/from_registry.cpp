@@ -28,8 +28,8 @@ class RegistryStore final : public Store {
 
 }  // namespace
 
-Located locate_in_registry(const std::string& reference, const ReadSettings& settings) {
-  const Reference parsed = parse_reference(reference);
+Located locate_in_registry(const std::string& rest, const ReadSettings& settings) {
+  const Reference parsed = parse_reference(rest);
   const auto store = std::make_shared<RegistryStore>(parsed, settings);
   const Json top = parse_json_or_null(store->document({parsed.digest}, Store::Part::manifest));
   if (!top.is_object()) throw Error(parsed.host + " answers with something that is not a manifest");

@@ -10,7 +10,7 @@
 #include "registry/reference.hpp"
 #include "source/directory_tree.hpp"
 #include "stream/decompress.hpp"
-#include "stream/program_stream.hpp"
+
 #include "util/format.hpp"
 
 namespace imgcheck {
@@ -54,53 +54,22 @@ Located locate_path(const std::string& path, const std::string& wanted,
   return already_open(open_path(path, {}));
 }
 
-/// "PATH[:NAME]"
-Located locate_named(const std::string& rest, const ReadSettings& settings) {
-  const std::size_t colon = exists(rest) ? std::string::npos : rest.find(':');
-  return locate_path(rest.substr(0, colon),
-                     colon == std::string::npos ? "" : rest.substr(colon + 1), settings);
-}
-
-Located locate_in_local_store(const char* program, const std::string& name,
-                              const ReadSettings& settings) {
-  if (name.empty() || name.starts_with('-')) throw Error("that is not the name of an image");
-  const auto budget = settings.new_budget();
-  ProgramStream saved({program, "save", name}, "", *budget);
-  return locate_in_stream(saved, "", settings, budget);
-}
-
-Located locate_in_docker(const std::string& name, const ReadSettings& settings) {
-  return locate_in_local_store("docker", name, settings);
-}
-
-Located locate_in_podman(const std::string& name, const ReadSettings& settings) {
-  return locate_in_local_store("podman", name, settings);
-}
-
 struct Transport {
   std::string_view prefix;
   Located (*locate)(const std::string& rest, const ReadSettings&);
 };
 
-/// skopeo's and syft's. They disagree on what a directory holds, so the content decides.
-constexpr std::array kTransports = {
-    Transport{"docker://", locate_in_registry},
-    Transport{"registry:", locate_in_registry},
-    Transport{"docker-daemon:", locate_in_docker},
-    Transport{"docker:", locate_in_docker},
-    Transport{"containers-storage:", locate_in_podman},
-    Transport{"podman:", locate_in_podman},
-    Transport{"docker-archive:", locate_named},
-    Transport{"oci-archive:", locate_named},
-    Transport{"oci-dir:", locate_named},
-    Transport{"oci:", locate_named},
-    Transport{"dir:", locate_named},
-    Transport{"file:", locate_named},
-    Transport{"sif:", locate_named},
-    Transport{"singularity:", locate_named},
-};
+#define IMGCHECK_MAKE_TRANSPORT(prefix, name) Transport{prefix, locate_in_##name},
+constexpr std::array kTransports = {IMGCHECK_TRANSPORTS(IMGCHECK_MAKE_TRANSPORT)};
 
 }  // namespace
+
+/// "PATH[:NAME]"
+Located locate_in_path(const std::string& rest, const ReadSettings& settings) {
+  const std::size_t colon = exists(rest) ? std::string::npos : rest.find(':');
+  return locate_path(rest.substr(0, colon),
+                     colon == std::string::npos ? "" : rest.substr(colon + 1), settings);
+}
 
 Located locate(const std::string& argument, const ReadSettings& settings) {
   if (argument == "-" || exists(argument)) return locate_path(argument, "", settings);

@@ -6,7 +6,29 @@
 
 namespace imgcheck {
 
-Located locate_in_registry(const std::string& reference, const ReadSettings& settings);
+// A new kind is a file that defines locate_in_NAME(), and a line here. The prefixes are skopeo's
+// and syft's. Those two disagree on what a directory holds, so for a path the content decides.
+// clang-format off
+#define IMGCHECK_TRANSPORTS(TRANSPORT) \
+  TRANSPORT("docker://", registry) \
+  TRANSPORT("registry:", registry) \
+  TRANSPORT("docker-daemon:", docker) \
+  TRANSPORT("docker:", docker) \
+  TRANSPORT("containers-storage:", podman) \
+  TRANSPORT("podman:", podman) \
+  TRANSPORT("docker-archive:", path) \
+  TRANSPORT("oci-archive:", path) \
+  TRANSPORT("oci-dir:", path) \
+  TRANSPORT("oci:", path) \
+  TRANSPORT("dir:", path) \
+  TRANSPORT("file:", path) \
+  TRANSPORT("sif:", path) \
+  TRANSPORT("singularity:", path)
+// clang-format on
+
+#define IMGCHECK_DECLARE_TRANSPORT(prefix, name) \
+  Located locate_in_##name(const std::string& rest, const ReadSettings& settings);
+IMGCHECK_TRANSPORTS(IMGCHECK_DECLARE_TRANSPORT)
 
 bool is_layout(const Tree& directory);
 Located locate_in_directory(const std::string& path, const std::string& wanted,

@@ -61,7 +61,7 @@ class Linker {
       if (base_name(file.location).starts_with(stem)) paths.push_back(file.location);
     }
     Strings directories = searched;
-    for (const std::string& pattern : wheel_directories()) {
+    for (const std::string& pattern : matrix_.wheel_directories) {
       for (std::string& directory : startup_.sites().find(sites, pattern))
         directories.push_back(std::move(directory));
     }
@@ -85,10 +85,11 @@ class Linker {
                     const Strings& sites) {
     for (const std::string& path : copies_of(link.name, sites, link.searched))
       link.elsewhere.push_back(system_.shown_path(path));
-    const bool in_wheel = std::any_of(
-        wheel_directories().begin(), wheel_directories().end(), [&](const std::string& directory) {
-          return !startup_.sites().find(sites, join_path(directory, link.name)).empty();
-        });
+    const bool in_wheel =
+        std::any_of(matrix_.wheel_directories.begin(), matrix_.wheel_directories.end(),
+                    [&](const std::string& directory) {
+                      return !startup_.sites().find(sites, join_path(directory, link.name)).empty();
+                    });
     if (in_wheel) link.remedy = startup_.preload_call(component, entry);
     const Framework* framework = component != nullptr ? component->framework : nullptr;
     if (framework != nullptr && matches_any(framework->optional_libraries, link.name))

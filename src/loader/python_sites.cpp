@@ -5,10 +5,6 @@
 
 namespace imgcheck {
 
-bool is_site_directory(std::string_view directory) {
-  return directory.ends_with("/site-packages") || directory.ends_with("/dist-packages");
-}
-
 Strings find_python_sites(const Tree& tree, const Environment& environment) {
   Strings sites;
   const auto add = [&](std::string_view path) {

@@ -10,7 +10,6 @@ namespace imgcheck {
 /// PYTHONPATH, the active venv or conda environment, each Python on PATH, and the usual places.
 Strings find_python_sites(const Tree& tree, const Environment& environment);
 
-bool is_site_directory(std::string_view directory);
 /// "/opt/venv" for "/opt/venv/lib/python3.12/site-packages". Empty for any other kind of directory.
 std::string prefix_of_site(const std::string& site);
 /// The interpreter of a site. Empty when there is none.

@@ -18,12 +18,6 @@ std::string own_site(const File& file, const Package* package) {
 
 }  // namespace
 
-const Strings& wheel_directories() {
-  static const Strings patterns = {"nvidia/*/lib", "cusparselt/lib", "cutensor/lib",
-                                   "tensorrt_libs"};
-  return patterns;
-}
-
 Sites::Sites(System& system, const Inventory& inventory) : system_(system), inventory_(inventory) {
   if (!system.is_alone()) shared_ = find_python_sites(system.tree(), system.environment());
   for (const File& file : inventory.files) {

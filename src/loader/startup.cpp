@@ -88,7 +88,7 @@ std::function<std::string(const std::string&)> Startup::wheel_finder(
     const Strings& sites, const Framework& framework) const {
   return [this, sites, &framework](const std::string& name) -> std::string {
     if (!matches_any(framework.preloads, library_stem(name))) return "";
-    for (const std::string& directory : wheel_directories()) {
+    for (const std::string& directory : matrix_.wheel_directories) {
       const Strings found = sites_.find(sites, join_path(directory, name));
       if (!found.empty()) return found.front();
     }

@@ -22,9 +22,6 @@ class Sites {
   Strings shared_;
 };
 
-/// The directories of a site in which NVIDIA's wheels put their libraries.
-const Strings& wheel_directories();
-
 class Startup {
  public:
   Startup(System& system, const Inventory& inventory, const Matrix& matrix)

@@ -5,6 +5,7 @@
 
 #include "probe/convolution.hpp"
 #include "probe/libraries.hpp"
+#include "scan/versions.hpp"
 #include "util/format.hpp"
 
 namespace imgcheck {
@@ -117,9 +118,7 @@ class Session {
 
 Version cudnn_version(const SharedLibrary& cudnn) {
   const auto number = cudnn.call<std::size_t>("cudnnGetVersion");
-  const std::size_t scale = number >= 90000 ? 10000 : 1000;
-  return Version::parse(text("{}.{}.{}", number / scale, number % scale / 100, number % 100))
-      .value_or(Version());
+  return cudnn_version_from(static_cast<std::uint32_t>(number)).value_or(Version());
 }
 
 void convolve_once(const Driver& driver, const SharedLibrary& cudnn) {

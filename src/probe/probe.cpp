@@ -6,6 +6,7 @@
 #include "probe/recorder.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
+#include "util/format.hpp"
 
 namespace imgcheck {
 namespace {
@@ -101,30 +102,39 @@ ProbeSettings Probe::remaining() const {
   return settings;
 }
 
-/// Two copies of a library cannot be loaded in one process.
-void Probe::try_other_stacks(Host& host) const {
-  const auto has_stack = [](std::size_t stack) {
-    return [stack](const HostGpu& gpu) { return stack < gpu.plan.stacks.size(); };
+/// Tries one of each GPU's stacks in a process of its own.
+void Probe::try_stack(std::size_t stack, Host& host) const {
+  const auto stack_of = [&](const HostGpu& gpu) {
+    const auto& stacks = host.gpus.at(gpu.index).plan.stacks;
+    return stack < stacks.size() ? stacks[stack] : std::vector<LibraryTrial>();
   };
-  for (std::size_t stack = 1; std::any_of(host.gpus.begin(), host.gpus.end(), has_stack(stack)) &&
-                              Clock::now() < deadline_;
-       ++stack) {
-    const Host other = Probe(remaining())
-                           .run(
-                               [&](const Host&, const HostGpu& gpu) {
-                                 const HostGpu& planned = host.gpus.at(gpu.index);
-                                 return has_stack(stack)(planned)
-                                            ? ProbePlan{.stacks = {planned.plan.stacks[stack]}}
-                                            : ProbePlan();
-                               },
-                               false);
-    for (const HostGpu& gpu : other.gpus) {
-      HostGpu& merged = host.gpus.at(gpu.index);
-      std::copy_if(gpu.steps.begin(), gpu.steps.end(), std::back_inserter(merged.steps),
-                   [](const Step& step) { return !step.library.empty(); });
-      merged.library_versions.insert(gpu.library_versions.begin(), gpu.library_versions.end());
+  const auto planner = [&](const Host&, const HostGpu& gpu) {
+    return ProbePlan{.stacks = {stack_of(gpu)}};
+  };
+  const bool has_time = Clock::now() < deadline_;
+  for (const HostGpu& gpu :
+       has_time ? Probe(remaining()).run(planner, false).gpus : std::vector<HostGpu>()) {
+    HostGpu& merged = host.gpus.at(gpu.index);
+    std::copy_if(gpu.steps.begin(), gpu.steps.end(), std::back_inserter(merged.steps),
+                 [](const Step& step) { return !step.library.empty(); });
+    merged.library_versions.insert(gpu.library_versions.begin(), gpu.library_versions.end());
+  }
+  for (HostGpu& gpu : host.gpus) {
+    for (const LibraryTrial& trial : stack_of(gpu)) {
+      if (std::none_of(gpu.steps.begin(), gpu.steps.end(),
+                       [&](const Step& step) { return step.library == trial.files.back(); }))
+        gpu.plan.skipped.push_back(
+            {text("{} of {}", trial.name, trial.user), Step::Status::skipped, "", 0,
+             has_time ? "the probe did not get that far" : "--timeout had run out"});
     }
   }
+}
+
+/// Two copies of a library cannot be loaded in one process.
+void Probe::try_other_stacks(Host& host) const {
+  std::size_t most = 0;
+  for (const HostGpu& gpu : host.gpus) most = std::max(most, gpu.plan.stacks.size());
+  for (std::size_t stack = 1; stack < most; ++stack) try_stack(stack, host);
 }
 
 /// With compiling forbidden, the driver tells at once that it would have taken a fatbin's PTX.

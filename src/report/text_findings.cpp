@@ -40,7 +40,8 @@ std::vector<Group> fold(const std::vector<Issue>& issues, const Page& page) {
   return groups;
 }
 
-void add_group(Page& page, const Group& group, const Strings& lines) {
+void add_group(Page& page, const Group& group, const Strings& evidence,
+               const Strings& advice = {}) {
   const Finding& finding = group.front()->finding;
   const Colour for_problem = finding.severity == Severity::error ? Colour::red : Colour::yellow;
   page.add(label_of(finding), finding.is_problem() ? for_problem : Colour::cyan)
@@ -49,12 +50,9 @@ void add_group(Page& page, const Group& group, const Strings& lines) {
   if (!group.front()->scope.empty()) page.item(group.front()->scope);
   Strings others;
   for (const Issue* other : std::span(group).subspan(1)) add_once(others, other->finding.subject);
-  const auto advice = std::find_if(lines.begin(), lines.end(), [](const std::string& line) {
-    return line.starts_with("you would see: ") || line.starts_with("fix: ");
-  });
-  for (const std::string& line : std::span(lines.begin(), advice)) page.item(line);
+  for (const std::string& line : evidence) page.item(line);
   if (!others.empty()) page.item("the same goes for " + listed(others, 6));
-  for (const std::string& line : std::span(advice, lines.end())) page.item(line);
+  for (const std::string& line : advice) page.item(line);
 }
 
 }  // namespace
@@ -70,7 +68,7 @@ void add_findings(Page& page, const std::vector<Issue>& issues) {
     if (page.verbose() || (index < kMostInFull && finding.waiver.empty() &&
                            (finding.severity == Severity::error || !has_error))) {
       page.gap();
-      add_group(page, groups[index], lines_of(finding));
+      add_group(page, groups[index], evidence_of(finding), advice_of(finding));
       page.gap();
       shown += groups[index].size();
     } else if (!finding.waiver.empty()) {

@@ -1,5 +1,6 @@
 #include "report/wording.hpp"
 
+#include "stream/digest.hpp"
 #include "util/format.hpp"
 #include "util/phrases.hpp"
 
@@ -33,22 +34,33 @@ std::string message_of(const Finding& finding) {
   return finding.title + (parts.empty() ? "" : ": " + join(parts, "; "));
 }
 
-Strings lines_of(const Finding& finding) {
+Strings evidence_of(const Finding& finding) {
   Strings lines;
   if (!finding.path.empty() && !contains(finding.title, finding.path))
     lines.push_back("in " + finding.path);
   if (finding.layer) {
     const auto& [number, origin] = *finding.layer;
-    lines.push_back(text("from layer {} ({}){}{}", number, origin.digest.substr(0, 19),
+    lines.push_back(text("from layer {} ({}){}{}", number, short_digest(origin.digest),
                          origin.step.empty() ? "" : ": ", origin.step));
   }
   lines.insert(lines.end(), finding.details.begin(), finding.details.end());
   if (!finding.excuse.empty())
     lines.push_back(text("only a {}: {}", name_of(finding.severity), finding.excuse));
   if (!finding.waiver.empty()) lines.push_back("waived: " + finding.waiver);
+  return lines;
+}
+
+Strings advice_of(const Finding& finding) {
+  Strings lines;
   if (!finding.symptom.empty() && finding.severity > Severity::note)
     lines.push_back("you would see: " + finding.symptom);
   if (!finding.help.empty()) lines.push_back("fix: " + finding.help);
+  return lines;
+}
+
+Strings lines_of(const Finding& finding) {
+  Strings lines = evidence_of(finding);
+  for (std::string& line : advice_of(finding)) lines.push_back(std::move(line));
   return lines;
 }
 
@@ -68,10 +80,6 @@ Strings complaints_about_waivers(const Result& result) {
                                 counted(waiver.findings, "finding")));
   }
   return complaints;
-}
-
-std::string package_title(const std::string& package, const std::string& version) {
-  return std::string(trim(package + " " + version));
 }
 
 std::string escape_markup(std::string_view plain) {

@@ -13,14 +13,15 @@ std::string shouted(Verdict verdict);
 std::string label_of(const Finding& finding);
 /// The title with its details, as one sentence.
 std::string message_of(const Finding& finding);
-/// All that is said below a finding's title.
+/// Where it is, and what was found.
+Strings evidence_of(const Finding& finding);
+/// What the user would have met, and the fix.
+Strings advice_of(const Finding& finding);
+/// Both: all that is said below a finding's title.
 Strings lines_of(const Finding& finding);
 std::string describe(const FleetFix& fix);
 /// Those that have expired or match nothing.
 Strings complaints_about_waivers(const Result& result);
-/// "torch 2.11.0"
-std::string package_title(const std::string& package, const std::string& version);
-
 /// For XML and HTML, in text and in attributes. Control characters are written out.
 std::string escape_markup(std::string_view plain);
 

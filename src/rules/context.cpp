@@ -3,11 +3,12 @@
 #include "rules/loaded_driver.hpp"
 #include "rules/weights.hpp"
 #include "util/path.hpp"
+#include "util/phrases.hpp"
 
 namespace imgcheck {
 
 std::string title_of(const Component& component) {
-  return component.version.empty() ? component.name : component.name + " " + component.version;
+  return package_title(component.name, component.version);
 }
 
 Finding finding_about(const Component& component, std::string rule, Severity severity,

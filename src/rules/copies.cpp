@@ -41,7 +41,7 @@ std::string help_to_avoid(std::size_t file, const Running& running, const Contex
 std::string describe_rivals(const File& file, const Inventory& inventory) {
   Strings names;
   const auto add = [&](const Package& package) {
-    names.push_back(package.name + " " + package.version);
+    names.push_back(package_title(package.name, package.version));
   };
   if (file.package) add(inventory.packages[*file.package]);
   for (const std::size_t rival : file.rival_packages) add(inventory.packages[rival]);

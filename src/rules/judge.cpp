@@ -25,6 +25,14 @@ bool is_worse(const Findings& findings, const Findings& baseline) {
          std::any_of(findings.begin(), findings.end(), is_new);
 }
 
+void excuse_unverified(std::span<Finding> findings) {
+  for (Finding& finding : findings) {
+    if (finding.severity != Severity::error || finding.blame != Blame::image) continue;
+    finding.severity = Severity::warning;
+    finding.excuse = "the matrix's entry for this target is unverified";
+  }
+}
+
 FileResult describe_file(const File& file, const Inventory& inventory) {
   const Package* package = inventory.package_of(file);
   if (package == nullptr) return {file.path, std::string(base_name(file.location))};
@@ -126,14 +134,10 @@ SourceResult Judge::describe_source() const {
 Findings Judge::findings_for(const Context& context) const {
   Findings findings;
   for (const RuleFamily& family : rule_families()) {
+    const std::size_t first = findings.size();
     for (const auto check : family.for_target) check(context, findings);
-  }
-  for (Finding& finding : findings) {
-    if (!context.target.verified && finding.severity == Severity::error &&
-        finding.blame == Blame::image) {
-      finding.severity = Severity::warning;
-      finding.excuse = "the matrix's entry for this target is unverified";
-    }
+    if (!context.target.verified && family.rests_on_gpu)
+      excuse_unverified(std::span(findings).subspan(first));
   }
   findings.insert(findings.begin(), source_findings_.begin(), source_findings_.end());
   for (Finding& finding : findings) {

@@ -105,14 +105,17 @@ void check_missing_libraries(const Context& context, Findings& findings) {
 }  // namespace
 
 RuleFamily missing_libraries_rules() {
-  return {.for_target = {check_missing_libraries},
-          .rules = {
+  return {
+      .for_target = {check_missing_libraries},
+      .rules =
+          {
               {"missing-library", "A library that GPU code needs would not be found.",
                "Names are resolved as glibc's loader does it, with what the framework preloads and "
                "opens by name. -v shows each choice and its reason. A source on its own lists what "
                "it needs from outside instead.",
                "Install it, or put its directory on the search path."},
-          }};
+          },
+      .rests_on_gpu = false};
 }
 
 }  // namespace imgcheck

@@ -126,13 +126,15 @@ void check_missing_symbols(const Context& context, Findings& findings) {
 
 RuleFamily missing_symbols_rules() {
   return {.for_target = {check_missing_symbols},
-          .rules = {
-              {"missing-symbol",
-               "The copy of a library that would be loaded lacks a symbol or a version.",
-               "Typical causes are an old nvJitLink or NCCL that wins the search, an extension "
-               "built for another PyTorch, and a base image with too old a glibc.",
-               "Have the right copy win, or install builds that match each other."},
-          }};
+          .rules =
+              {
+                  {"missing-symbol",
+                   "The copy of a library that would be loaded lacks a symbol or a version.",
+                   "Typical causes are an old nvJitLink or NCCL that wins the search, an extension "
+                   "built for another PyTorch, and a base image with too old a glibc.",
+                   "Have the right copy win, or install builds that match each other."},
+              },
+          .rests_on_gpu = false};
 }
 
 }  // namespace imgcheck

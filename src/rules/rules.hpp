@@ -11,6 +11,8 @@ struct RuleFamily {
   std::vector<void (*)(const SourceContext&, Findings&)> for_source;
   std::vector<void (*)(const Context&, Findings&)> for_target;
   std::vector<Rule> rules;
+  /// False when its findings hold whatever the GPU is.
+  bool rests_on_gpu = true;
 };
 
 // A new family is a file that defines NAME_rules(), and a line here. Findings of one severity are

@@ -13,13 +13,15 @@
 namespace imgcheck {
 namespace {
 
+Symbols read_symbols(const OpenFile& file) {
+  Symbols symbols;
+  ElfFile::for_each(file, [&](const ElfFile& elf) { symbols = Symbols(elf); });
+  return symbols;
+}
+
 // Each of these makes one note.
 
-std::string pack_symbols(const OpenFile& file) {
-  std::string packed;
-  ElfFile::for_each(file, [&](const ElfFile& elf) { packed = Symbols(elf).pack(); });
-  return packed;
-}
+std::string pack_symbols(const OpenFile& file) { return read_symbols(file).pack(); }
 
 std::string pack_compiler_version(const OpenFile& file) {
   return read_compiler_version(file).value_or(Version()).str();
@@ -128,15 +130,13 @@ DriverLibrary driver_library_of(const Tree& tree, const std::string& real) {
 }
 
 std::optional<Symbols> symbols_of(const Tree& tree, const std::string& real) {
-  std::optional<Symbols> symbols;
   try {
-    if (tree.has_bytes())
-      ElfFile::for_each(tree.open(real), [&](const ElfFile& elf) { symbols = Symbols(elf); });
-    if (const auto note = tree.note(real, Note::symbols)) symbols = Symbols::unpack(*note);
+    if (tree.has_bytes()) return read_symbols(tree.open(real));
+    if (const auto note = tree.note(real, Note::symbols)) return Symbols::unpack(*note);
   } catch (const std::runtime_error&) {
     // Nothing is concluded from the symbols of such a file.
   }
-  return symbols;
+  return std::nullopt;
 }
 
 std::optional<Version> compiler_version_of(const Tree& tree, const std::string& real) {

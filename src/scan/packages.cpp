@@ -124,8 +124,7 @@ class Attribution {
   }
 
   bool is_site(std::string_view directory) const {
-    return sites_.contains(directory) || directory.ends_with("/site-packages") ||
-           directory.ends_with("/dist-packages");
+    return sites_.contains(directory) || is_site_directory(directory);
   }
 
   std::size_t index_of(const Manifest& manifest) {

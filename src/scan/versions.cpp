@@ -43,6 +43,11 @@ std::optional<Version> search_constants(const OpenFile& file, Find find) {
 
 }  // namespace
 
+std::optional<Version> cudnn_version_from(std::uint32_t number) {
+  const std::uint32_t scale = number >= 90000 ? 10000 : 1000;
+  return cudnn_version(number / scale, number % scale / 100, number % 100);
+}
+
 std::optional<Version> read_cudnn_version(const ElfFile& elf) {
   std::optional<Version> version;
   const auto tells_version = [](std::string_view name) {
@@ -54,8 +59,7 @@ std::optional<Version> read_cudnn_version(const ElfFile& elf) {
       const auto packed = fatbin::load<std::uint32_t>(bytes, 0);
       version = cudnn_version(packed >> 16U, (packed >> 8U) & 0xffU, packed & 0xffU);
     } else if (const auto number = returned_constant(bytes)) {
-      const std::uint32_t scale = *number >= 90000 ? 10000 : 1000;
-      version = cudnn_version(*number / scale, *number % scale / 100, *number % 100);
+      version = cudnn_version_from(*number);
     }
   });
   return version;

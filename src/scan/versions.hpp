@@ -6,6 +6,8 @@
 
 namespace imgcheck {
 
+/// From what cudnnGetVersion returns, whose digits moved in cuDNN 9.
+std::optional<Version> cudnn_version_from(std::uint32_t number);
 /// Of libcudnn 7, or of one of the parts of cuDNN 8 and 9. Their dispatcher does not have it.
 std::optional<Version> read_cudnn_version(const ElfFile& elf);
 

@@ -10,6 +10,27 @@
 
 namespace imgcheck {
 
+namespace {
+
+std::string spelled(std::string algorithm, std::span<const unsigned char> bytes) {
+  for (const unsigned byte : bytes) algorithm += text("{:02x}", byte);
+  return algorithm;
+}
+
+std::string finish(SHA256_CTX state) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> bytes{};
+  SHA256_Final(bytes.data(), &state);
+  return spelled("sha256:", bytes);
+}
+
+std::string finish(SHA512_CTX state) {
+  std::array<unsigned char, SHA512_DIGEST_LENGTH> bytes{};
+  SHA512_Final(bytes.data(), &state);
+  return spelled("sha512:", bytes);
+}
+
+}  // namespace
+
 struct HashingStream::State {
   bool is_long = false;
   SHA256_CTX sha256{};
@@ -24,12 +45,11 @@ bool is_digest(std::string_view text) {
 
 std::string short_digest(std::string_view digest) { return std::string(digest.substr(0, 7 + 12)); }
 
-std::string digest_of_bytes(std::string_view bytes, std::string_view like) {
-  MemoryStream memory{std::string(bytes)};
-  HashingStream hashing(memory, like);
-  std::string scratch(bytes.size(), '\0');
-  hashing.fill(scratch);
-  return hashing.digest();
+std::string digest_of_bytes(std::string_view bytes) {
+  SHA256_CTX state;
+  SHA256_Init(&state);
+  SHA256_Update(&state, bytes.data(), bytes.size());
+  return finish(state);
 }
 
 HashingStream::HashingStream(Stream& stream, std::string_view like)
@@ -53,17 +73,7 @@ std::size_t HashingStream::read(std::span<char> out) {
 }
 
 std::string HashingStream::digest() const {
-  State state = *state_;
-  std::array<unsigned char, SHA512_DIGEST_LENGTH> bytes{};
-  if (state.is_long) {
-    SHA512_Final(bytes.data(), &state.sha512);
-  } else {
-    SHA256_Final(bytes.data(), &state.sha256);
-  }
-  std::string digest = state.is_long ? "sha512:" : "sha256:";
-  for (const unsigned byte : std::span(bytes).first(state.is_long ? 64 : 32))
-    digest += text("{:02x}", byte);
-  return digest;
+  return state_->is_long ? finish(state_->sha512) : finish(state_->sha256);
 }
 
 }  // namespace imgcheck

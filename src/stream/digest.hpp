@@ -12,8 +12,8 @@ namespace imgcheck {
 bool is_digest(std::string_view text);
 /// "sha256:0123456789ab"
 std::string short_digest(std::string_view digest);
-/// By the same algorithm as `like`.
-std::string digest_of_bytes(std::string_view bytes, std::string_view like = "sha256:");
+/// By SHA-256.
+std::string digest_of_bytes(std::string_view bytes);
 
 /// Hashes what is read through it.
 class HashingStream final : public Stream {

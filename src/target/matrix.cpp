@@ -46,6 +46,11 @@ std::string normal_package_name(std::string_view name) {
   return replace_all(lower(name), "_", "-");
 }
 
+std::string library_named_in(std::string_view lowered) {
+  if (contains(lowered, "cudnn")) return "cuDNN";
+  return contains(lowered, "cublas") ? "cuBLAS" : "CUDA";
+}
+
 std::string library_stem(std::string_view file_name) {
   std::string_view stem = file_name.substr(0, file_name.find('.'));
   constexpr std::size_t kHashLength = 8;
@@ -102,9 +107,7 @@ const Library* Matrix::library_of(std::string_view path) const {
 }
 
 const KnownError* Matrix::error_of(std::string_view call, int code) const {
-  const std::string library = call.starts_with("cudnn")    ? "cuDNN"
-                              : call.starts_with("cublas") ? "cuBLAS"
-                                                           : "CUDA";
+  const std::string library = library_named_in(call);
   return first_row(errors, [&](const KnownError& row) {
     return row.library == library && has(row.codes, std::to_string(code));
   });

@@ -100,6 +100,7 @@ struct Library : Fact {
   Severity severity = Severity::error;
   Strings symbols;
   Strings optional_parts;
+  Strings wheel_directories;
 };
 
 /// matrices/frameworks.toml explains the fields.
@@ -172,6 +173,8 @@ struct KnownError : Fact {
   Strings rules;
 };
 
+/// Whose errors a function's name, or a message in lower case, is about: as KnownError has it.
+std::string library_named_in(std::string_view lowered);
 /// A package's name in the form that the matrix's patterns match.
 std::string normal_package_name(std::string_view name);
 /// "libcudart" for libcudart-d0da41ae.so.11.0 and for libcudart_static.a.
@@ -191,6 +194,8 @@ struct Matrix {
   std::vector<Compiler> compilers;
   std::vector<Conflict> conflicts;
   std::vector<KnownError> errors;
+  /// Those of all of the libraries.
+  Strings wheel_directories;
 
   /// The built-in matrix with the files of `overlays` laid over it. Throws UsageError.
   static Matrix load(const Strings& overlays);

@@ -141,6 +141,7 @@ void read(TomlRow& row, Library& out) {
   out.severity = severity(row, Severity::error);
   out.symbols = row.strings("symbols");
   out.optional_parts = row.strings("optional_parts");
+  out.wheel_directories = row.strings("wheel_directories");
 }
 
 void read(TomlRow& row, Framework& out) {
@@ -273,6 +274,11 @@ Matrix Matrix::load(const Strings& overlays) {
   read_table(tables.rows("conflict"), matrix.conflicts);
   read_table(tables.rows("error"), matrix.errors);
   check_instance_gpus(tables.rows("instance"), matrix);
+  for (const Library& library : matrix.libraries) {
+    for (const std::string& pattern : library.wheel_directories)
+      add_once(matrix.wheel_directories, pattern);
+  }
+
   sort_by(matrix.architectures, &Architecture::sm);
   sort_by(matrix.cuda_releases, &CudaRelease::version);
   sort_by(matrix.drivers, &DriverBranch::branch);

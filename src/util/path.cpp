@@ -41,6 +41,10 @@ std::string_view relative_to(std::string_view path, std::string_view directory) 
   return path.starts_with('/') ? path.substr(1) : path;
 }
 
+bool is_site_directory(std::string_view directory) {
+  return directory.ends_with("/site-packages") || directory.ends_with("/dist-packages");
+}
+
 bool is_shared_library_name(std::string_view name) {
   const std::size_t suffix = name.rfind(".so");
   if (suffix == std::string_view::npos || suffix == 0) return false;

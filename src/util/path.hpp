@@ -16,6 +16,8 @@ std::string normal_path(std::string_view path);
 bool is_within(std::string_view path, std::string_view directory);
 /// `path` without `directory` and the slash after it. Requires is_within.
 std::string_view relative_to(std::string_view path, std::string_view directory);
+/// Where Python installs packages.
+bool is_site_directory(std::string_view directory);
 /// "libfoo.so", "libfoo.so.1.2", "_C.abi3.so".
 bool is_shared_library_name(std::string_view name);
 

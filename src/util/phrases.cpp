@@ -64,6 +64,10 @@ std::string listed(const Strings& items, std::size_t most) {
          (items.size() > most ? text("{} more", items.size() - leading) : items.back());
 }
 
+std::string package_title(const std::string& name, const std::string& version) {
+  return version.empty() ? name : name + " " + version;
+}
+
 std::string demangle(const std::string& symbol) {
   if (!symbol.starts_with("_Z") || symbol.size() > 1000) return symbol;
   const std::unique_ptr<char, decltype(&std::free)> name(

@@ -15,6 +15,9 @@ std::string duration_phrase(double seconds);
 /// "a, b and c"; past `most`, "a, b and 5 more".
 std::string listed(const Strings& items, std::size_t most = 4);
 
+/// "torch 2.11.0", or the name alone when there is no version.
+std::string package_title(const std::string& name, const std::string& version);
+
 /// The C++ name behind a symbol; any other symbol as it is.
 std::string demangle(const std::string& symbol);
 /// The same without return type, template arguments and parameters: "marlin::Marlin".

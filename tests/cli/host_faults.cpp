@@ -11,6 +11,17 @@ Strings fake(const std::string& gpus, const std::string& fault = "") {
   return {"LD_LIBRARY_PATH=" + fake_driver_directory(), "FAKE_GPUS=" + gpus, "FAKE_FAULT=" + fault};
 }
 
+/// The package "app" in `site`, with the fake cuDNN beside it.
+void add_user_of_cudnn(const Sandbox& box, const std::string& site) {
+  box.write(site + "nvidia/cudnn/lib/libcudnn.so.9",
+            read_file(fake_driver_directory() + "/libcudnn.so.9"));
+  box.build(site + "app/lib.so", {.fatbins = {make_fatbin("sm_75")},
+                                  .needed = {"libcudnn.so.9"},
+                                  .flags = {"-shared", "-Wl,-rpath,$ORIGIN/../nvidia/cudnn/lib",
+                                            "-Wl,--disable-new-dtags"}});
+  box.install("app", "1.0", "app", site);
+}
+
 }  // namespace
 
 TEST_CASE("with no GPU, that is said, with what the code would run on") {
@@ -143,13 +154,7 @@ TEST_CASE("PTX that would take long to compile is skipped, and that is said") {
 
 TEST_CASE("the cuDNN that the framework would load is tried") {
   const Sandbox box;
-  box.write("nvidia/cudnn/lib/libcudnn.so.9",
-            read_file(fake_driver_directory() + "/libcudnn.so.9"));
-  box.build("app/lib.so", {.fatbins = {make_fatbin("sm_75")},
-                           .needed = {"libcudnn.so.9"},
-                           .flags = {"-shared", "-Wl,-rpath,$ORIGIN/../nvidia/cudnn/lib",
-                                     "-Wl,--disable-new-dtags"}});
-  box.install("app", "1.0", "app");
+  add_user_of_cudnn(box, "");
   box.write("app-1.0.dist-info/METADATA",
             "Name: app\nRequires-Dist: nvidia-cudnn-cu12==9.5.1.17\n");
   const Strings quick = {"--libs", box.path()};
@@ -174,6 +179,27 @@ TEST_CASE("the cuDNN that the framework would load is tried") {
   CHECK(flaky.status() == 3);
   CHECK_HAS(flaky.help("probe-failed"), "suspect the hardware");
   CHECK(Report(full, fake("T4:75")).verdict() == "pass");
+}
+
+TEST_CASE("each environment's cuDNN is tried, or is said to have been skipped") {
+  const Sandbox box;
+  add_user_of_cudnn(box, "a/");
+  add_user_of_cudnn(box, "b/");
+  const Strings arguments = {"--libs", box.path()};
+  CHECK_HAS(imgcheck_run(arguments, fake("T4:75")).out, "cuDNN (9.10.2), cuDNN");
+  CHECK_HAS(imgcheck_run(arguments + Strings{"--timeout=2"}, fake("T4:75", "cudnnCreate:hang")).out,
+            "skipped cuDNN of app 1.0: --timeout had run out");
+}
+
+TEST_CASE("the full probe asks the driver for its choice where compiling would take long") {
+  const Sandbox box;
+  const Strings arguments = {
+      "--probe=full", "--timeout=4", "--libs",
+      box.library("lib.so", "compute_70", {.kernels = kernels_named("kernel", 20000)})};
+  const Report chosen(arguments, fake("T4:75", "fatbin:223"));
+  CHECK(chosen.problems() == "warning:ptx-jit");
+  CHECK(chosen.at("/targets/0/gpus/0/fatbins_as_predicted") == "1");
+  CHECK(Report(arguments, fake("T4:75", "fatbin:209")).status() == 1);
 }
 
 TEST_CASE("the full probe tests memory, and a soak outlasts the timeout") {

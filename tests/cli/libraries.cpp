@@ -259,3 +259,12 @@ TEST_CASE("a combination that JAX is known to refuse") {
   CHECK_HAS(root.check("b200").message("known-conflict"), "cuBLAS 12.9.1");
   CHECK(root.check("h100").message("known-conflict").empty());
 }
+
+TEST_CASE("an unverified GPU excuses missing code, and not a missing library") {
+  const Root root;
+  root.add("opt/app/lib.so", {.code = "sm_80", .needed = {"libcublas.so.12"}});
+  const std::string matrix =
+      root.write("tmp/m.toml", "[gpu.X1]\ncapability = '9.0'\nunverified = ['capability']\n");
+  CHECK(Report({"--root", root.path(), "--matrix", matrix, "--target=x1"}).problems() ==
+        "error:missing-library warning:no-kernel-image");
+}
