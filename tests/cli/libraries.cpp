@@ -268,3 +268,11 @@ TEST_CASE("an unverified GPU excuses missing code, and not a missing library") {
   CHECK(Report({"--root", root.path(), "--matrix", matrix, "--target=x1"}).problems() ==
         "error:missing-library warning:no-kernel-image");
 }
+
+TEST_CASE("a wheel's own test program is not held against it") {
+ const Root root;
+ root.build(kSite + "/torch/bin/nvfuser_tests", {.fatbins = {make_fatbin("sm_70")}, .needed = {"libnowhere.so"}, .source = "int main(void) { return 0; }", .flags = {}});
+ root.add_torch();
+ CHECK(root.check().problems() == "");
+ CHECK(Report({"--root", root.path(), "--libs", "/" + kSite + "/torch/bin/nvfuser_tests", "--target=a100"}).verdict() == "fail");
+}
