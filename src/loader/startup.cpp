@@ -114,24 +114,13 @@ Process Startup::start_python(const Strings& sites, const Framework* framework) 
   return started_.emplace(std::pair(sites, framework), std::move(process)).first->second;
 }
 
-/// Python code often loads a library by its path before the module that needs it. That cannot be
-/// seen from here, so it is taken on trust for a package's own files and for those that it
-/// requires.
-std::string Startup::from_related_package(const File& file, const std::string& name) const {
-  const Package* package = inventory_.package_of(file);
-  if (package == nullptr || package->kind == PackageKind::conda ||
-      package->kind == PackageKind::dpkg)
-    return "";
-  // A framework that the matrix describes does what the matrix says, and no more.
-  const bool is_described = matrix_.framework_of(package->name) != nullptr;
-  for (const File& other : inventory_.files) {
-    const Package* owner = inventory_.package_of(other);
-    if (owner == nullptr || owner->home != package->home || !answers_to(other, name)) continue;
-    if (owner == package || (!is_described && requires_package(*package, owner->name)))
-      return other.location;
-  }
-  return "";
-}
+/// What a package's Python code is trusted to load by path: its own files, and those that it requires.
+std::string Startup::from_related_package(const File& file, const std::string& name) {
+ const Package* package = inventory_.package_of(file);
+ if (package == nullptr || package->kind == PackageKind::conda || package->kind == PackageKind::dpkg) return "";
+ for (const File& other : inventory_.files) { if (other.package == file.package && answers_to(other, name)) return other.location; }
+ // A framework that the matrix describes does what the matrix says, and no more.
+ return matrix_.framework_of(package->name) == nullptr ? required_.find(*package, name) : ""; }
 
 Process Startup::load(std::size_t entry, const Component* component) {
   const File& file = inventory_.files[entry];
@@ -152,7 +141,9 @@ Process Startup::load(std::size_t entry, const Component* component) {
       process.start(outer.location);
       return process;
     }
-    process.habits().after = [this, &file,
+    process.habits().ahead_of_cache = [this, &file](const std::string& name) {
+ return matrix_.library_of(name) != nullptr ? from_related_package(file, name) : ""; };
+process.habits().after = [this, &file,
                               earlier = process.habits().after](const std::string& name) {
       const std::string path = earlier ? earlier(name) : "";
       return path.empty() ? from_related_package(file, name) : path;

@@ -4,6 +4,7 @@
 
 #include "loader/process.hpp"
 #include "stack/catalog.hpp"
+#include "loader/required_wheels.hpp"
 
 namespace imgcheck {
 
@@ -25,7 +26,7 @@ class Sites {
 class Startup {
  public:
   Startup(System& system, const Inventory& inventory, const Matrix& matrix)
-      : system_(system), inventory_(inventory), matrix_(matrix), sites_(system, inventory) {}
+      : system_(system), inventory_(inventory), matrix_(matrix), sites_(system, inventory), required_(system.tree()) {}
 
   const Sites& sites() const { return sites_; }
 
@@ -43,8 +44,9 @@ class Startup {
   Process start_python(const Strings& sites, const Framework* framework);
   std::function<std::string(const std::string&)> wheel_finder(const Strings& sites,
                                                               const Framework& framework) const;
-  std::string from_related_package(const File& file, const std::string& name) const;
-  void open_framework_libraries(Process& process, std::size_t object, const Component& component);
+  std::string from_related_package(const File& file, const std::string& name);
+
+ void open_framework_libraries(Process& process, std::size_t object, const Component& component);
   void open_named_libraries(Process& process, std::size_t object);
   void open_parts(Process& process, std::size_t object);
 
@@ -52,6 +54,7 @@ class Startup {
   const Inventory& inventory_;
   const Matrix& matrix_;
   Sites sites_;
+RequiredWheels required_;
   std::map<std::pair<Strings, const Framework*>, Process> started_;
 };
 
