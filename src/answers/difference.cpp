@@ -31,7 +31,8 @@ void compare_gpu(const GpuSupport& was, const GpuSupport& is, Difference& differ
     record(difference, {is.runs() ? Kind::gained : Kind::lost}, is,
            (is.runs() ? was : is).obstacles);
   if (!was.oldest_driver || !is.oldest_driver) return;
-  if (was.oldest_driver != is.oldest_driver) {
+  // A machine whose driver runs both has lost nothing.
+  if (was.oldest_driver != is.oldest_driver && !is.given_driver) {
     const bool is_raised = is.oldest_driver > was.oldest_driver;
     record(difference,
            {is_raised ? Kind::driver_raised : Kind::driver_lowered,

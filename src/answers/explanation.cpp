@@ -30,30 +30,48 @@ ExplainedError explain_error(const KnownError& error) {
   return explained;
 }
 
-/// How well the question names the error: the length of its longest name or message that is there.
+/// How well the question names the error. A whole name or message outranks a part of one.
 std::size_t match_length(const std::string& folded, const KnownError& error) {
   std::size_t longest = 0;
   for (const Strings* phrases : {&error.names, &error.messages}) {
     for (const std::string& phrase : *phrases) {
       const std::string known = fold_name(phrase);
+      if (contains(folded, known)) longest = std::max(longest, known.size());
       // A few words of a message are enough, when they are all of the question.
-      if (contains(folded, known) || (folded.size() >= 10 && contains(known, folded)))
-        longest = std::max(longest, std::min(known.size(), folded.size()));
+      if (folded.size() >= 10 && contains(known, folded))
+        longest = std::max<std::size_t>(longest, 1);
     }
   }
   return longest;
 }
 
+/// Whether `error` is in the question only as a part of a name or message of `best`.
+bool is_part_of_longer(const KnownError& error, const KnownError& best, std::string folded) {
+  for (const Strings* phrases : {&best.names, &best.messages}) {
+    for (const std::string& phrase : *phrases) folded = replace_all(folded, fold_name(phrase), " ");
+  }
+  return match_length(folded, error) <= 1;
+}
+
+/// Other programs have errors with small numbers too.
+bool is_about_cuda(const std::string& lowered) {
+  const auto parts = words(lowered, " \t\r\n:=(),.;_");
+  return parts.size() <= 2 || std::any_of(parts.begin(), parts.end(), [](std::string_view word) {
+           return word.starts_with("cu");
+         });
+}
+
 /// A number alone, or after "error", "code", "status" or "returned".
 bool has_number(const std::string& question, const KnownError& error) {
   const std::string lowered = lower(question);
+  const bool is_cudas = is_about_cuda(lowered);
   const std::string library = library_named_in(lowered);
   const auto parts = words(lowered, " \t\r\n:=(),.;");
   for (std::size_t index = 0; index < parts.size(); ++index) {
     const bool is_code =
         parts.size() <= 2 ||
         (index > 0 && has(Strings{"error", "code", "status", "returned"}, parts[index - 1]));
-    if (is_code && has(error.codes, parts[index]) &&
+    if (is_code && (is_cudas || parts[index].size() >= 3) && has(error.codes, parts[index]) &&
         (error.library == library || parts.size() == 1))
       return true;
   }
@@ -80,11 +98,19 @@ Explanation explain(const std::string& question, const Matrix& matrix) {
     if (const std::size_t length = match_length(folded, error); length > 0)
       found.emplace(length, &error);
   }
+  // TensorFlow says "UNKNOWN ERROR (34)" of any error that the driver cannot name.
+  const bool number_decides = found.empty() || contains(folded, "unknownerror");
   for (const KnownError& error : matrix.errors) {
-    if ((found.empty() || found.begin()->first == 0) && has_number(question, error))
-      found.emplace(0, &error);
+    if (!number_decides || !has_number(question, error)) continue;
+    std::erase_if(found, [](const auto& entry) { return entry.first > 0; });
+    found.emplace(0, &error);
   }
-  for (const auto& [length, error] : found) explanation.errors.push_back(explain_error(*error));
+  for (const auto& [length, error] : found) {
+    const bool is_outdone =
+        length < found.begin()->first &&
+        (length == 1 || is_part_of_longer(*error, *found.begin()->second, folded));
+    if (!is_outdone) explanation.errors.push_back(explain_error(*error));
+  }
   if (found.empty()) {
     const std::string guess = did_you_mean(question, known);
     throw UsageError(text("'{}' is no rule, error or message that is known{}",

@@ -37,21 +37,25 @@ GpuSupport find_support(const Judge& judge, Target target) {
   const bool is_bare = target.id == text("sm_{}", target.sm);
   GpuSupport support{is_bare ? capability_name(target.sm) : target.name, target.sm,
                      is_bare ? gpus_with(target.sm, matrix) : Strings()};
-  const std::vector<Version> drivers =
-      target.driver_assumed ? notable_drivers(matrix, target.driver) : std::vector{target.driver};
+  if (!target.driver_assumed) support.given_driver = target.driver;
+  std::vector<Version> drivers = notable_drivers(matrix, target.driver);
+  add_once(drivers, target.driver);
   std::vector<Findings> findings;
   for (const Version& driver : drivers) {
     target.driver = driver;
     findings.push_back(judge.findings_on(target));
   }
   std::size_t best = drivers.size() - 1;
-  for (std::size_t index = best; index-- > 0;) {
+  for (std::size_t index = support.given_driver ? 0 : best; index-- > 0;) {
     if (verdict_of(findings[best]) > Verdict::warn && verdict_of(findings[index]) <= Verdict::warn)
       best = index;
   }
   support.verdict = verdict_of(findings[best]);
   support.obstacles = only(
       findings[best], [](const Finding& finding) { return finding.severity == Severity::error; });
+  // No driver helps where there is no code, so that is the cause to name.
+  std::stable_partition(support.obstacles.begin(), support.obstacles.end(),
+                        [](const Finding& finding) { return finding.rule == "no-kernel-image"; });
   if (!support.runs()) return support;
 
   target.driver = drivers[best];

@@ -10,6 +10,8 @@ struct GpuSupport {
   std::string name;  ///< "8.6", or that of a target that was given.
   int sm = 0;
   Strings gpus;
+  /// The target's own, if it has one. The verdict is then for that driver alone.
+  std::optional<Version> given_driver;
   Verdict verdict = Verdict::fail;
   bool needs_jit = false;
   /// The oldest driver with which there is no error, the CUDA that it runs, and the later branches
@@ -23,6 +25,7 @@ struct GpuSupport {
   Findings floor;
 
   bool runs() const { return verdict <= Verdict::warn; }
+  std::string label() const { return given_driver ? name + "@" + given_driver->str() : name; }
 };
 
 struct Requirements {
@@ -42,7 +45,7 @@ struct Requirements {
   std::vector<std::vector<NodeTerm>> node_affinity() const;
 };
 
-/// A target whose driver was only assumed is tried with every driver.
+/// Tries every driver up to the target's.
 GpuSupport find_support(const Judge& judge, Target target);
 
 }  // namespace imgcheck

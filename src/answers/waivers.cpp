@@ -48,16 +48,25 @@ Strings rule_patterns(TomlRow& row) {
 }
 
 bool names_target(const std::string& pattern, const Target& target) {
+  const std::string gpu = target.gpu ? target.gpu->key : "";
+  // "a100" stands for the A100-80GB too, and "t4@535.230.02" is how a grid tells columns apart.
   const Strings names = {target.id,
                          target.name,
-                         target.gpu ? target.gpu->key : "",
+                         gpu,
+                         gpu.substr(0, gpu.find('-')),
                          target.gpu ? target.gpu->name : "",
+                         target.name + "@" + target.driver.str(),
                          text("sm_{}", target.sm),
                          capability_name(target.sm)};
   return std::any_of(names.begin(), names.end(), [&](const std::string& name) {
     return !name.empty() && (matches(lower(pattern), lower(name)) ||
                              (!contains(pattern, "*") && fold_name(pattern) == fold_name(name)));
   });
+}
+
+/// The whole of it, or its last parts.
+bool names_path(const std::string& pattern, const std::string& path) {
+  return matches_any({pattern, "*/" + pattern, pattern + "/", "*/" + pattern + "/"}, path);
 }
 
 template <typename Test>
@@ -87,7 +96,8 @@ void Waivers::add_file(const std::string& name, std::string_view document,
     for (const auto& [word, patterns] : {std::pair("", &waiver.rules),
                                          {"for ", &waiver.packages},
                                          {"in ", &waiver.paths},
-                                         {"on ", &waiver.targets}}) {
+                                         {"on ", &waiver.targets},
+                                         {"of ", &waiver.sources}}) {
       if (!patterns->empty())
         use.subject += text("{}{}{}", use.subject.empty() ? "" : " ", word, join(*patterns, ", "));
     }
@@ -97,23 +107,24 @@ void Waivers::add_file(const std::string& name, std::string_view document,
 
 bool Waivers::Waiver::covers(const Finding& finding, const TargetResult& target,
                              const std::string& source) const {
-  const bool is_unread_source = finding.blame == Blame::input && finding.path.empty();
-  return finding.severity > Severity::note && !is_unread_source &&
-         (rules.empty() || matches_any(rules, finding.rule)) &&
+  // What was not read passes only when a waiver says so in as many words.
+  if (finding.blame == Blame::input && (finding.path.empty() || !has(rules, finding.rule)))
+    return false;
+  return finding.severity > Severity::note && (rules.empty() || matches_any(rules, finding.rule)) &&
          none_or_any(packages,
                      [&](const std::string& pattern) {
                        return matches(normal_package_name(pattern),
                                       normal_package_name(finding.package));
                      }) &&
-         none_or_any(paths,
-                     [&](const std::string& pattern) {
-                       return matches_any({pattern, "*/" + pattern}, finding.path);
-                     }) &&
+         none_or_any(
+             paths,
+             [&](const std::string& pattern) { return names_path(pattern, finding.path); }) &&
          none_or_any(targets,
                      [&](const std::string& pattern) {
                        return target.target && names_target(pattern, *target.target);
                      }) &&
-         (sources.empty() || matches_any(sources, source));
+         none_or_any(sources,
+                     [&](const std::string& pattern) { return names_path(pattern, source); });
 }
 
 void Waivers::apply(TargetResult& target, const std::string& source) const {

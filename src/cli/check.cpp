@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <numeric>
 
 #include "answers/fleet_fixes.hpp"
@@ -8,7 +9,9 @@
 #include "cli/wrapper.hpp"
 #include "report/text.hpp"
 #include "rules/loaded_driver.hpp"
+#include "target/spec.hpp"
 #include "util/files.hpp"
+#include "util/format.hpp"
 #include "util/parallel.hpp"
 
 namespace imgcheck {
@@ -140,6 +143,17 @@ std::unique_ptr<Probe> start_probe(const Input& input, const Options& options, P
   return std::make_unique<Probe>(settings);
 }
 
+void reject_target_given_as_source(const std::vector<Input>& inputs, const Matrix& matrix) {
+  for (const Input& input : inputs) {
+    const std::string name(split(input.argument, ",").front());
+    std::error_code ignored;
+    if (input.kind == Input::Kind::argument && name.find_first_of("/:") == std::string::npos &&
+        !std::filesystem::exists(input.argument, ignored) &&
+        (find_gpu(name, matrix) != nullptr || is_instance_type(name, matrix)))
+      throw UsageError(text("'{0}' is not a file; did you mean --target {0}?", input.argument));
+  }
+}
+
 Result check_all(const Options& options) {
   const std::vector<Input> inputs = inputs_of(options);
   const bool is_for_this_host = options.targets.empty() && options.fleets.empty();
@@ -149,6 +163,7 @@ Result check_all(const Options& options) {
                                                    : nullptr;
   const Matrix matrix = Matrix::load(options.matrices);
   const std::vector<Target> targets = targets_of(options, matrix);
+  reject_target_given_as_source(inputs, matrix);
   const Check check(options, matrix, progress);
 
   std::vector<Checked> all(inputs.size());

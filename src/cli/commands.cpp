@@ -2,6 +2,7 @@
 #include "cli/commands.hpp"
 
 #include <sys/utsname.h>
+#include <filesystem>
 
 #include "cli/open_input.hpp"
 #include "cli/output.hpp"
@@ -44,6 +45,22 @@ bool mentions(const KnownTarget& target, const std::string& word) {
   });
 }
 
+/// What the matrix does not know is judged all the same, so a slip of the pen could pass.
+void remark_on_likely_slip(const Target& target, const Matrix& matrix) {
+  const auto is_its_name = [&](const CudaRelease& release) {
+    return release.version.str() == target.name;
+  };
+  if (matrix.architecture(target.sm) == nullptr &&
+      std::any_of(matrix.cuda_releases.begin(), matrix.cuda_releases.end(), is_its_name))
+    complain(
+        text("--target {} is taken as a compute capability, which no known GPU has, and not as a "
+             "CUDA version",
+             target.name));
+  if (const int newest = matrix.drivers.back().branch; target.driver.major() > 2 * newest)
+    complain(text("driver {} is taken as given, though the newest known branch is {}",
+                  target.driver.str(), newest));
+}
+
 /// In a pod, the host's name is the pod's, so the manifest passes the node's.
 std::string node_name() {
   if (std::string name = Environment::of_this_process().get("NODE_NAME"); !name.empty())
@@ -62,11 +79,15 @@ std::vector<Target> targets_of(const Options& options, const Matrix& matrix) {
       files.push_back(spec);
     } else {
       targets.push_back(parse_target(spec, matrix));
+      remark_on_likely_slip(targets.back(), matrix);
     }
   }
   const Fleet fleet = load_fleet(files, matrix);
   for (const std::string& remark : fleet.remarks) complain(remark);
   targets.insert(targets.end(), fleet.targets.begin(), fleet.targets.end());
+  for (Target& target : targets) {
+    if (!target.cpu) target.cpu = options.platform;
+  }
   return targets;
 }
 
@@ -157,8 +178,11 @@ int run_targets(const Options& options) {
 int run_explain(const Options& options) {
   const Matrix matrix = Matrix::load(options.matrices);
   const std::string question = join(options.arguments, " ");
+  std::error_code ignored;
+  const bool is_log = question == "-" || (question.find_first_of("./") != std::string::npos &&
+                                          std::filesystem::is_regular_file(question, ignored));
   write_reports(options, &ReportFormat::explanation,
-                explain(question == "-" ? read_text_file("-") : question, matrix));
+                explain(is_log ? read_text_file(question) : question, matrix));
   return kExitOk;
 }
 

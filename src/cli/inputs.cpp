@@ -7,25 +7,52 @@
 #include <array>
 #include <filesystem>
 
+#include "cli/output.hpp"
 #include "image/locate.hpp"
 #include "scan/inventory_file.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
+#include "util/format.hpp"
+#include "util/path.hpp"
+#include "util/phrases.hpp"
 
 namespace imgcheck {
 namespace {
 
-bool is_saved_inventory(const std::string& path) {
+/// Empty for anything but a file that can be read.
+std::string head_of_file(const std::string& path) {
   struct stat status {};
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return "";
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::array<char, 16> head{};
-  return read(file.get(), head.data(), head.size()) > 0 &&
-         starts_inventory_file({head.data(), head.size()});
+  std::string head(64, '\0');
+  head.resize(std::max<ssize_t>(read(file.get(), head.data(), head.size()), 0));
+  return head;
+}
+
+/// A directory that `scan` filled stands for its inventories.
+void add_argument(const std::string& argument, Strings& arguments) {
+  const Strings files = files_in(argument);
+  const auto is_inventory = [](const std::string& path) {
+    return contains(head_of_file(path), kInventoryKind);
+  };
+  if (!files.empty() && std::all_of(files.begin(), files.end(), is_inventory)) {
+    arguments.insert(arguments.end(), files.begin(), files.end());
+    return;
+  }
+  arguments.push_back(argument);
+  Strings archives;
+  for (const std::string& path : files) {
+    if (matches_any({"*.whl", "*.conda", "*.tar", "*.sif"}, path))
+      archives.emplace_back(base_name(path));
+  }
+  if (!archives.empty())
+    complain(text("{}: archives in a directory are not opened; to check {}, name each as a SOURCE",
+                  argument, listed(archives)));
 }
 
 Strings arguments_of(const Options& options) {
-  Strings arguments = options.arguments;
+  Strings arguments;
+  for (const std::string& argument : options.arguments) add_argument(argument, arguments);
   for (const std::string& list : options.source_lists) {
     const std::string lines = read_text_file(list);
     const std::size_t before = arguments.size();
@@ -51,9 +78,9 @@ std::vector<Input> inputs_of(const Options& options) {
   std::vector<Input> inputs;
   bool libs_are_inside = options.root.has_value();
   for (const std::string& argument : arguments_of(options)) {
-    Input& input =
-        inputs.emplace_back(Input{is_saved_inventory(argument) ? Kind::saved : Kind::argument,
-                                  shown_name(argument), argument});
+    Input& input = inputs.emplace_back(
+        Input{starts_inventory_file(head_of_file(argument)) ? Kind::saved : Kind::argument,
+              shown_name(argument), argument});
     if (options.libs.empty() || options.root || !names_whole_system(argument)) continue;
     input.libs = options.libs;
     libs_are_inside = true;
@@ -64,13 +91,15 @@ std::vector<Input> inputs_of(const Options& options) {
   if (inputs.empty() && options.command != "check")
     throw UsageError(options.command + " needs a SOURCE; see imgcheck --help");
   if (inputs.empty()) inputs.push_back({Kind::discovered, "this system"});
-  if (!options.shard) return inputs;
+  // A command must not start unchecked because its turn was left to another.
+  if (!options.shard || !options.wrapped.empty()) return inputs;
 
   std::vector<Input> share;
   for (std::size_t index = 0; index < inputs.size(); ++index) {
     if (index % options.shard->second == options.shard->first)
       share.push_back(std::move(inputs[index]));
   }
+  if (share.empty()) complain("this shard has no SOURCE, so nothing is checked");
   return share;
 }
 

@@ -73,7 +73,7 @@ void OpenInput::load_saved() {
           "its libraries were resolved when it was saved, so --env {} belongs to imgcheck scan",
           variable));
   }
-  SavedSource saved = load_source(read_small_file(input_.argument, 32));
+  SavedSource saved = load_source(read_small_file(input_.argument, kMostInventoryMebibytes));
   if (!saved.problem.empty()) throw Error("it could not be scanned: " + saved.problem);
   input_.name = saved.name;
   saved_ = std::move(saved.inventories);

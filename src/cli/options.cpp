@@ -53,6 +53,18 @@ constexpr std::array kFlags = {
     Flag{"help", "", "show this", "h"},
 };
 
+/// Other tools' spellings are no typing mistakes, so distance would not find them.
+std::string hint_for(const std::string& flag, const Strings& names) {
+  for (const auto& [guess, meant] : {std::pair("--gpu", "--target"),
+                                     {"-t", "--target"},
+                                     {"--arch", "--target"},
+                                     {"--driver", "--target GPU,driver=VERSION"},
+                                     {"--json", "--format json"}}) {
+    if (flag == guess) return text("; did you mean '{}'?", meant);
+  }
+  return did_you_mean(flag, names);
+}
+
 /// The values of each option, from the command line or else from its variable.
 class Values {
  public:
@@ -130,7 +142,7 @@ class Values {
                     left_over.size() == 2 && contains(argument, left_over.substr(1)));
           });
       const std::string flag(split(typed != arguments.end() ? *typed : left_over, "=").front());
-      throw UsageError(text("unknown option '{}'{}", flag, did_you_mean(flag, names)));
+      throw UsageError(text("unknown option '{}'{}", flag, hint_for(flag, names)));
     }
   }
 

@@ -19,6 +19,8 @@
 namespace imgcheck {
 namespace {
 
+constexpr const char* kSkipped = "skipped, since IMGCHECK_SKIP is set";
+
 struct Command {
   std::string_view name;
   std::string_view usage;
@@ -67,13 +69,17 @@ Strings command_names() {
   return names;
 }
 
-/// A first argument that is no file and nearly a command was meant as one.
+/// An argument that is no file and nearly a command was meant as one.
 void reject_mistyped_command(const Options& options) {
-  if (options.command != "check" || options.arguments.empty()) return;
-  const std::string& first = options.arguments.front();
-  const std::string guess = did_you_mean(first, command_names());
-  if (!guess.empty() && !contains(first, "/") && access(first.c_str(), F_OK) != 0) {
-    throw UsageError(text("'{}' is neither a file nor a command{}", first, guess));
+  for (const std::string& argument : options.command == "check" ? options.arguments : Strings()) {
+    if (contains(argument, "/") || access(argument.c_str(), F_OK) == 0) continue;
+    if (has(command_names(), argument))
+      throw UsageError(text("a command comes first: imgcheck {} ...", argument));
+    const std::string guess = argument == "help" || argument == "version"
+                                  ? did_you_mean(argument, {"--" + argument})
+                                  : did_you_mean(argument, command_names());
+    if (!guess.empty())
+      throw UsageError(text("'{}' is neither a file nor a command{}", argument, guess));
   }
 }
 
@@ -93,7 +99,7 @@ int run_reporting_errors(const Strings& arguments, bool skips) {
     options = parse_options(arguments, Environment::of_this_process(), command_names());
     if (!skips || options.command != "check" || options.help || options.version)
       return dispatch(options);
-    complain("skipped, since IMGCHECK_SKIP is set");
+    complain(kSkipped);
     return kExitOk;
   } catch (const std::exception& error) {
     complain(dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory"
@@ -116,7 +122,10 @@ int run(const Strings& arguments) noexcept {
   const Strings wrapped(dashes == arguments.end() ? dashes : dashes + 1, arguments.end());
   // Before anything else is looked at, so that it gets past any mistake.
   const bool skips = means_on(Environment::of_this_process().get("IMGCHECK_SKIP"));
-  if (skips && dashes != arguments.end()) return wrapped.empty() ? kExitOk : become(wrapped);
+  if (skips && dashes != arguments.end()) {
+    complain(kSkipped);
+    return wrapped.empty() ? kExitOk : become(wrapped);
+  }
   const int status = run_reporting_errors(arguments, skips);
   return status == kExitOk && !wrapped.empty() ? become(wrapped) : status;
 }

@@ -42,6 +42,23 @@ std::string file_name_for(const std::string& source) {
               digest_of_bytes(source).substr(7, 8));
 }
 
+void check_destination(const std::string& destination, const std::vector<Input>& inputs) {
+  for (const ReportFormat& format : report_formats()) {
+    if (destination.starts_with(format.name + "="))
+      throw UsageError(
+          text("scan writes an inventory, so it takes -o FILE, not -o {}", destination));
+  }
+  for (const Input& input : inputs) {
+    for (const std::string& path :
+         input.kind == Input::Kind::libs ? input.libs : Strings{input.argument}) {
+      std::error_code ignored;
+      if (input.kind != Input::Kind::saved && std::filesystem::is_regular_file(path, ignored) &&
+          std::filesystem::equivalent(path, destination, ignored))
+        throw UsageError(text("-o {} would overwrite what is being scanned", destination));
+    }
+  }
+}
+
 /// Names each file that could not be read. Gives their number.
 int report_unread_files(const SavedSource& saved, const Matrix& matrix) {
   int count = 0;
@@ -61,6 +78,7 @@ int run_scan(const Options& options) {
   const std::string& destination = options.destination;
   if (destination.empty()) throw UsageError("scan needs -o FILE, or -o DIR/ for several sources");
   const std::vector<Input> inputs = inputs_of(options);
+  check_destination(destination, inputs);
   std::error_code ignored;
   const bool is_directory = destination.ends_with('/') ||
                             std::filesystem::is_directory(destination, ignored) ||

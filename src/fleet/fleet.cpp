@@ -88,6 +88,10 @@ Target target_of_machine(const Machine& machine, const Matrix& matrix) {
   if (sm) target.verified = true;
   if (gpu == nullptr && sm && !machine.gpu.empty()) target.name = machine.gpu;
   if (!machine.node.empty()) target.nodes = {machine.node};
+  const auto count = machine.count.empty() ? 1 : parse_unsigned(machine.count);
+  if (count < 1U || count > 1'000'000U)
+    throw UsageError(text("'{}' is not a count of machines", machine.count));
+  target.count = count.value_or(1);
   return target;
 }
 

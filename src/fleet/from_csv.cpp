@@ -32,7 +32,10 @@ Column column_named(const std::string& heading) {
   const std::string name = fold_name(heading);
   if (name == "name" || name == "gpuname" || name == "gpu") return &Machine::gpu;
   if (name == "computecap" || name == "computecapability") return &Machine::capability;
-  if (name == "driverversion" || name == "driver") return &Machine::driver;
+  if (matches_any({"*driver", "*driverver", "*driverversion"}, name)) return &Machine::driver;
+  if (name == "instance" || name == "instancetype") return &Machine::instance_type;
+  // Not "count", which to nvidia-smi is the GPUs of a machine.
+  if (name == "nodes" || name == "machines" || name == "nodecount") return &Machine::count;
   return name == "hostname" || name == "host" || name == "node" ? &Machine::node : nullptr;
 }
 
@@ -40,8 +43,13 @@ Column column_named(const std::string& heading) {
 Column column_like(const std::string& cell, const Matrix& matrix) {
   if (parse_capability(cell)) return &Machine::capability;
   if (const auto version = Version::parse(cell);
-      version && version->size() > 1 && version->major() >= 340 && version->major() < 2000)
-    return &Machine::driver;
+      version && version->major() >= 340 && version->major() < 2000) {
+    const DriverBranch* branch = matrix.branch_of(*version);
+    if (version->size() > 1 || (branch != nullptr && branch->branch == version->major()))
+      return &Machine::driver;
+  }
+  if (is_instance_type(cell, matrix) && find_gpu(cell, matrix) == nullptr)
+    return &Machine::instance_type;
   return find_gpu(cell, matrix) != nullptr || cell.starts_with("NVIDIA ") ? &Machine::gpu : nullptr;
 }
 
@@ -81,7 +89,8 @@ class Table {
         throw UsageError(text("two of its columns are like '{}'", cell));
       columns_.push_back(column);
     }
-    if (!has(columns_, &Machine::gpu) && !has(columns_, &Machine::capability)) {
+    if (!has(columns_, &Machine::gpu) && !has(columns_, &Machine::capability) &&
+        !has(columns_, &Machine::instance_type)) {
       throw UsageError(
           "it names no GPU; expected TOML, JSON, or the output of nvidia-smi "
           "--query-gpu=name,compute_cap,driver_version --format=csv");

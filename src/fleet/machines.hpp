@@ -15,6 +15,7 @@ struct Machine {
   std::string driver;
   std::string cpu;
   std::string runtime;
+  std::string count;
 };
 
 /// The capability that the machine reports outranks what the matrix says of its GPU's name.

@@ -92,8 +92,9 @@ std::string Process::search(std::optional<std::size_t> requester, Link& link) {
   for (const SearchPlace& place : places) {
     if (attempt(join_path(place.directory, link.name), place.reason)) return path;
   }
-  if (habits_.ahead_of_cache && attempt(habits_.ahead_of_cache(link.name), Reason::framework)) return path;
-const Strings& defaults = system_->default_directories();
+  if (habits_.ahead_of_cache && attempt(habits_.ahead_of_cache(link.name), Reason::framework))
+    return path;
+  const Strings& defaults = system_->default_directories();
   const bool use_defaults = !requester || !dynamic_of(*requester).no_default_directories;
   if (const auto cached = system_->look_up(link.name)) {
     const bool is_default =

@@ -19,7 +19,8 @@ Strings extras_asked_by(std::string_view requirement) {
 
 /// "gpu" for "cupy; extra == 'gpu'". Empty for a requirement that holds for no one extra.
 Strings extras_named_in_marker(std::string_view requirement) {
-  const auto parts = words(requirement.substr(std::min(requirement.find(';'), requirement.size())), "; ()='\"");
+  const auto parts =
+      words(requirement.substr(std::min(requirement.find(';'), requirement.size())), "; ()='\"");
   Strings extras;
   for (std::size_t index = 1; index < parts.size(); ++index) {
     if (parts[index - 1] == "extra") extras.push_back(fold_name(parts[index]));
@@ -32,12 +33,14 @@ Strings extras_named_in_marker(std::string_view requirement) {
 const RequiredWheels::Wheels& RequiredWheels::installed_in(const std::string& site) {
   const auto [place, is_new] = by_site_.try_emplace(site);
   for (const Manifest& manifest : is_new ? manifests_in(tree_, site) : std::vector<Manifest>()) {
-    if (manifest.kind == PackageKind::python) place->second.emplace(fold_name(manifest.name), describe(tree_, manifest));
+    if (manifest.kind == PackageKind::python)
+      place->second.emplace(fold_name(manifest.name), describe(tree_, manifest));
   }
   return place->second;
 }
 
-/// The nearest first. Which extras of `package` itself were installed is not recorded, so all count.
+/// The nearest first. Which extras of `package` itself were installed is not recorded, so all
+/// count.
 std::vector<const Package*> RequiredWheels::required_by(const Package& package) {
   const Wheels& installed = installed_in(package.home);
   std::vector<const Package*> required;
@@ -52,7 +55,8 @@ std::vector<const Package*> RequiredWheels::required_by(const Package& package) 
       if (!seen.emplace(&wheel, extra).second) continue;
       for (const std::string& requirement : wheel.requirements) {
         const Strings wanted_by = extras_named_in_marker(requirement);
-        if (extra.empty() ? wanted_by.empty() : has(wanted_by, extra)) pending.push_back(requirement);
+        if (extra.empty() ? wanted_by.empty() : has(wanted_by, extra))
+          pending.push_back(requirement);
       }
     }
   }
@@ -63,9 +67,11 @@ const RequiredWheels::Libraries& RequiredWheels::libraries_of(const Package& whe
   const auto [place, is_new] = libraries_.try_emplace(wheel.record);
   Libraries& libraries = place->second;
   if (!is_new) return libraries;
-  for_each_installed_file(tree_, wheel, [&](std::string_view path, std::optional<std::uint64_t> /*size*/) {
-    if (is_shared_library_name(base_name(path)) && !contains(path, "/stubs/")) libraries.emplace(base_name(path), join_path(wheel.home, path));
-  });
+  for_each_installed_file(
+      tree_, wheel, [&](std::string_view path, std::optional<std::uint64_t> /*size*/) {
+        if (is_shared_library_name(base_name(path)) && !contains(path, "/stubs/"))
+          libraries.emplace(base_name(path), join_path(wheel.home, path));
+      });
   return libraries;
 }
 
@@ -76,7 +82,8 @@ std::string RequiredWheels::find(const Package& package, const std::string& name
     const Libraries& libraries = libraries_of(*wheel);
     const auto found = libraries.lower_bound(name);
     // A wheel holds no links, so the file may have its full version for a name.
-    if (found != libraries.end() && (found->first == name || found->first.starts_with(name + "."))) return found->second;
+    if (found != libraries.end() && (found->first == name || found->first.starts_with(name + ".")))
+      return found->second;
   }
   return "";
 }

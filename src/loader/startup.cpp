@@ -114,13 +114,21 @@ Process Startup::start_python(const Strings& sites, const Framework* framework) 
   return started_.emplace(std::pair(sites, framework), std::move(process)).first->second;
 }
 
-/// What a package's Python code is trusted to load by path: its own files, and those that it requires.
+/// What a package's Python code is trusted to load by path: its own files, and those that it
+/// requires.
 std::string Startup::from_related_package(const File& file, const std::string& name) {
- const Package* package = inventory_.package_of(file);
- if (package == nullptr || package->kind == PackageKind::conda || package->kind == PackageKind::dpkg) return "";
- for (const File& other : inventory_.files) { if (other.package == file.package && answers_to(other, name)) return other.location; }
- // A framework that the matrix describes does what the matrix says, and no more.
- return matrix_.framework_of(package->name) == nullptr ? required_.find(*package, name) : ""; }
+  const Package* package = inventory_.package_of(file);
+  if (package == nullptr || package->kind == PackageKind::conda ||
+      package->kind == PackageKind::dpkg)
+    return "";
+  for (const File& other : inventory_.files) {
+    if (other.package == file.package && answers_to(other, name)) return other.location;
+  }
+  // A framework whose loading the matrix describes does that, and no more.
+  const Framework* framework = matrix_.framework_of(package->name);
+  return framework != nullptr && framework->has_loading_habits() ? ""
+                                                                 : required_.find(*package, name);
+}
 
 Process Startup::load(std::size_t entry, const Component* component) {
   const File& file = inventory_.files[entry];
@@ -142,8 +150,9 @@ Process Startup::load(std::size_t entry, const Component* component) {
       return process;
     }
     process.habits().ahead_of_cache = [this, &file](const std::string& name) {
- return matrix_.library_of(name) != nullptr ? from_related_package(file, name) : ""; };
-process.habits().after = [this, &file,
+      return matrix_.library_of(name) != nullptr ? from_related_package(file, name) : "";
+    };
+    process.habits().after = [this, &file,
                               earlier = process.habits().after](const std::string& name) {
       const std::string path = earlier ? earlier(name) : "";
       return path.empty() ? from_related_package(file, name) : path;

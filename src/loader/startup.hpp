@@ -3,8 +3,8 @@
 #pragma once
 
 #include "loader/process.hpp"
-#include "stack/catalog.hpp"
 #include "loader/required_wheels.hpp"
+#include "stack/catalog.hpp"
 
 namespace imgcheck {
 
@@ -26,7 +26,11 @@ class Sites {
 class Startup {
  public:
   Startup(System& system, const Inventory& inventory, const Matrix& matrix)
-      : system_(system), inventory_(inventory), matrix_(matrix), sites_(system, inventory), required_(system.tree()) {}
+      : system_(system),
+        inventory_(inventory),
+        matrix_(matrix),
+        sites_(system, inventory),
+        required_(system.tree()) {}
 
   const Sites& sites() const { return sites_; }
 
@@ -46,7 +50,7 @@ class Startup {
                                                               const Framework& framework) const;
   std::string from_related_package(const File& file, const std::string& name);
 
- void open_framework_libraries(Process& process, std::size_t object, const Component& component);
+  void open_framework_libraries(Process& process, std::size_t object, const Component& component);
   void open_named_libraries(Process& process, std::size_t object);
   void open_parts(Process& process, std::size_t object);
 
@@ -54,7 +58,7 @@ class Startup {
   const Inventory& inventory_;
   const Matrix& matrix_;
   Sites sites_;
-RequiredWheels required_;
+  RequiredWheels required_;
   std::map<std::pair<Strings, const Framework*>, Process> started_;
 };
 

@@ -67,7 +67,7 @@ std::vector<GridRow> package_rows(const Result& result) {
   const auto add = [&](const std::string& package, const std::string& version) {
     if (std::none_of(rows.begin(), rows.end(),
                      [&](const GridRow& row) { return row.package == package; }))
-      rows.push_back({package.empty() ? "(the image)" : package_title(package, version), package});
+      rows.push_back({package.empty() ? "(no package)" : package_title(package, version), package});
   };
   for (const TargetResult& target : result.targets) {
     for (const FileResult& file : target.files) {
@@ -96,6 +96,26 @@ void say_whose_details(Issue& issue) {
 
 std::string describe_targets(const Strings& targets, std::size_t all) {
   return targets.size() == all && all > 3 ? "every target" : listed(targets, 12);
+}
+
+/// The fixes for one finding, each with the targets that it is for.
+using Fixes = std::vector<std::pair<std::string, Strings>>;
+
+void add_fix(Fixes& fixes, const std::string& fix, const std::string& target) {
+  auto same =
+      std::find_if(fixes.begin(), fixes.end(), [&](const auto& one) { return one.first == fix; });
+  if (same == fixes.end()) same = fixes.insert(same, {fix, {}});
+  add_once(same->second, target);
+}
+
+std::string describe_fixes(const Fixes& fixes) {
+  if (fixes.size() == 1) return fixes.front().first;
+  if (fixes.empty()) return "";
+  const auto describe_one = [](const auto& one) {
+    return text("for {}, {}", listed(one.second), one.first);
+  };
+  return text("{}; {}{}", describe_one(fixes.front()), describe_one(fixes.back()),
+              fixes.size() > 2 ? "; and the like for the others" : "");
 }
 
 bool is_replaced_by_fleet_fix(const Finding& finding, const SourceResult& source) {
@@ -152,6 +172,7 @@ std::vector<Issue> issues_of(const Result& result, std::optional<std::size_t> so
   std::vector<Issue> issues;
   std::map<std::string, std::size_t> known;
   std::set<std::size_t> varying;
+  std::vector<Fixes> fixes;
   for (const TargetResult& target : result.targets) {
     std::map<std::string, int> repeats;
     if (source && source != target.source) continue;
@@ -164,15 +185,20 @@ std::vector<Issue> issues_of(const Result& result, std::optional<std::size_t> so
           known.try_emplace(key + std::to_string(repeats[key]++), issues.size());
       if (is_new) issues.push_back({finding});
       Issue& issue = issues[place->second];
-      if (is_replaced_by_fleet_fix(finding, result.sources[target.source]))
-        issue.finding.help.clear();
+      const std::string& column = columns[positions.at(id_of(target))].label;
+      fixes.resize(issues.size());
+      if (!finding.help.empty() &&
+          !is_replaced_by_fleet_fix(finding, result.sources[target.source]))
+        add_fix(fixes[place->second], finding.help, column);
       if (finding.details != issue.finding.details) varying.insert(place->second);
-      add_once(issue.targets, columns[positions.at(id_of(target))].label);
+      add_once(issue.targets, column);
       const std::string& name = result.sources[target.source].name;
       if (issue.sources.empty() || issue.sources.back() != name) issue.sources.push_back(name);
     }
   }
   for (const std::size_t index : varying) say_whose_details(issues[index]);
+  for (std::size_t index = 0; index < issues.size(); ++index)
+    issues[index].finding.help = describe_fixes(fixes[index]);
   for (Issue& issue : issues) {
     issue.scope = "on " + describe_targets(issue.targets, columns.size());
     if (result.sources.size() > 1 && !source) issue.scope += " in " + listed(issue.sources, 3);

@@ -48,7 +48,8 @@ Grid grid_of(const Result& result);
 
 /// One finding, wherever it occurs.
 struct Issue {
-  /// As on the first target, without a fix that one for the whole fleet replaces.
+  /// As on the first target, with the fixes of all, less those that one for the whole fleet
+  /// replaces.
   Finding finding;
   Strings targets;
   Strings sources;

@@ -37,7 +37,8 @@ void add_affinity(Page& page, const Requirements& requirements) {
 std::string describe_gpus(const Change& change) {
   Strings names;
   for (const GpuSupport* gpu : change.gpus)
-    names.push_back(gpu->gpus.empty() ? gpu->name : text("{} ({})", gpu->name, gpu->gpus.front()));
+    names.push_back(gpu->gpus.empty() ? gpu->label()
+                                      : text("{} ({})", gpu->name, gpu->gpus.front()));
   return join(names, ", ");
 }
 
@@ -66,13 +67,22 @@ std::string requirements_as_text(const Requirements& requirements, Style style) 
   page.line(
       requirements.source + (requirements.cpu ? text(" ({})", name_of(*requirements.cpu)) : ""),
       Colour::bold);
-  std::vector<Strings> rows = {{"capability", "GPUs", "runs", "oldest driver", ""}};
-  for (const GpuSupport& support : requirements.support) {
-    const Findings& why = support.obstacles;
+  const auto& all = requirements.support;
+  const bool are_named =
+      std::any_of(all.begin(), all.end(), [](const GpuSupport& one) { return one.gpus.empty(); });
+  const bool all_run = std::all_of(all.begin(), all.end(), std::mem_fn(&GpuSupport::runs));
+  std::vector<Strings> rows = {{are_named ? "target" : "capability",
+                                are_named ? "capability" : "GPUs", "runs", "oldest driver",
+                                all_run ? "" : "why not"}};
+  std::string last_cause;
+  for (const GpuSupport& support : all) {
+    const std::string cause = support.obstacles.empty() ? "" : support.obstacles.front().title;
     Strings gpus = support.gpus;
     gpus.resize(std::min<std::size_t>(gpus.size(), page.verbose() ? gpus.size() : 3));
-    rows.push_back({support.name, join(gpus, " "), describe_running(support),
-                    describe_driver(support), why.empty() ? "" : why.front().title});
+    rows.push_back({support.label(), are_named ? capability_name(support.sm) : join(gpus, " "),
+                    describe_running(support), describe_driver(support),
+                    !cause.empty() && cause == last_cause ? "the same" : cause});
+    last_cause = cause;
   }
   page.table(rows);
   if (requirements.require_expression().empty()) return page.take();

@@ -57,10 +57,10 @@ void add_libraries(Page& page, const std::vector<LoadedLibrary>& libraries) {
       page.gap();
       page.add(program, Colour::bold).line(" loads:");
     }
-    page.line(text(
-        "{}{} => {}{}", std::string(2 + 2 * library.depth, ' '), library.name,
-        library.path.empty() ? "not found" : text("{} [{}]", library.path, name_of(library.reason)),
-        library.demand == Demand::linked ? "" : text(" ({})", name_of(library.demand))));
+    page.line(text("{}{} => {}{}", std::string(2 + 2 * library.depth, ' '), library.name,
+                   library.path.empty() ? (library.is_from_outside ? "from outside" : "not found")
+                                        : text("{} [{}]", library.path, name_of(library.reason)),
+                   library.demand == Demand::linked ? "" : text(" ({})", name_of(library.demand))));
   }
 }
 

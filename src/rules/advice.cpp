@@ -140,8 +140,21 @@ std::string help_for_missing_code(const Subject& subject, const Context& context
   const std::string rebuild = "with " + rebuild_setting(subject, context);
   // The matrix says what a build's main file has, and nothing of its side libraries.
   if (!subject.is_main) return "nothing, unless you use that part; if you do, rebuild " + rebuild;
-  const std::string official = nearest_build(subject.component, context);
-  const std::string example = official.empty() ? "" : ", such as " + official;
+  if (!subject.fit.native.empty() && subject.fit.coverage != Coverage::none &&
+      (architecture == nullptr || !subject.cuda ||
+       subject.cuda->version >= architecture->first_cuda))
+    return text("install a build in which all kernels have sm_{}, or rebuild {}", context.target.sm,
+                rebuild);
+  const Build* build =
+      nearest_build(subject.component, {context.target}, context.cpu, context.matrix);
+  const std::string example =
+      build != nullptr ? ", such as " + title_of(*build, *subject.component->framework) : "";
+  // A build for an earlier minor of the GPU's generation runs on it, though its CUDA could not
+  // target it.
+  if (build != nullptr && architecture != nullptr && build->cuda < architecture->first_cuda)
+    return text("install {}, or rebuild on CUDA {} or later {}",
+                title_of(*build, *subject.component->framework),
+                architecture->first_cuda.value_or(Version()).str(), rebuild);
   if (architecture != nullptr && architecture->last_cuda &&
       (!subject.cuda || subject.cuda->version.major() > architecture->last_cuda->major())) {
     return text("install an older build, for CUDA {} or earlier{}, or rebuild on such a CUDA {}",

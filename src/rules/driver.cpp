@@ -17,7 +17,8 @@ std::string help_for_floor(const Version& floor, const Component* component,
       floor.major() <= architecture->last_driver->major()) {
     ways.push_back(text("upgrade the driver to {} or later", floor.str()));
   }
-  if (branch != nullptr) {
+  // Within its own branch, a driver that is too old has no CUDA of its own to offer.
+  if (branch != nullptr && branch->branch < floor.major()) {
     // From CUDA 11 on, a driver runs every release of its own major.
     const std::string cuda =
         branch->cuda.major() >= 11 ? text("{}.x", branch->cuda.major()) : branch->cuda.str();
@@ -45,8 +46,11 @@ void check_floor(Finding finding, const Need& cuda, const Component* component,
   }
   finding.title += text(" is built for CUDA {}, which needs driver {} or later", cuda.version.str(),
                         floor->str());
-  finding.details = {text("{}; driver {} runs {}", cuda.evidence, driver.str(),
-                          branch != nullptr ? "up to CUDA " + branch->cuda.str() : "no such CUDA")};
+  finding.details = {cuda.evidence};
+  if (driver.major() < floor->major())
+    finding.details.front() +=
+        text("; driver {} runs {}", driver.str(),
+             branch != nullptr ? "up to CUDA " + branch->cuda.str() : "no such CUDA");
   finding.cause = floor->str();
   finding.symptom = "CUDA driver version is insufficient for CUDA runtime version (35)";
   finding.help = help_for_floor(*floor, component, context);

@@ -84,7 +84,7 @@ std::vector<LoadedLibrary> describe_libraries(const Context& context) {
       for (const Link* link : own) {
         lines.push_back({link->name, context.file(file).path,
                          link->to ? context.file(*link->to).path : "", link->reason, link->demand,
-                         depth});
+                         depth, !link->to && context.inventory.setting == Setting::alone});
         if (link->to) descend(*link->to, depth + 1);
       }
     };

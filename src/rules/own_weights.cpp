@@ -66,9 +66,11 @@ void pick_variants(const Subjects& subjects, const Component& component, const C
 
 /// Wheels often ship their build's test and benchmark programs, which cannot even start.
 bool is_stray_program(const Subject& subject, const Subject& main) {
- const Package* package = subject.component->package;
- return subject.file->binary->kind == FileKind::executable && main.file->binary->kind == FileKind::shared_library &&
-  package != nullptr && package->kind == PackageKind::python && is_within(subject.file->location, package->home); }
+  const Package* package = subject.component->package;
+  return subject.file->binary->kind == FileKind::executable &&
+         main.file->binary->kind == FileKind::shared_library && package != nullptr &&
+         package->kind == PackageKind::python && is_within(subject.file->location, package->home);
+}
 
 void pick_main(const Subjects& subjects, const Component& component, const Context& context) {
   // A small helper may be built for more GPUs than the framework that ships it.
@@ -91,7 +93,8 @@ void pick_main(const Subjects& subjects, const Component& component, const Conte
   for (Subject* subject : subjects) {
     if (subject->file->named) continue;
     if (subject != main) lower_weight(*subject, Severity::warning, "a side library");
- if (is_stray_program(*subject, *main)) lower_weight(*subject, Severity::note, "importing the package does not run this program");
+    if (is_stray_program(*subject, *main))
+      lower_weight(*subject, Severity::note, "importing the package does not run this program");
     if (component.damaged)
       lower_weight(*subject, Severity::warning, "other files of the package could not be read");
   }

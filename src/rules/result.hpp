@@ -40,6 +40,7 @@ struct LoadedLibrary {
   Reason reason = Reason::path;
   Demand demand = Demand::linked;
   int depth = 0;
+  bool is_from_outside = false;  ///< A source on its own need not hold it.
 };
 
 /// What a source would do on one compute capability, with the newest driver.

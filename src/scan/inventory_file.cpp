@@ -7,7 +7,6 @@ namespace imgcheck {
 namespace {
 
 constexpr int kInventoryFormat = 1;
-constexpr const char* kInventoryKind = "imgcheck-inventory";
 
 // The saved forms of what shares parts: files share binaries, and programs most of their links.
 
@@ -179,20 +178,27 @@ bool starts_inventory_file(std::string_view head) {
 }
 
 std::string save_source(const SavedSource& source) {
-  return dump({{"kind", kInventoryKind},
-               {"format", kInventoryFormat},
-               {"written_by", program_version()},
-               {"name", source.name},
-               {"has_platforms", source.has_platforms},
-               {"problem", source.problem},
-               {"inventories", array_of(source.inventories, save_inventory)}},
-              -1);
+  std::string document = dump({{"kind", kInventoryKind},
+                               {"format", kInventoryFormat},
+                               {"written_by", program_version()},
+                               {"name", source.name},
+                               {"has_platforms", source.has_platforms},
+                               {"problem", source.problem},
+                               {"inventories", array_of(source.inventories, save_inventory)}},
+                              -1);
+  if (document.size() > kMostInventoryMebibytes << 20U)
+    throw Error(text(
+        "{}: its inventory would be larger than the limit of {} MiB; scan its parts with --libs",
+        source.name, kMostInventoryMebibytes));
+  return document;
 }
 
 SavedSource load_source(std::string_view document) {
   const Json json = parse_json(document);
   if (string_at(json, "kind") != kInventoryKind)
-    throw Error("it is JSON, but not an inventory that imgcheck scan wrote");
+    throw Error(
+        "it is JSON, but not an inventory that imgcheck scan wrote; a file of machines goes after "
+        "--fleet");
   if (const std::string format = string_at(json, "format");
       format != std::to_string(kInventoryFormat)) {
     throw Error(text("its format is '{}', and this imgcheck reads format {}; upgrade imgcheck",

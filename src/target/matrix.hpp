@@ -129,6 +129,10 @@ struct Framework : Fact {
   std::string rebuild_separator;
   bool compiles = false;
   std::optional<int> optional_below;
+
+  bool has_loading_habits() const {
+    return !startup.empty() || !imports.empty() || !preloads.empty() || !preload_call.empty();
+  }
 };
 
 /// matrices/compilers.toml explains the fields of these two.

@@ -9,16 +9,20 @@ namespace {
 /// A folded name without the words that people, and older drivers, leave out.
 std::string bare_name(std::string_view name) {
   std::string folded = fold_name(name);
-  for (const std::string_view word : {"nvidia", "geforce", "tesla", "jetson", "standard"}) {
+  for (const std::string_view word : {"nvidia", "grid", "geforce", "tesla", "jetson", "standard"}) {
     if (folded.starts_with(word)) folded.erase(0, word.size());
   }
   return folded;
 }
 
-/// The words that tell one board from another of the same GPU: "SXM4", "80GB".
+/// The words that tell one board from another of the same GPU, or one share of it: "SXM4", "80GB",
+/// "1g.5gb" of MIG, "16Q" of vGPU.
 bool is_form_factor(std::string_view word) {
-  return word.starts_with("sxm") || word.starts_with("hbm") || word == "pcie" ||
-         (is_digit(word.front()) && (word.ends_with("gb") || word.ends_with('g')));
+  static const Strings words = {"pcie",  "mega",   "vws", "shared", "mig", "ti",
+                                "super", "laptop", "gpu", "sff",    "3e"};
+  const bool is_size = is_digit(word.front()) &&
+                       (word.ends_with("gb") || contains("gabcq", word.substr(word.size() - 1)));
+  return is_size || word.starts_with("sxm") || word.starts_with("hbm") || has(words, word);
 }
 
 std::optional<int> capability_in(std::string_view name) {
@@ -63,6 +67,10 @@ const InstanceFamily* find_instance(std::string_view name, const Matrix& matrix)
   for (const Gpu& gpu : matrix.gpus) known.push_back(gpu.key);
   for (const InstanceFamily& family : matrix.instances)
     known.insert(known.end(), family.types.begin(), family.types.end());
+  for (const Architecture& architecture : matrix.architectures) {
+    if (name == std::to_string(architecture.sm))
+      throw UsageError(text("unknown target '{0}'; did you mean 'sm_{0}'?", name));
+  }
   std::string guess = did_you_mean(bare_name(name), known);
   if (guess.empty()) guess = did_you_mean(name, known);
   if (guess.empty()) guess = did_you_mean("rtx" + std::string(name), known);
@@ -104,8 +112,9 @@ void apply_detail(std::string_view detail, const Matrix& matrix, Target& target)
   const std::size_t equals = detail.find('=');
   if (equals == std::string_view::npos) {
     throw UsageError(
-        text("'{}' in target '{}' is not KEY=VALUE; for several targets, repeat --target", detail,
-             target.id));
+        text("'{}' in target '{}' is not KEY=VALUE; for several targets, repeat --target, or in "
+             "IMGCHECK_TARGET put ; between them",
+             detail, target.id));
   }
   const std::string key = lower(trim(detail.substr(0, equals)));
   const std::string value = lower(trim(detail.substr(equals + 1)));

@@ -37,11 +37,14 @@ Target target_for_capability(int sm, const Matrix& matrix) {
 }
 
 std::vector<Target> one_target_of_each_capability(const Matrix& matrix) {
-  std::vector<Target> targets;
-  for (const Architecture& architecture : matrix.architectures) {
-    if (!architecture.tegra && !gpus_with(architecture.sm, matrix).empty())
-      targets.push_back(target_for_capability(architecture.sm, matrix));
+  std::set<int> capabilities;
+  for (const Gpu& gpu : matrix.gpus) {
+    const Architecture* architecture = matrix.architecture(gpu.sm);
+    if (architecture == nullptr || !architecture->tegra) capabilities.insert(gpu.sm);
   }
+  std::vector<Target> targets;
+  targets.reserve(capabilities.size());
+  for (const int sm : capabilities) targets.push_back(target_for_capability(sm, matrix));
   return targets;
 }
 

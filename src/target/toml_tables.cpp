@@ -22,8 +22,11 @@ class TomlMerger {
     try {
       root = toml::parse(document_);
     } catch (const toml::parse_error& error) {
-      throw UsageError(
-          text("{}:{}: {}", file_name_, error.source().begin.line, error.description()));
+      throw UsageError(text("{}:{}: {}{}", file_name_, error.source().begin.line,
+                            error.description(),
+                            contains(error.description(), "floating-point")
+                                ? "; a version such as \"535.104.05\" needs quotes"
+                                : ""));
     }
     for (const char* key : {"format", "version"}) {
       if (const toml::node* format = root.get(key)) check_format(*format);

@@ -44,7 +44,7 @@ TEST_CASE("the JSON has the keys that programs rely on") {
       {"source", "0"},
       {"id", "a100,driver=535,cpu=amd64,runtime=GKE"},
       {"name", "a100"},
-      {"driver", "535.104.05"},
+      {"driver", "535.288.01"},
       {"driver_assumed", "false"},
       {"cpu", "x86_64"},
       {"runtime", "gke"},

@@ -140,7 +140,7 @@ TEST_CASE("drivers drop GPUs, and do not know newer ones") {
         "error:gpu-unsupported-by-driver");
   const Report assumed = one_fatbin("sm_37", "k80", old);
   CHECK(assumed.verdict() == "pass");
-  CHECK(assumed.at("/targets/0/driver") == "470.82.01");
+  CHECK(assumed.at("/targets/0/driver") == "470.256.02");
   CHECK(assumed.at("/targets/0/driver_assumed") == "true");
 }
 

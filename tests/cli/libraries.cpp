@@ -270,31 +270,39 @@ TEST_CASE("an unverified GPU excuses missing code, and not a missing library") {
 }
 
 TEST_CASE("a wheel's own test program is not held against it") {
- const Root root;
- root.build(kSite + "/torch/bin/nvfuser_tests", {.fatbins = {make_fatbin("sm_70")}, .needed = {"libnowhere.so"}, .source = "int main(void) { return 0; }", .flags = {}});
- root.add_torch();
- CHECK(root.check().problems() == "");
- CHECK(Report({"--root", root.path(), "--libs", "/" + kSite + "/torch/bin/nvfuser_tests", "--target=a100"}).verdict() == "fail");
+  const Root root;
+  root.build(kSite + "/torch/bin/nvfuser_tests", {.fatbins = {make_fatbin("sm_70")},
+                                                  .needed = {"libnowhere.so"},
+                                                  .source = "int main(void) { return 0; }",
+                                                  .flags = {}});
+  root.add_torch();
+  CHECK(root.check().problems() == "");
+  CHECK(Report({"--root", root.path(), "--libs", "/" + kSite + "/torch/bin/nvfuser_tests",
+                "--target=a100"})
+            .verdict() == "fail");
 }
 
 TEST_CASE("a package is trusted to load the wheels that it requires, however deep") {
- const Root root;
- root.add(kSite + "/frame/_lib.so", {.code = "sm_70", .needed = {"libpool.so", "libcusparse.so.12"}});
- root.package("frame", "1.0", "frame", {"libframe==1.*"});
- root.write(kSite + "/libframe/load.py", "");
- root.package("libframe", "1.0", "libframe", {"libpool", "toolkit[sparse]==12.*"});
- root.add(kSite + "/libpool/lib64/libpool.so");
- root.package("libpool", "1.0", "libpool");
- root.write(kSite + "/toolkit/empty.py", "");
- root.add(kSite + "/nvidia/cusparse/lib/libcusparse.so.12", {.code = "sm_70"});
- root.package("nvidia-cusparse-cu12", "12.5", "nvidia/cusparse");
- root.add(kSystem + "/libcusparse.so.12", {.code = "sm_75"});
+  const Root root;
+  root.add(kSite + "/frame/_lib.so",
+           {.code = "sm_70", .needed = {"libpool.so", "libcusparse.so.12"}});
+  root.package("frame", "1.0", "frame", {"libframe==1.*"});
+  root.write(kSite + "/libframe/load.py", "");
+  root.package("libframe", "1.0", "libframe", {"libpool", "toolkit[sparse]==12.*"});
+  root.add(kSite + "/libpool/lib64/libpool.so");
+  root.package("libpool", "1.0", "libpool");
+  root.write(kSite + "/toolkit/empty.py", "");
+  root.add(kSite + "/nvidia/cusparse/lib/libcusparse.so.12", {.code = "sm_70"});
+  root.package("nvidia-cusparse-cu12", "12.5", "nvidia/cusparse");
+  root.add(kSystem + "/libcusparse.so.12", {.code = "sm_75"});
 
- root.package("toolkit", "12.9", "toolkit", {"nvidia-cusparse-cu12; (sys_platform == 'linux') and extra == 'sparse'"});
- CHECK(root.check("v100").problems() == "");
- CHECK(Report({"--root", root.path(), "--libs", "/" + kSite + "/frame", "--target=v100"}).problems() == "");
- root.package("toolkit", "12.9", "toolkit", {"nvidia-cusparse-cu12; extra == 'other'"});
- CHECK(root.check("v100").problems() == "error:gpu-unsupported-by-library");
- root.package("libframe", "1.0", "libframe");
- CHECK_HAS(root.check("v100").message("missing-library"), "libpool.so");
+  root.package("toolkit", "12.9", "toolkit",
+               {"nvidia-cusparse-cu12; (sys_platform == 'linux') and extra == 'sparse'"});
+  CHECK(root.check("v100").problems() == "");
+  CHECK(Report({"--root", root.path(), "--libs", "/" + kSite + "/frame", "--target=v100"})
+            .problems() == "");
+  root.package("toolkit", "12.9", "toolkit", {"nvidia-cusparse-cu12; extra == 'other'"});
+  CHECK(root.check("v100").problems() == "error:gpu-unsupported-by-library");
+  root.package("libframe", "1.0", "libframe");
+  CHECK_HAS(root.check("v100").message("missing-library"), "libpool.so");
 }

@@ -137,3 +137,22 @@ TEST_CASE("a small helper that is built for more GPUs is not the main file of a 
   box.install("big", "1.0", "big");
   CHECK(check(box.path(), "h100").problems() == "error:no-kernel-image");
 }
+
+TEST_CASE("kernels for Hopper that a serving stack always installs are a warning on older GPUs") {
+  const Sandbox box;
+  box.library("deep_ep/_C.so", "sm_90");
+  box.install("sgl_deep_ep", "0.1.2", "deep_ep");
+  install_torch(box);
+  CHECK(check(box.path(), "a100").problems() == "warning:no-kernel-image");
+}
+
+TEST_CASE("a fix does not contradict itself") {
+  const Sandbox box;
+  box.library("tensorflow/lib.so", "sm_70", {.toolkit = "10.1"});
+  box.install("tensorflow", "2.3.0", "tensorflow");
+  CHECK_HAS(check(box.path(), "l4").help("no-kernel-image"),
+            "install TensorFlow 2.4 for CUDA 11.0, or rebuild on CUDA 11.8 or later");
+  const Sandbox other;
+  CHECK(check(other.library("lib.so", "sm_80", {.toolkit = "13.0"}), "a100,driver=580.10")
+            .help("driver-too-old") == "upgrade the driver to 580.65.06 or later");
+}

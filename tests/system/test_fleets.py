@@ -100,6 +100,33 @@ class Fleets(Case):
         ):
             self.assertEqual(self.fleet(text), [("h100", "9.0", "570.86.15", 2)])
 
+    def test_a_spreadsheet_of_machines(self):
+        for text, expected in {
+            "Host,GPU,NVIDIA Driver\nn1,A100,535.161.08": ("a100", "8.0", "535.161.08", 1),
+            "instance_type,driver_ver,nodes\ng5.xlarge,550.90,40": (
+                "g5.xlarge",
+                "8.6",
+                "550.90",
+                40,
+            ),
+            "A100, 580": ("a100", "8.0", "580.178.04", 1),
+        }.items():
+            self.assertEqual(self.fleet(text), [expected])
+
+    def test_shares_and_variants_of_a_gpu_are_that_gpu(self):
+        self.write("a.so", library("sm_75"))
+        for name, capability in {
+            "nvidia-tesla-t4-vws": "7.5",
+            "GRID T4-16Q": "7.5",
+            "Tesla-T4-SHARED": "7.5",
+            "NVIDIA-A100-SXM4-40GB-MIG-1g.5gb": "8.0",
+            "NVIDIA A10-24Q": "8.6",
+            "NVIDIA GeForce RTX 4070 Ti SUPER": "8.9",
+            "nvidia-h100-mega-80gb": "9.0",
+        }.items():
+            (target,) = self.report("a.so", "--target", name)["targets"]
+            self.assertEqual(target["compute_capability"], capability, name)
+
     def test_host_snapshots(self):
         self.env |= {
             "LD_LIBRARY_PATH": str(BUILD / "tests/fake"),
@@ -135,6 +162,12 @@ class Grid(Case):
             rows[2:5],
             [["sm_75", "ok", "FAIL"], ["sm_80", "FAIL", "ok"], ["gone", "UNKNOWN", "UNKNOWN"]],
         )
+
+    def test_a_finding_on_several_targets_has_the_fix_for_each(self):
+        self.write("a.so", library("sm_75", "libcudnn.so.7"))
+        out = " ".join(self.imgcheck("a.so", "--target=a100", "--target=b200").stdout.split())
+        self.assertIn("for a100, install a build for CUDA 11.0 or later and cuDNN", out)
+        self.assertIn("for b200, install a build for CUDA 12.8 or later and cuDNN", out)
 
     def fix(self, layer, *targets):
         report = self.report(self.image(layer), *(f"--target={target}" for target in targets))
@@ -210,6 +243,23 @@ class Waivers(Case):
             self.write("waivers", '[[waiver]]\nrule = "*"\nreason = "why"'),
         )
 
+    def test_an_unread_file_is_waived_only_by_name(self):
+        self.write("cut.so", b"\x7fELF")
+        for rule, status in (("*", 2), ("unreadable-file", 0)):
+            self.write("waivers", f'[[waiver]]\nrule = "{rule}"\nreason = "why"')
+            self.imgcheck("cut.so", "--target=t4", "--waivers=waivers", status=status)
+
+    def test_targets_and_sources_as_people_name_them(self):
+        self.image(ops("sm_90"))
+        for target in ("a100", "p4de.24xlarge@535.10"):
+            self.write(
+                "waivers",
+                f'[[waiver]]\npackage = "myops"\nsource = "image"\ntarget = "{target}"\nreason = "why"',
+            )
+            self.imgcheck(
+                "./image/", "--target=p4de.24xlarge,driver=535.10", "--waivers=waivers", status=0
+            )
+
     def test_mistakes(self):
         for text, cause in {
             'rule = "ptx-jit"': "'reason' of this entry is missing",
@@ -266,6 +316,16 @@ class Answers(Case):
             (support["oldest_driver"][:3], support["bad_driver_branches"]), ("535", [545])
         )
 
+    def test_requires_gives_the_floor_and_not_the_targets_own_driver(self):
+        report = self.report("requires", self.image(ops("sm_80")), "--target=a100,driver=580")
+        self.assertEqual(report["support"][0]["oldest_driver"], "525.60.13")
+        self.imgcheck("requires", "image", "--target=a100,driver=470", status=1)
+
+    def test_requires_has_the_gpus_of_an_overlay(self):
+        self.write("m.toml", '[gpu.X900]\ncapability = "14.0"')
+        report = self.report("requires", self.image(ops("compute_80")), "--matrix=m.toml")
+        self.assertEqual([report["support"][-1][key] for key in ("gpus", "runs")], [["X900"], True])
+
     def test_diff(self):
         self.image(ops("sm_75 sm_80 sm_90"), name="old")
         self.image(ops("sm_80 compute_80", version="2.0", toolkit="13.0"), name="new")
@@ -293,6 +353,19 @@ class Answers(Case):
             "Status: device kernel image is invalid": "compression-too-new",
             "CUBLAS_STATUS_ALLOC_FAILED": "imgcheck host",
             "failed with error 803": "compat-stale",
+            "could not select device driver": "Container Toolkit",
+            self.write("job.log", "step 1\nCUDA error: no kernel image is available\n"): "209",
         }.items():
             self.assertIn(answer, self.imgcheck("explain", question, status=0).stdout)
         self.refused("did you mean 'ptx-jit'", "explain", "ptx-jt")
+
+    def test_explain_does_not_guess(self):
+        for question, answer in {
+            "failed call to cuInit: UNKNOWN ERROR (34)": "CUDA_ERROR_STUB_LIBRARY",
+            "NCCL Error 2: unhandled system error": "ncclSystemError",
+            "CUDNN_STATUS_NOT_SUPPORTED": "CUDNN_STATUS_NOT_SUPPORTED",
+            "CUDNN_STATUS_NOT_SUPPORTED_ARCH_MISMATCH": "CUDNN_STATUS_ARCH_MISMATCH",
+        }.items():
+            (error,) = self.report("explain", question)["errors"]
+            self.assertIn(answer, error["names"])
+        self.refused("is no rule", "explain", "make: *** [all] Error 2")
