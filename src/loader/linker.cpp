@@ -85,12 +85,8 @@ class Linker {
                     const Strings& sites) {
     for (const std::string& path : copies_of(link.name, sites, link.searched))
       link.elsewhere.push_back(system_.shown_path(path));
-    const bool in_wheel =
-        std::any_of(matrix_.wheel_directories.begin(), matrix_.wheel_directories.end(),
-                    [&](const std::string& directory) {
-                      return !startup_.sites().find(sites, join_path(directory, link.name)).empty();
-                    });
-    if (in_wheel) link.remedy = startup_.preload_call(component, entry);
+    if (!startup_.in_wheels(sites, link.name).empty())
+      link.remedy = startup_.preload_call(component, entry);
     const Framework* framework = component != nullptr ? component->framework : nullptr;
     if (framework != nullptr && matches_any(framework->optional_libraries, link.name))
       link.demand = Demand::optional;

@@ -88,4 +88,21 @@ std::string RequiredWheels::find(const Package& package, const std::string& name
   return "";
 }
 
+const Strings& RequiredWheels::required_beside(const Package& package) {
+  const auto [place, is_new] = beside_.try_emplace(package.record);
+  Strings& all = place->second;
+  if (!is_new) return all;
+  for (const auto& [key, wheel] : installed_in(package.home)) {
+    Strings names;
+    bool is_near = key == fold_name(package.name);
+    for (const std::string& requirement : wheel.requirements) {
+      if (!extras_named_in_marker(requirement).empty()) continue;
+      names.push_back(requirement_name(requirement));
+      is_near = is_near || fold_name(names.back()) == fold_name(package.name);
+    }
+    if (is_near) all.insert(all.end(), names.begin(), names.end());
+  }
+  return all;
+}
+
 }  // namespace imgcheck

@@ -15,6 +15,8 @@ class RequiredWheels {
 
   /// The path of the library of that name in one of them. Empty when there is none.
   std::string find(const Package& package, const std::string& name);
+  /// The names that it requires, and those that the wheels which require it do.
+  const Strings& required_beside(const Package& package);
 
  private:
   /// By their names, as fold_name gives them.
@@ -31,6 +33,7 @@ class RequiredWheels {
   // By a package's record.
   std::map<std::string, std::vector<const Package*>> required_;
   std::map<std::string, Libraries> libraries_;
+  std::map<std::string, Strings> beside_;
 };
 
 }  // namespace imgcheck

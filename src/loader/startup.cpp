@@ -87,13 +87,16 @@ std::string Startup::preload_call(const Component* component, const File& file) 
 std::function<std::string(const std::string&)> Startup::wheel_finder(
     const Strings& sites, const Framework& framework) const {
   return [this, sites, &framework](const std::string& name) -> std::string {
-    if (!matches_any(framework.preloads, library_stem(name))) return "";
-    for (const std::string& directory : matrix_.wheel_directories) {
-      const Strings found = sites_.find(sites, join_path(directory, name));
-      if (!found.empty()) return found.front();
-    }
-    return "";
+    return matches_any(framework.preloads, library_stem(name)) ? in_wheels(sites, name) : "";
   };
+}
+
+std::string Startup::in_wheels(const Strings& sites, const std::string& name) const {
+  for (const std::string& directory : matrix_.wheel_directories) {
+    const Strings found = sites_.find(sites, join_path(directory, name));
+    if (!found.empty()) return found.front();
+  }
+  return "";
 }
 
 Process Startup::start_python(const Strings& sites, const Framework* framework) {
@@ -126,8 +129,14 @@ std::string Startup::from_related_package(const File& file, const std::string& n
   }
   // A framework whose loading the matrix describes does that, and no more.
   const Framework* framework = matrix_.framework_of(package->name);
-  return framework != nullptr && framework->has_loading_habits() ? ""
-                                                                 : required_.find(*package, name);
+  if (framework != nullptr && framework->has_loading_habits()) return "";
+  if (std::string path = required_.find(*package, name); !path.empty()) return path;
+  const Strings& beside = required_.required_beside(*package);
+  const bool has_finder = std::any_of(beside.begin(), beside.end(), [&](const std::string& other) {
+    const Framework* finder = matrix_.framework_of(other);
+    return finder != nullptr && finder->finds_for_others;
+  });
+  return has_finder ? in_wheels(sites_.of(file), name) : "";
 }
 
 Process Startup::load(std::size_t entry, const Component* component) {

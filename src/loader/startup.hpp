@@ -41,6 +41,9 @@ class Startup {
   /// The call that a framework offers for loading NVIDIA's wheels, if this release has it.
   std::string preload_call(const Component* component, const File& file) const;
 
+  /// The path of a library in NVIDIA's wheels. Empty when they lack it.
+  std::string in_wheels(const Strings& sites, const std::string& name) const;
+
  private:
   std::size_t outermost_user(std::size_t entry) const;
   const Framework* framework_under(const File& file, const Component* component) const;

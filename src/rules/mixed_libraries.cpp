@@ -185,6 +185,37 @@ void check_same_cuda(const Subject& subject, const Context& context, Findings& f
   findings.push_back(std::move(finding));
 }
 
+/// onnxruntime and onnxruntime-gpu share one module. The GPU code outlasts the CPU build's being
+/// installed over it, and nothing loads it any more.
+void check_overwritten(const SourceContext& source, Findings& findings) {
+  const Inventory& inventory = source.inventory;
+  std::map<const Package*, const Component*> with_gpu_code;
+  for (const Component& component : source.catalog.components) {
+    if (component.has_loadable_kernels()) with_gpu_code.emplace(component.package, &component);
+  }
+  for (const File& file : inventory.files) {
+    const Package* winner = inventory.package_of(file);
+    if (file.rival_packages.empty() || with_gpu_code.contains(winner) ||
+        !matches_any({"*.cpython-*", "*.abi3.so"}, std::string(base_name(file.location))))
+      continue;
+    const auto loser = with_gpu_code.find(&inventory.packages[file.rival_packages.front()]);
+    if (loser == with_gpu_code.end()) continue;
+    const Component& component = *loser->second;
+    const bool is_its_cpu_build =
+        component.framework != nullptr &&
+        has(component.framework->cpu_packages, normal_package_name(winner->name));
+    Finding finding = finding_about(
+        component, "package-conflict", is_its_cpu_build ? Severity::error : Severity::warning,
+        text("{}, which has no GPU code, has overwritten a module of {}",
+             package_title(winner->name, winner->version), title_of(component)));
+    finding.path = file.path;
+    finding.symptom = "it finds no GPU, and runs on the CPU or stops";
+    finding.help = text("uninstall both, then install only {}", component.name);
+    findings.push_back(std::move(finding));
+    with_gpu_code.erase(loser);
+  }
+}
+
 void check_mixed_libraries(const Context& context, Findings& findings) {
   for (const Subject* subject : context.active_subjects())
     check_same_cuda(*subject, context, findings);
@@ -195,7 +226,8 @@ void check_mixed_libraries(const Context& context, Findings& findings) {
 }  // namespace
 
 RuleFamily mixed_libraries_rules() {
-  return {.for_target = {check_mixed_libraries},
+  return {.for_source = {check_overwritten},
+          .for_target = {check_mixed_libraries},
           .rules = {
               {"mixed-libraries", "Parts of different installations would be loaded together.",
                "cuDNN's or cuBLAS's parts come from two copies, or a package is built for another "
@@ -208,7 +240,9 @@ RuleFamily mixed_libraries_rules() {
                "on LD_LIBRARY_PATH.",
                "Take the older copy off the search path, or install a newer one."},
               {"package-conflict", "Two packages own one library.",
-               "One overwrote the other, as the cu11 and cu12 wheels of NCCL do.",
+               "One overwrote the other, as the cu11 and cu12 wheels of NCCL do. It is an error "
+               "when a framework's CPU build has overwritten its GPU build, as onnxruntime does to "
+               "onnxruntime-gpu.",
                "Uninstall both, then install only the one that you need."},
               {"known-conflict", "A combination of libraries is known to be bad.",
                "The matrix lists those that a framework's makers refuse or warn of.",

@@ -45,7 +45,7 @@ void drop_files(Inventory& inventory, const Matrix& matrix) {
   for (const File& file : inventory.files) {
     marked.push_back(catalog.component_by_file.contains(&file) ||
                      library_of(file, matrix) != nullptr || !file.binary->shapes.empty() ||
-                     !file.binary->problem.empty());
+                     !file.binary->problem.empty() || !file.rival_packages.empty());
   }
   for_each_file_index(inventory, [&](std::size_t index) { marked[index] = true; });
   for (std::size_t index = 0; index < marked.size(); ++index) {

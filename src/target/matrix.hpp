@@ -121,6 +121,7 @@ struct Framework : Fact {
   std::string init_file;
   std::string preloads_first_if;
   std::string preload_call;
+  bool finds_for_others = false;
   Strings optional_libraries;
   std::string same_cuda_as;
   Strings symbols;

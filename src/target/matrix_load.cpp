@@ -162,6 +162,7 @@ void read(TomlRow& row, Framework& out) {
   out.init_file = row.string("init_file");
   out.preloads_first_if = row.string("preloads_first_if");
   out.preload_call = row.string("preload_call");
+  out.finds_for_others = row.flag("finds_for_others");
   out.optional_libraries = row.strings("optional_libraries");
   out.same_cuda_as = row.string("same_cuda_as");
   out.symbols = row.strings("symbols");

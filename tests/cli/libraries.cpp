@@ -306,3 +306,34 @@ TEST_CASE("a package is trusted to load the wheels that it requires, however dee
   root.package("libframe", "1.0", "libframe");
   CHECK_HAS(root.check("v100").message("missing-library"), "libpool.so");
 }
+
+TEST_CASE("a wheel of libraries is loaded by the bindings above it, which may have a finder") {
+  const Root root;
+  root.add(kSite + "/quantum/lib/libdensity.so.0",
+           {.code = "sm_80", .needed = {"libnvJitLink.so.12"}, .strings = {"libcusolverMp.so.0"}});
+  root.package("density", "1.0", "quantum");
+  root.add(kSite + "/nvidia/nvjitlink/lib/libnvJitLink.so.12");
+  root.write(kSite + "/bindings/a.py", "");
+  root.package("bindings", "1.0", "bindings", {"density"});
+  CHECK(root.check().problems() == "error:missing-library");
+  root.package("bindings", "1.0", "bindings", {"density", "cuda-pathfinder>=1.8"});
+  CHECK(root.check().problems() == "");
+}
+
+TEST_CASE(
+    "a CPU build that was installed over the GPU build is an error, and not the other way round") {
+  const Root root;
+  const std::string module = "onnxruntime/capi/state.cpython-312.so";
+  const std::string size = std::to_string(read_file(root.add(kSite + "/" + module)).size());
+  root.add(kSite + "/onnxruntime/capi/libonnxruntime_providers_cuda.so", {.code = "sm_80"});
+  const auto record = [&](const std::string& cpu_size, const std::string& gpu_size) {
+    root.write(kSite + "/onnxruntime-1.20.dist-info/RECORD", module + ",," + cpu_size + "\n");
+    root.write(
+        kSite + "/onnxruntime_gpu-1.20.dist-info/RECORD",
+        module + ",," + gpu_size + "\nonnxruntime/capi/libonnxruntime_providers_cuda.so,,\n");
+  };
+  record(size, "1");
+  CHECK(root.check().problems() == "error:package-conflict");
+  record("1", size);
+  CHECK(root.check().problems() == "");
+}
