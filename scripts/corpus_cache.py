@@ -49,7 +49,9 @@ def install(entry: dict[str, Any], into: Path) -> None:
             "micromamba", "create", "-q", "-y", "-c", "conda-forge", "-p", into, *entry["conda_env"]
         )
     elif "venv" in entry:
-        run(fetch("python-3.12", {"conda_env": ["python=3.12"]}) / "bin/python", "-m", "venv", into)
+        version = entry.get("python", "3.12")
+        python = fetch(f"python-{version}", {"conda_env": [f"python={version}"]})
+        run(python / "bin/python", "-m", "venv", into)
         run(
             into / "bin/pip", "--quiet", "install", "--no-cache-dir", "--no-compile", *entry["venv"]
         )

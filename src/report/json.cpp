@@ -26,6 +26,7 @@ Json finding_json(const Finding& finding) {
                {"symptom", finding.symptom},
                {"help", finding.help}};
   if (!finding.waiver.empty()) json["waiver"] = finding.waiver;
+  if (!finding.symbols.empty()) json["symbols"] = finding.symbols;
   if (finding.layer) {
     const auto& [number, origin] = *finding.layer;
     json["layer"] = {{"number", number},

@@ -87,11 +87,13 @@ Context make_context(const SourceContext& source, const Target& named) {
   weigh_own_code(context);
   weigh_programs(context);
   weigh_vendor_libraries(context);
+  // A fault is put to the first that has it. What loads less is nearer to it than its users are.
+  const auto rank = [](const Running& one) {
+    return std::tuple(one.subject->weight, one.subject->is_main,
+                      -static_cast<std::ptrdiff_t>(one.loads.size()));
+  };
   std::stable_sort(context.running.begin(), context.running.end(),
-                   [](const Running& a, const Running& b) {
-                     return std::pair(a.subject->weight, a.subject->is_main) >
-                            std::pair(b.subject->weight, b.subject->is_main);
-                   });
+                   [&](const Running& a, const Running& b) { return rank(a) > rank(b); });
   return context;
 }
 

@@ -26,6 +26,8 @@ struct Finding {
   /// and name only the `subject` of the others. Empty for a finding that stands alone.
   std::string cause;
   std::string subject;
+  /// For missing-symbol: those that are missing, as the loader would spell them.
+  Strings symbols;
   Blame blame = Blame::image;
   /// It is about one of NVIDIA's libraries.
   bool is_about_vendor = false;

@@ -79,6 +79,7 @@ Finding report(const MissingSymbols& missing, const Running& running, const Cont
   Finding finding = subject.finding("missing-symbol", severity,
                                     text("{} needs {} that {}", subject.title(), what, lacker));
   if (&context.file(missing.importer) != subject.file) finding.subject = importer;
+  finding.symbols = missing.names;
   if (!missing.certain) finding.excuse = "the program that loads it may supply them";
   if (missing.version.empty()) {
     finding.details = {

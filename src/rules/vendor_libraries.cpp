@@ -125,7 +125,9 @@ bool check_cudnn_version(const Subject& subject, const Context& context, Finding
   Finding finding =
       subject.finding(kRule, gap->verified || has_code ? Severity::error : Severity::warning,
                       subject.title() + " does not support this GPU");
-  finding.details = {"it " + gap->range};
+  finding.details = {text(
+      "{} {}", subject.cuda ? text("its build for CUDA {}", subject.cuda->version.major()) : "it",
+      gap->range)};
   complete(finding, *gap, nullptr, context);
   findings.push_back(std::move(finding));
   return true;

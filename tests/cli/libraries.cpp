@@ -155,6 +155,7 @@ TEST_CASE("an older nvJitLink ahead of the wheel's names both copies and the var
                            "nvjitlink/lib/libnvJitLink.so.12", "LD_LIBRARY_PATH"}) {
     CHECK_HAS(report.message("missing-symbol"), part);
   }
+  CHECK(report.finding("missing-symbol", "symbols") == R"(["__nvJitLinkAddData_12_4"])");
 }
 
 TEST_CASE("two packages that own one file are named") {
@@ -336,4 +337,12 @@ TEST_CASE(
   CHECK(root.check().problems() == "error:package-conflict");
   record("1", size);
   CHECK(root.check().problems() == "");
+}
+
+TEST_CASE("a missing library is put to the package that needs it, and not to its users") {
+  const Root root;
+  root.add(kSite + "/addon/ext.so", {.code = "sm_80", .needed = {"libtorch_cuda.so"}});
+  root.package("addon", "1.0", "addon");
+  root.add_torch({.needed = {"libcudnn.so.9"}});
+  CHECK(root.check().finding("missing-library", "package") == "torch");
 }
