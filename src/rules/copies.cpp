@@ -23,6 +23,13 @@ Reason reason_for(std::size_t file, const Running& running) {
   return Reason::path;
 }
 
+std::string describe_loaded(std::size_t file, const Running& running, const Context& context) {
+  const Reason reason = reason_for(file, running);
+  const bool was_searched_for = reason != Reason::already_loaded && reason != Reason::framework;
+  return text("{}, {}{}", describe_copy(file, context), was_searched_for ? "found by " : "",
+              name_of(reason));
+}
+
 std::string help_to_avoid(const std::string& directory, Reason reason) {
   if (reason == Reason::library_path) return text("take {} off LD_LIBRARY_PATH", directory);
   if (reason == Reason::preload) return "take it off LD_PRELOAD";

@@ -11,6 +11,9 @@ std::string describe_copy(std::size_t file, const Context& context);
 /// Why the loader took a file for that program.
 Reason reason_for(std::size_t file, const Running& running);
 
+/// The copy, and that reason.
+std::string describe_loaded(std::size_t file, const Running& running, const Context& context);
+
 /// How to keep the loader from taking a file; empty when it only followed the program's own paths.
 std::string help_to_avoid(const std::string& directory, Reason reason);
 std::string help_to_avoid(std::size_t file, const Running& running, const Context& context);

@@ -55,8 +55,9 @@ std::string help_for(const MissingSymbols& missing, const Running& running,
     const Package* user = context.inventory.package_of(context.file(missing.importer));
     std::string pinned;
     for (const std::string& requirement : user != nullptr ? user->requirements : Strings()) {
-      if (requirement_name(requirement) == package->name && contains(requirement, "=="))
-        pinned = text(", or install {}, which it asks for", split(requirement, ";").front());
+      const std::string_view bounds = trim(split(requirement, ";").front());
+      if (requirement_name(requirement) == package->name && contains(bounds, "=="))
+        pinned = text(", or install {}, which it asks for", bounds);
     }
     return text("install or rebuild {} for {} {}{}", user != nullptr ? user->name : importer,
                 package->name, package->version, pinned);
@@ -99,9 +100,7 @@ Finding report(const MissingSymbols& missing, const Running& running, const Cont
   }
   if (missing.provider) {
     const File& provider = context.file(*missing.provider);
-    finding.details.push_back(text("loaded: {}, found by {}",
-                                   describe_copy(*missing.provider, context),
-                                   name_of(reason_for(*missing.provider, running))));
+    finding.details.push_back("loaded: " + describe_loaded(*missing.provider, running, context));
     if (!provider.rival_packages.empty())
       finding.details.push_back(describe_rivals(provider, context.inventory) +
                                 " both claim that file, and one overwrote the other");

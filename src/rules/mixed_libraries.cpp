@@ -54,11 +54,6 @@ class Mixtures {
     if (reported_.insert(finding.rule + about).second) findings_.push_back(std::move(finding));
   }
 
-  std::string found_by(std::size_t file, const Running& running) const {
-    return text("{}, found by {}", describe_copy(file, context_),
-                name_of(reason_for(file, running)));
-  }
-
   void check_parts(const std::vector<std::size_t>& files, const Running& running) {
     const std::size_t first = files.front();
     const auto version = version_of(first, context_);
@@ -73,7 +68,8 @@ class Mixtures {
         running.subject->finding("mixed-libraries", library.severity,
                                  text("{} would load parts of two installations of {}",
                                       running.subject->title(), library.key));
-    finding.details = {found_by(first, running), found_by(*stranger, running)};
+    finding.details = {describe_loaded(first, running, context_),
+                       describe_loaded(*stranger, running, context_)};
     finding.symptom =
         "an undefined symbol, a version mismatch status, or a crash at the first call";
     for (const std::size_t file : {*stranger, first}) {
@@ -107,7 +103,7 @@ class Mixtures {
         running.subject->finding("cudnn-too-old", Severity::error,
                                  text("{} was built with cuDNN {}, and would load {}", name,
                                       built->version.str(), loaded->first(3).str()));
-    finding.details = {built->evidence, "loaded: " + found_by(file, running)};
+    finding.details = {built->evidence, "loaded: " + describe_loaded(file, running, context_)};
     finding.symptom = "cuDNN version incompatibility, or DNN library initialization failed";
     const std::string avoid = help_to_avoid(file, running, context_);
     finding.help = text("{}install cuDNN {} or later", avoid.empty() ? "" : avoid + ", or ",
