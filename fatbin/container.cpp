@@ -26,6 +26,10 @@ constexpr std::uint64_t kFlagFamily = 0x200000;
 /// on cubins for 10.0 and up (0x1000000). None of them bears on the driver's choice.
 constexpr std::uint64_t kFlagsWithoutEffect = 0xff | 0x10000 | 0x1000000;
 
+Release version_in(std::string_view header) {
+  return {load<std::uint16_t>(header, 0x1a), load<std::uint16_t>(header, 0x18)};
+}
+
 Code decode(std::string_view header) {
   const auto flags = load<std::uint64_t>(header, 0x28);
   Code code;
@@ -33,9 +37,7 @@ Code decode(std::string_view header) {
   code.arch.sm = static_cast<int>(std::min(load<std::uint32_t>(header, 0x1c), 9999U));
   if ((flags & kFlagFamily) != 0) code.arch.suffix = Suffix::family;
   if ((flags & kFlagSpecific) != 0) code.arch.suffix = Suffix::specific;
-  if (code.kind == Kind::ptx) {
-    code.isa = {load<std::uint16_t>(header, 0x1a), load<std::uint16_t>(header, 0x18)};
-  }
+  if (code.kind == Kind::ptx) code.isa = version_in(header);
   if ((flags & kFlagLz4) != 0) code.compression = Compression::lz4;
   if ((flags & kFlagZstd) != 0) code.compression = Compression::zstd;
   code.unknown_flags =
@@ -53,7 +55,10 @@ Entry read_entry(Window& window, Range rest, std::uint64_t& next) {
     throw FormatError("a fatbin entry has a header size of " + std::to_string(header_size),
                       rest.offset);
   }
-  Entry entry{decode(header), {rest.offset + header_size, load<std::uint64_t>(header, 0x08)}, 0};
+  Entry entry{decode(header),
+              {rest.offset + header_size, load<std::uint64_t>(header, 0x08)},
+              0,
+              version_in(header)};
   if (!rest.contains(entry.payload)) {
     throw FormatError("a fatbin entry runs past the end of its fatbin", rest.offset);
   }

@@ -15,6 +15,8 @@ struct Entry {
   Code code;
   Range payload;           ///< As stored, so possibly compressed.
   std::uint64_t size = 0;  ///< Once decompressed.
+  /// Of a cubin's format, which rose with CUDA 13.
+  Release version;
 };
 
 struct Container {

@@ -85,8 +85,12 @@ class Linker {
                     const Strings& sites) {
     for (const std::string& path : copies_of(link.name, sites, link.searched))
       link.elsewhere.push_back(system_.shown_path(path));
-    if (!startup_.in_wheels(sites, link.name).empty())
+    if (!startup_.in_wheels(sites, link.name).empty()) {
       link.remedy = startup_.preload_call(component, entry);
+      // By the time that a library is opened by name, a job has often imported another framework.
+      if (link.remedy.empty() && link.demand != Demand::linked)
+        link.remedy = startup_.preloading_import(sites, link.name);
+    }
     const Framework* framework = component != nullptr ? component->framework : nullptr;
     if (framework != nullptr && matches_any(framework->optional_libraries, link.name))
       link.demand = Demand::optional;

@@ -3,6 +3,7 @@
 #include "loader/driver_files.hpp"
 #include "loader/library_cache.hpp"
 #include "scan/facts.hpp"
+#include "util/format.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {
@@ -35,7 +36,11 @@ std::optional<MachineImage> find_machine_image(const Tree& tree) {
   });
   MachineImage machine;
   for (const std::string& kernel : kernels) {
-    if (machine.module_path.empty()) machine.module_path = find_module(tree, kernel);
+    machine.module_path = find_module(tree, kernel);
+    if (!machine.module_path.empty()) break;
+    if (machine.kernel_without_module.empty() &&
+        tree.resolve(text("/boot/vmlinuz-{}", base_name(kernel))))
+      machine.kernel_without_module = base_name(kernel);
   }
   if (machine.module_path.empty() && expand_pattern(tree, "/boot/vmlinu*").empty())
     return std::nullopt;

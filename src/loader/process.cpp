@@ -12,6 +12,20 @@ std::string substitute(const std::string& text, const std::string& token, std::s
   return replace_all(replace_all(text, "${" + token + "}", value), "$" + token, value);
 }
 
+/// The glibc-hwcaps subdirectories that any machine with a GPU has the processor for.
+std::vector<SearchPlace> tuned_places(std::vector<SearchPlace> places, System& system,
+                                      const std::string& name) {
+  for (SearchPlace& place : system.cached_directories(name)) places.push_back(std::move(place));
+  for (const std::string& directory : system.default_directories())
+    places.push_back({directory, Reason::system});
+  std::vector<SearchPlace> tuned;
+  for (const SearchPlace& place : places) {
+    for (const char* level : {"x86-64-v3", "x86-64-v2"})
+      tuned.push_back({place.directory + "/glibc-hwcaps/" + level, place.reason});
+  }
+  return tuned;
+}
+
 }  // namespace
 
 const Dynamic& Process::dynamic_of(std::size_t object) const {
@@ -104,6 +118,10 @@ std::string Process::search(std::optional<std::size_t> requester, Link& link) {
   }
   for (const std::string& directory : use_defaults ? defaults : Strings()) {
     if (attempt(join_path(directory, link.name), Reason::system)) return path;
+  }
+  // The loader tries these first, if the processor has that level. Which it has is not known.
+  for (const SearchPlace& place : tuned_places(places, *system_, link.name)) {
+    if (attempt(join_path(place.directory, link.name), place.reason)) return path;
   }
   if (habits_.after && attempt(habits_.after(link.name), Reason::framework)) return path;
   for (const SearchPlace& place : places) add_once(link.searched, normal_path(place.directory));

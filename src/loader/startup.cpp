@@ -2,6 +2,7 @@
 #include "loader/startup.hpp"
 
 #include "loader/python_sites.hpp"
+#include "util/format.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {
@@ -84,6 +85,15 @@ std::string Startup::preload_call(const Component* component, const File& file) 
   return mentions(sites_.of(file), *framework, call.substr(call.rfind('.') + 1)) ? call + "()" : "";
 }
 
+std::string Startup::preloading_import(const Strings& sites, const std::string& name) const {
+  for (const Framework& framework : matrix_.frameworks) {
+    if (!framework.startup.empty() && matches_any(framework.preloads, library_stem(name)) &&
+        !sites_.find(sites, framework.startup.back()).empty())
+      return text("import {}", split(framework.startup.back(), "/").front());
+  }
+  return "";
+}
+
 std::function<std::string(const std::string&)> Startup::wheel_finder(
     const Strings& sites, const Framework& framework) const {
   return [this, sites, &framework](const std::string& name) -> std::string {
@@ -109,7 +119,9 @@ Process Startup::start_python(const Strings& sites, const Framework* framework) 
   if (framework != nullptr) {
     const bool first = framework->preloads_first_if.empty() ||
                        mentions(sites, *framework, framework->preloads_first_if);
-    (first ? process.habits().before : process.habits().after) = wheel_finder(sites, *framework);
+    if (framework->preloads_only_if.empty() ||
+        mentions(sites, *framework, framework->preloads_only_if))
+      (first ? process.habits().before : process.habits().after) = wheel_finder(sites, *framework);
     for (const std::string& pattern : framework->startup) {
       for (const std::string& path : sites_.find(sites, pattern)) process.open_path(path);
     }

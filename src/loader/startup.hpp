@@ -41,6 +41,8 @@ class Startup {
   /// The call that a framework offers for loading NVIDIA's wheels, if this release has it.
   std::string preload_call(const Component* component, const File& file) const;
 
+  /// "import torch", if a framework is there that would load the library from its wheel.
+  std::string preloading_import(const Strings& sites, const std::string& name) const;
   /// The path of a library in NVIDIA's wheels. Empty when they lack it.
   std::string in_wheels(const Strings& sites, const std::string& name) const;
 

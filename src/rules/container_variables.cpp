@@ -50,7 +50,9 @@ void check_requirement(const std::string& name, const std::string& expression,
   finding.details = {
       best == Requirement::invalid
           ? expression.substr(0, 200)
-          : text("driver {} runs up to CUDA {}{}", target.driver.str(), branch->cuda.str(),
+          : text("driver {} runs up to CUDA {}{}{}", target.driver.str(), branch->cuda.str(),
+                 contains(expression, "arch") ? ", the GPU has arch " + capability_name(target.sm)
+                                              : "",
                  alternatives.size() > 1 ? ", and none of the alternatives fits" : "")};
   finding.symptom =
       "requirement error: " +

@@ -6,6 +6,12 @@
 
 namespace imgcheck {
 
+bool is_system_directory(std::string_view directory) {
+  if (directory.starts_with("/usr/")) directory.remove_prefix(4);
+  return directory == "/lib" || directory == "/lib64" ||
+         (parent_path(directory) == "/lib" && directory.ends_with("-linux-gnu"));
+}
+
 std::string describe_copy(std::size_t file, const Context& context) {
   const std::string& path = context.file(file).path;
   if (const VendorCopy* copy = context.copy_of(file); copy != nullptr && copy->version)
@@ -32,8 +38,9 @@ std::string describe_loaded(std::size_t file, const Running& running, const Cont
 
 std::string help_to_avoid(const std::string& directory, Reason reason) {
   if (reason == Reason::library_path) return text("take {} off LD_LIBRARY_PATH", directory);
-  if (reason == Reason::preload) return "take it off LD_PRELOAD";
-  if (reason == Reason::configuration || reason == Reason::cache)
+  if (reason == Reason::preload) return "take it off LD_PRELOAD and out of /etc/ld.so.preload";
+  if ((reason == Reason::configuration || reason == Reason::cache) &&
+      !is_system_directory(directory))
     return text("take {} out of /etc/ld.so.conf.d and run ldconfig", directory);
   return "";
 }

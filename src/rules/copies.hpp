@@ -5,6 +5,9 @@
 
 namespace imgcheck {
 
+/// One that the loader searches whatever it is told.
+bool is_system_directory(std::string_view directory);
+
 /// "/usr/lib/libnvJitLink.so.12 (nvidia-nvjitlink-cu12 12.1.105)"
 std::string describe_copy(std::size_t file, const Context& context);
 

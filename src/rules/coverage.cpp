@@ -229,6 +229,7 @@ class OwnCode {
     const double loading = count_kernels(result_.native) + count_kernels(result_.compiled);
     const double newer = count_kernels(result_.for_newer_gpus);
     const bool few_helpers = count_fatbins(result_.native) + count_fatbins(result_.compiled) <= 2;
+    if (loading < kLeastUsableShare * (loading + newer)) return true;
     return newer > loading && !has_counterpart() &&
            (few_helpers || loading < kLeastHealthyShare * (loading + newer));
   }

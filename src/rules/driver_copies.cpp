@@ -12,6 +12,7 @@ namespace {
 
 using Kind = DriverFile::Kind;
 
+constexpr const char* kNvml = "libnvidia-ml.so.1";
 constexpr const char* kMismatchSymptom =
     "system has unsupported display driver / cuda driver combination (803)";
 
@@ -21,9 +22,15 @@ class DriverCopies {
       : context_(context), target_(context.target), findings_(findings) {}
 
   void run() {
-    if (context_.running.empty()) check_search(context_.linkage.driver_search, Severity::error);
+    const Strings drivers = {"libcuda.so.1", "libcuda.so"};
+    if (context_.running.empty())
+      check_search(drivers, context_.linkage.driver_search, Severity::error);
     for (const Running& running : context_.running)
-      check_search(running.program->driver_search, running.subject->weight);
+      check_search(drivers, running.program->driver_search, running.subject->weight);
+    for (const Running& running : context_.running) {
+      if (uses_nvml(running))
+        check_search({kNvml}, running.program->driver_search, running.subject->weight);
+    }
     if (!brings_driver()) return;
     for (const DriverFile& file : context_.linkage.driver_files) {
       if ((file.kind == Kind::real || file.kind == Kind::empty) &&
@@ -38,8 +45,15 @@ class DriverCopies {
     return target_.runtime != Runtime::none && !context_.inventory.is_live;
   }
 
-  void check_search(const std::vector<SearchPlace>& places, Severity weight) {
-    for (const std::string name : {"libcuda.so.1", "libcuda.so"}) {
+  bool uses_nvml(const Running& running) const {
+    return std::any_of(running.loads.begin(), running.loads.end(), [&](const auto& load) {
+      const Binary& binary = *context_.file(load.first).binary;
+      return has(binary.dynamic.needed, kNvml) || has(binary.opens, kNvml);
+    });
+  }
+
+  void check_search(const Strings& names, const std::vector<SearchPlace>& places, Severity weight) {
+    for (const std::string& name : names) {
       const LoadedDriver loaded = loaded_driver(name, places, context_.linkage, target_);
       if (!seen_
                .insert(loaded.file != nullptr                       ? loaded.file->path
@@ -49,8 +63,10 @@ class DriverCopies {
         continue;
       std::optional<Finding> finding;
       if (loaded.file != nullptr) finding = judge(*loaded.file, loaded.reason, name);
-      if (loaded.from == LoadedDriver::From::nowhere && name != "libcuda.so")
+      if (loaded.from == LoadedDriver::From::nowhere && name == "libcuda.so.1")
         finding = unreachable();
+      if (finding && name == kNvml && loaded.file->kind != Kind::empty)
+        finding->symptom = "Failed to initialize NVML";
       if (!finding) continue;
       finding->severity = std::min(finding->severity, weight);
       findings_.push_back(std::move(*finding));
@@ -145,7 +161,8 @@ class DriverCopies {
     finding.title = text("the image holds {} {}", file.kind == Kind::empty ? "an empty" : "its own",
                          finding.subject);
     finding.details = {
-        "on this target the host's driver is loaded; on another, this file can get in its way"};
+        "on this target nothing that was checked loads it; on another, it can get in the way of "
+        "the host's"};
     finding.help =
         "remove it: the host supplies the driver. Do not build or commit images with the NVIDIA "
         "runtime";

@@ -13,10 +13,11 @@ constexpr const char* kDriver = "libcuda.so.1";
 /// highest version that is not empty.
 const DriverFile* found_in(const SearchPlace& place, const std::string& name,
                            const Linkage& linkage) {
-  const bool is_indexed = place.reason == Reason::configuration && name == kDriver;
+  const bool is_indexed = place.reason == Reason::configuration && name.ends_with(".so.1");
   const DriverFile* best = nullptr;
   for (const DriverFile& file : linkage.driver_files) {
-    if (file.directory != place.directory || !file.name.starts_with("libcuda.so")) continue;
+    if (file.directory != place.directory || library_stem(file.name) != library_stem(name))
+      continue;
     if (is_indexed ? file.kind == DriverFile::Kind::empty : file.name != name) continue;
     if (best == nullptr || file.version > best->version) best = &file;
   }
@@ -28,10 +29,10 @@ const DriverFile* found_in(const SearchPlace& place, const std::string& name,
 const DriverFile* outranks_mounted(const std::string& directory, const std::string& name,
                                    const Linkage& linkage, const Version& host) {
   for (const DriverFile& file : linkage.driver_files) {
-    if (file.directory != directory || !file.name.starts_with("libcuda.so")) continue;
+    if (file.directory != directory || library_stem(file.name) != library_stem(name)) continue;
     const bool stays =
-        file.name == name &&
-        (base_name(file.path) == name || (name != kDriver && file.kind == DriverFile::Kind::stub));
+        file.name == name && (base_name(file.path) == name ||
+                              (name.ends_with(".so") && file.kind == DriverFile::Kind::stub));
     if (stays || (file.kind != DriverFile::Kind::empty && file.version > host)) return &file;
   }
   return nullptr;
@@ -88,7 +89,8 @@ LoadedDriver loaded_driver(const std::string& name, const std::vector<SearchPlac
   });
   const bool mounts =
       cache_state_under(target.runtime) == CacheState::rebuilt && system != places.end();
-  const DriverFile* compat = activated_compat(linkage, target);
+  const DriverFile* compat =
+      name.starts_with("libcuda") ? activated_compat(linkage, target) : nullptr;
   for (const SearchPlace& place : places) {
     if (reaches_host(place, target)) return {};
     if (compat != nullptr && place.reason >= Reason::configuration)
@@ -116,7 +118,9 @@ Target effective_target(Target target, const Inventory& inventory) {
     target.runtime = Runtime::docker;
     target.libcuda.reset();
   }
-  if (inventory.machine && target.runtime_assumed) target.runtime = Runtime::none;
+  // A container image may hold a kernel, and never boots it.
+  if (inventory.machine && inventory.image_id.empty() && target.runtime_assumed)
+    target.runtime = Runtime::none;
   if (target.runtime == Runtime::none && inventory.setting == Setting::root)
     take_driver_from_image(target, inventory);
 

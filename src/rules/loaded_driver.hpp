@@ -18,7 +18,7 @@ struct LoadedDriver {
   std::optional<Reason> reason;
 };
 
-/// `name` is "libcuda.so.1" or "libcuda.so".
+/// `name` is "libcuda.so.1", "libcuda.so" or "libnvidia-ml.so.1".
 LoadedDriver loaded_driver(const std::string& name, const std::vector<SearchPlace>& places,
                            const Linkage& linkage, const Target& target);
 

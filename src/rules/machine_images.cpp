@@ -29,6 +29,12 @@ void check_module(const MachineImage& machine, const Context& context, Findings&
                          architecture->family, needed);
     finding.help = text("install the {} kernel module", needed);
     if (!architecture->verified("kernel_module")) finding.severity = Severity::warning;
+  } else if (!machine.kernel_without_module.empty()) {
+    finding.severity = Severity::warning;
+    finding.title =
+        text("the image's newest kernel, {}, has no NVIDIA module", machine.kernel_without_module);
+    finding.excuse = "it may boot the older kernel that has one, or build it at boot";
+    finding.help = "install the driver's module for that kernel";
   } else {
     return;
   }
@@ -68,6 +74,10 @@ void check_fabric_manager(const MachineImage& machine, const Target& target, Fin
     }
   } else if (machine.fabric_manager_path.empty() && target.nvswitch_verified.has_value()) {
     finding.title = target.name + " has NVSwitch, and the image has no fabric manager";
+  } else if (!machine.fabric_manager_version && target.nvswitch_verified.has_value()) {
+    finding.severity = Severity::warning;
+    finding.title =
+        text("the fabric manager's version could not be read, and must be {}", target.driver.str());
   } else {
     return;
   }

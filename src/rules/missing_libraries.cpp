@@ -1,6 +1,7 @@
 // A name that the loader would not find.
 #include <set>
 
+#include "rules/copies.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/path.hpp"
@@ -9,24 +10,28 @@
 namespace imgcheck {
 namespace {
 
-/// "cuBLAS for CUDA 11", or the package that has `name`.
-std::string what_to_install(const std::string& name, const Matrix& matrix) {
+/// "cuBLAS for CUDA 11", or the package that has `name`. Some sonames outlast a CUDA major.
+std::string what_to_install(const std::string& name, const std::optional<Need>& cuda,
+                            const Matrix& matrix) {
   const Library* library = matrix.library_of(name);
   if (library == nullptr) return "the package that has " + name;
   const auto version = soname_version(name);
   const std::string main_file =
       version && !library->files.empty() ? library->files.front() + ".so." + version->str() : name;
-  if (const CudaRelease* release = matrix.first_release_with(main_file))
-    return text("{} for CUDA {}", library->key, release->version.major());
-  return library->key + (version && library->role != LibraryRole::tool ? " " + version->str() : "");
+  const CudaRelease* release = cuda ? matrix.cuda_release(cuda->version) : nullptr;
+  if (release == nullptr || !has(release->sonames, main_file))
+    release = matrix.first_release_with(main_file);
+  if (release != nullptr) return text("{} for CUDA {}", library->key, release->version.major());
+  if (library->role == LibraryRole::tool) return "the package that has " + name;
+  return library->key + (version ? " " + version->str() : "");
 }
 
-void explain(const Link& link, const Context& context, Finding& finding) {
+void explain(const Link& link, const Subject& subject, const Context& context, Finding& finding) {
   const auto same =
       std::find_if(link.elsewhere.begin(), link.elsewhere.end(), [&](const std::string& path) {
         return base_name(path) == link.name || base_name(path).starts_with(link.name + ".");
       });
-  finding.help = "install " + what_to_install(link.name, context.matrix);
+  finding.help = "install " + what_to_install(link.name, subject.cuda, context.matrix);
   if (!link.obstacle.empty()) {
     finding.details.push_back(
         text("the search stops at {}: {}", link.obstacle, link.obstacle_cause));
@@ -34,7 +39,8 @@ void explain(const Link& link, const Context& context, Finding& finding) {
     finding.help = text("remove {}, or {} again", link.obstacle, finding.help);
   } else if (same != link.elsewhere.end()) {
     const std::string_view directory = parent_path(*same);
-    const bool lacks_link = has(link.searched, directory) && base_name(*same) != link.name;
+    const bool lacks_link = (has(link.searched, directory) || is_system_directory(directory)) &&
+                            base_name(*same) != link.name;
     finding.details.push_back(text("it is at {}, {}", *same,
                                    lacks_link
                                        ? "with no link of that name"
@@ -42,7 +48,8 @@ void explain(const Link& link, const Context& context, Finding& finding) {
     finding.help = lacks_link ? text("run ldconfig -n {}", directory)
                               : text("add {} to LD_LIBRARY_PATH", directory);
     if (!link.remedy.empty())
-      finding.help = text("call {} first, or {}", link.remedy, finding.help);
+      finding.help = text("{}{} first, or {}", link.remedy.ends_with(')') ? "call " : "",
+                          link.remedy, finding.help);
   } else if (!link.elsewhere.empty()) {
     finding.details.push_back("there is another version: " + listed(link.elsewhere, 2));
     finding.help += ", or a build for the version that is there";
@@ -79,7 +86,7 @@ Finding missing(const Link& link, const Running& running, const Context& context
   }
   finding.symptom = link.name + ": cannot open shared object file";
   if (link.demand != Demand::linked) finding.symptom += ", or a silent fall back to the CPU";
-  explain(link, context, finding);
+  explain(link, subject, context, finding);
   return finding;
 }
 

@@ -207,6 +207,7 @@ void fields(Io& io, MachineImage& v) {
   io("module_path", v.module_path);
   io("module_version", v.module_version);
   io("module_is_open", v.module_is_open);
+  io("kernel_without_module", v.kernel_without_module);
   io("fabric_manager_path", v.fabric_manager_path);
   io("fabric_manager_version", v.fabric_manager_version);
 }

@@ -53,7 +53,7 @@ struct Link {
   /// name or another version of it.
   Strings searched;
   Strings elsewhere;
-  /// A call that the user can make to have it found.
+  /// A call or an import with which the user can have it found.
   std::string remedy;
 };
 
@@ -117,6 +117,8 @@ struct MachineImage {
   std::string module_path;
   std::optional<Version> module_version;
   std::optional<bool> module_is_open;
+  /// The newest kernel that can be booted, when the module is only for an older one.
+  std::string kernel_without_module;
   std::string fabric_manager_path;
   std::optional<Version> fabric_manager_version;
 };

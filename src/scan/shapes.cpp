@@ -129,6 +129,17 @@ void sample(const fatbin::Input& input, Group& group, std::size_t first, std::ui
   }
 }
 
+/// Objects from several toolkits may have been linked together, and the newest sets the driver's
+/// floor.
+void find_newest_toolkit(const fatbin::Input& input, Group& group) {
+  const auto [oldest, newest] = std::minmax_element(
+      group.members.begin(), group.members.end(),
+      [](const Member& a, const Member& b) { return a.smallest->version < b.smallest->version; });
+  if (oldest != group.members.end() && oldest->smallest->version != newest->smallest->version)
+    group.shape.toolkit =
+        std::max(group.shape.toolkit, fatbin::read_contents(input, *newest->smallest).toolkit);
+}
+
 bool spans_one_generation(const Group& group) {
   const auto& codes = group.shape.codes;
   return std::all_of(codes.begin(), codes.end(), [&](const fatbin::Code& code) {
@@ -144,6 +155,7 @@ void sample_own(const fatbin::Input& input, std::vector<Group>& groups) {
     } else {
       sample(input, group, group.members.size() / 2, may_be_menu ? kMenuBytes : kSampleBytes);
     }
+    find_newest_toolkit(input, group);
   }
 }
 

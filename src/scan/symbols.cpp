@@ -21,9 +21,8 @@ std::uint32_t gnu_hash(std::string_view name) {
   return hash;
 }
 
-/// The low bit of a hash in the file marks the end of a chain.
 std::uint64_t key_of(std::uint32_t hash, std::uint16_t version) {
-  return std::uint64_t{hash >> 1U} << 16U | version;
+  return std::uint64_t{hash} << 16U | version;
 }
 
 /// One of the tables that the dynamic section points at.
@@ -48,24 +47,39 @@ struct Layout {
   std::vector<std::uint32_t> hashes;
 };
 
+/// In the file, the low bit of a hash gives way to a mark for the end of its chain, which would
+/// make "f_v2" and "f_v3" alike. The number of the chain's bucket, the hash's remainder, tells that
+/// bit.
+Layout read_gnu_layout(Table& table) {
+  const auto buckets = table.at<std::uint32_t>(0);
+  const std::uint64_t buckets_at = 16 + std::uint64_t{table.at<std::uint32_t>(8)} * 8;
+  Layout layout{table.at<std::uint32_t>(4)};
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> chains;
+  for (std::uint32_t bucket = 0; bucket < std::min<std::uint64_t>(buckets, kMostSymbols);
+       ++bucket) {
+    if (const auto first = table.at<std::uint32_t>(buckets_at + std::uint64_t{bucket} * 4);
+        first != 0)
+      chains.emplace_back(first, bucket);
+  }
+  if (!std::is_sorted(chains.begin(), chains.end())) std::sort(chains.begin(), chains.end());
+  for (const auto& [first, bucket] : chains) {
+    if (first != layout.first_hashed + layout.hashes.size())
+      throw FormatError("the chains of its hash table do not follow each other");
+    for (std::uint32_t stored = 0; (stored & 1U) == 0 && layout.hashes.size() < kMostSymbols;) {
+      stored = table.at<std::uint32_t>(buckets_at + (buckets + layout.hashes.size()) * 4);
+      const std::uint32_t even = stored & ~1U;
+      layout.hashes.push_back(even % buckets == bucket ? even : even | 1U);
+    }
+  }
+  // One bucket tells nothing, so those few names are read.
+  if (buckets == 1) return {layout.first_hashed + layout.hashes.size()};
+  return layout;
+}
+
 Layout read_layout(const ElfFile& elf, const DynamicSection& dynamic) {
-  Table table(elf, dynamic.table(DT_GNU_HASH));
   Layout layout;
-  if (table.exists()) {
-    const auto buckets = table.at<std::uint32_t>(0);
-    const std::uint64_t buckets_at = 16 + std::uint64_t{table.at<std::uint32_t>(8)} * 8;
-    layout.first_hashed = table.at<std::uint32_t>(4);
-    std::uint64_t last_chain = 0;
-    for (std::uint64_t index = 0; index < buckets; ++index) {
-      last_chain =
-          std::max<std::uint64_t>(last_chain, table.at<std::uint32_t>(buckets_at + index * 4));
-    }
-    for (std::uint64_t index = layout.first_hashed; last_chain != 0 && index < kMostSymbols;
-         ++index) {
-      layout.hashes.push_back(
-          table.at<std::uint32_t>(buckets_at + (buckets + index - layout.first_hashed) * 4));
-      if (index >= last_chain && (layout.hashes.back() & 1U) != 0) break;
-    }
+  if (Table table(elf, dynamic.table(DT_GNU_HASH)); table.exists()) {
+    layout = read_gnu_layout(table);
   } else if (Table old(elf, dynamic.table(DT_HASH)); old.exists()) {
     layout.first_hashed = old.at<std::uint32_t>(4);
   }

@@ -28,8 +28,8 @@ class Symbols {
   const std::vector<Import>& imports() const { return imports_; }
   const std::vector<VersionNeed>& version_needs() const { return version_needs_; }
 
-  /// Exports are kept as the 31-bit hashes that the file's own table has, so about one missing
-  /// symbol in 20,000 is taken for present. None that is present is ever taken for missing.
+  /// Exports are kept as the 32-bit hashes that the file's own table has, so about one missing
+  /// symbol in 50,000 is taken for present. None that is present is ever taken for missing.
   bool exports(const Import& wanted) const;
   /// Like the loader, true for a file that has no versions at all.
   bool defines(const std::string& version) const;

@@ -1,6 +1,7 @@
 #include "source/source.hpp"
 
 #include <cstdlib>
+#include <filesystem>
 
 #include "source/directory_tree.hpp"
 #include "util/error.hpp"
@@ -19,6 +20,14 @@ std::string real_path(const std::string& path) {
 
 void require_file_or_directory(const Tree& tree, const std::string& real, const std::string& name) {
   if (tree.node(real).kind == NodeKind::other) throw Error(name + ": not a file or a directory");
+}
+
+/// A library's $ORIGIN is the directory of the link that it is opened by, so such a link is kept.
+std::string start_for(const Tree& tree, const std::string& path, const std::string& real) {
+  const auto directory = tree.resolve(parent_path(path));
+  const bool is_elsewhere =
+      directory && *directory != parent_path(real) && tree.node(real).kind == NodeKind::file;
+  return is_elsewhere ? join_path(*directory, base_name(path)) : real;
 }
 
 bool has_dynamic_loader(const Tree& tree) {
@@ -60,7 +69,7 @@ Source open_tree(const std::string& name, std::shared_ptr<const Tree> tree, Sett
     const auto real = source.tree->resolve(path);
     if (!real) throw Error(text("{}: no such file or directory inside {}", path, name));
     require_file_or_directory(*source.tree, *real, path);
-    source.starts.push_back(*real);
+    source.starts.push_back(start_for(*source.tree, join_path("/", path), *real));
   }
   if (source.starts.empty()) source.starts = {"/"};
   if (setting == Setting::alone) source.base = "/";
@@ -83,8 +92,9 @@ Source open_running_system(const Strings& libs) {
                 .is_live = true,
                 .directory = "/"};
   for (const std::string& path : libs) {
-    source.starts.push_back(real_path(path));
-    require_file_or_directory(*source.tree, source.starts.back(), path);
+    const std::string real = real_path(path);
+    require_file_or_directory(*source.tree, real, path);
+    source.starts.push_back(start_for(*source.tree, std::filesystem::absolute(path), real));
   }
   return source;
 }

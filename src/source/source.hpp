@@ -12,7 +12,7 @@ struct Source {
   std::string name;
   Setting setting = Setting::alone;
   std::shared_ptr<const Tree> tree;
-  /// The real paths to read.
+  /// The real paths to read, or links to files.
   Strings starts;
   /// Reports show paths below this directory as relative to it. Empty for none.
   std::string base;

@@ -61,6 +61,7 @@ class Walk {
     starts_.push_back(real);
     const NodeKind kind = tree_.node(real).kind;
     if (kind == NodeKind::file) files_.push_back({real, ""});
+    if (kind == NodeKind::link) files_.push_back({real, tree_.resolve(real).value_or("")});
     if (kind == NodeKind::directory) directories_.push_back(real);
   }
 

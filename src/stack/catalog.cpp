@@ -1,5 +1,6 @@
 #include "stack/catalog.hpp"
 
+#include <set>
 #include "util/path.hpp"
 
 namespace imgcheck {
@@ -26,6 +27,30 @@ std::string variant_of(const File& file) {
   // A loose kernel comes as a cubin for some GPUs and as PTX for the rest.
   if (file.binary->kind == FileKind::loose) name.resize(std::min(name.rfind('.'), name.size()));
   return replace_all(replace_all(replace_all(name, "compute", "sm"), "_nocublaslt", ""), ".", "");
+}
+
+bool have_a_kernel_in_common(const Binary& a, const Binary& b) {
+  std::set<std::string_view> names;
+  for (const Shape& shape : a.shapes)
+    names.insert(shape.kernel_names.begin(), shape.kernel_names.end());
+  return names.empty() || std::any_of(b.shapes.begin(), b.shapes.end(), [&](const Shape& shape) {
+           return std::any_of(shape.kernel_names.begin(), shape.kernel_names.end(),
+                              [&](const std::string& name) { return names.contains(name); });
+         });
+}
+
+/// Many modules are called _C.so. Variants lie in like directories, or hold the same kernels.
+void tell_namesakes_apart(std::vector<OwnFile>& files) {
+  const auto directory_of = [](const OwnFile& own) {
+    return without_variant_marks(parent_path(own.file->location));
+  };
+  std::map<std::string, const OwnFile*> first_of;
+  for (OwnFile& own : files) {
+    const OwnFile& first = *first_of.try_emplace(own.variant, &own).first->second;
+    if (own.file->binary->loadable() && directory_of(own) != directory_of(first) &&
+        !have_a_kernel_in_common(*first.file->binary, *own.file->binary))
+      own.variant += " in " + directory_of(own);
+  }
 }
 
 class Sorter {
@@ -98,6 +123,7 @@ class Sorter {
   }
 
   void finish(Component& component) const {
+    tell_namesakes_apart(component.gpu_files);
     const auto& files = component.gpu_files;
     const auto largest =
         std::max_element(files.begin(), files.end(), [](const OwnFile& a, const OwnFile& b) {

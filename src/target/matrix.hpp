@@ -120,6 +120,7 @@ struct Framework : Fact {
   Strings preloads;
   std::string init_file;
   std::string preloads_first_if;
+  std::string preloads_only_if;
   std::string preload_call;
   bool finds_for_others = false;
   Strings optional_libraries;

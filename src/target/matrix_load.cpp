@@ -161,6 +161,7 @@ void read(TomlRow& row, Framework& out) {
   out.preloads = row.strings("preloads");
   out.init_file = row.string("init_file");
   out.preloads_first_if = row.string("preloads_first_if");
+  out.preloads_only_if = row.string("preloads_only_if");
   out.preload_call = row.string("preload_call");
   out.finds_for_others = row.flag("finds_for_others");
   out.optional_libraries = row.strings("optional_libraries");

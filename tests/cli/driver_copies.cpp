@@ -164,3 +164,25 @@ TEST_CASE("a compressed kernel module is read") {
     CHECK(root.check().at("/targets/0/driver") == "470.82.01");
   }
 }
+
+TEST_CASE("a copy of NVML is an error where a program would load it") {
+  const App root;
+  root.add("opt/lib/libnvidia-ml.so.550.54", {.soname = "libnvidia-ml.so.1"});
+  root.link("opt/lib/libnvidia-ml.so.1", "libnvidia-ml.so.550.54");
+  CHECK(root.check("a100", {"LD_LIBRARY_PATH=/opt/lib"}).problems() == "warning:driver-in-image");
+  root.add("app/lib.so", {.code = "sm_80", .needed = {"libnvidia-ml.so.1"}});
+  CHECK(root.check("a100", {"LD_LIBRARY_PATH=/opt/lib"}).problems() == "error:driver-in-image");
+  CHECK(root.check().problems() == "warning:driver-in-image");
+}
+
+TEST_CASE("what a VM image leaves in doubt is a warning") {
+  const App root;
+  root.add_module("570.86.15");
+  root.add_driver(kSystem, "570.86.15");
+  root.add_fabric_manager("no version");
+  CHECK(root.check("p4d.24xlarge").problems() == "warning:fabric-manager");
+  root.write("usr/lib/modules/6.11.0-1-aws/modules.dep", "");
+  CHECK(root.check("g5.xlarge").problems() == "");
+  root.write("boot/vmlinuz-6.11.0-1-aws", "");
+  CHECK(root.check("g5.xlarge").problems() == "warning:kernel-module");
+}

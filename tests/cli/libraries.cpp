@@ -277,3 +277,41 @@ TEST_CASE("a missing library is put to the package that needs it, and not to its
   root.add_torch({.needed = {"libcudnn.so.9"}});
   CHECK(root.check().finding("missing-library", "package") == "torch");
 }
+
+TEST_CASE("a symbol is not taken for one that differs in its last digit") {
+  for (const int others : {0, 40}) {
+    const Root root;
+    root.add(kSystem + "/libdep.so",
+             {.exports = kernels_named("other", others) + Strings{"f_v2", "g_v3"}});
+    root.add("app/lib.so", {.code = "sm_80",
+                            .needed = {"libdep.so"},
+                            .imports = {"f_v1", "f_v2", "f_v3", "g_v2", "g_v3", "g_v4"}});
+    const std::string missing = root.check().finding("missing-symbol", "symbols");
+    for (const char* name : {"f_v1", "f_v3", "g_v2", "g_v4"}) CHECK_HAS(missing, name);
+    for (const char* name : {"f_v2", "g_v3"}) CHECK_FALSE(contains(missing, name));
+  }
+}
+
+TEST_CASE("a library that is named by a link has the link's directory for its $ORIGIN") {
+  const Root root;
+  root.add("store/libapp.so", {.code = "sm_80", .needed = {"libdep.so"}, .runpath = "$ORIGIN"});
+  root.link("app/libapp.so", "../store/libapp.so");
+  root.add("app/libdep.so");
+  CHECK(Report({"--libs", root.path("app/libapp.so"), "--target=a100"}).verdict() == "pass");
+  CHECK(Report({"--root", root.path(), "--libs=/app/libapp.so", "--target=a100"}).verdict() ==
+        "pass");
+  CHECK(Report({"--libs", root.path("store/libapp.so"), "--target=a100"}).verdict() == "fail");
+}
+
+TEST_CASE("a library that is only in glibc-hwcaps is found") {
+  const Root root;
+  root.add("app/lib.so", {.code = "sm_80", .needed = {"libdep.so"}});
+  root.add(kSystem + "/glibc-hwcaps/x86-64-v2/libdep.so");
+  CHECK(root.check().verdict() == "pass");
+}
+
+TEST_CASE("a soname that outlasts a CUDA major is to be installed for the build's own") {
+  const Root root;
+  root.add("app/lib.so", {.code = "sm_80", .needed = {"libcurand.so.10"}});
+  CHECK(root.check().help("missing-library") == "install cuRAND for CUDA 12");
+}

@@ -156,3 +156,30 @@ TEST_CASE("a fix does not contradict itself") {
   CHECK(check(other.library("lib.so", "sm_80", {.toolkit = "13.0"}), "a100,driver=580.10")
             .help("driver-too-old") == "upgrade the driver to 580.65.06 or later");
 }
+
+TEST_CASE("modules of one name with other kernels are not variants") {
+  const Sandbox box;
+  box.library("ops/nms/_C.so", "sm_86", {.kernels = {"nms"}});
+  box.library("ops/roi/_C.so", "sm_80 sm_90", {.kernels = {"roi"}});
+  box.install("ops", "1.0", "ops");
+  CHECK(check(box.path(), "a100").problems() == "warning:no-kernel-image");
+  box.library("ops/nms/_C.so", "sm_86", {.kernels = {"roi"}});
+  CHECK(check(box.path(), "a100").problems() == "");
+}
+
+TEST_CASE("a few kernels for this GPU do not make up for a library that is for newer ones") {
+  const Sandbox box;
+  const std::string path = box.build(
+      "lib.so", {.fatbins = {make_fatbin("sm_75 sm_80 sm_90"), make_fatbin("sm_80"),
+                             make_fatbin("sm_90", {.kernels = kernels_named("hopper", 200)})}});
+  CHECK(check(path, "a100").coverage() == "none");
+}
+
+TEST_CASE("of objects from two toolkits, the newer sets the driver's floor") {
+  const Sandbox box;
+  const std::string newer =
+      make_fatbin("sm_80", {.kernels = kernels_named("new", 10), .toolkit = "13.0"});
+  const std::string path = box.build(
+      "lib.so", {.fatbins = {make_fatbin("sm_80"), patched<std::uint16_t>(newer, 16 + 0x18, 8)}});
+  CHECK(check(path, "a100,driver=575").problems() == "error:driver-too-old");
+}

@@ -71,3 +71,18 @@ TEST_CASE(
   record("1", size);
   CHECK(root.check().problems() == "");
 }
+
+TEST_CASE("CuPy loads NVIDIA's wheels only since it has cuda-pathfinder") {
+  const Root root;
+  root.add(kSite + "/cupy/thrust.so", {.code = "sm_80"});
+  root.write(kSite + "/cupy/_environment.py", "from cuda.pathfinder import load");
+  root.package("cupy-cuda12x", "13.3.0", "cupy");
+  root.add(kSite + "/nvidia/cuda_nvrtc/lib/libnvrtc.so.12");
+  CHECK(root.check().problems() == "");
+  root.write(kSite + "/cupy/_environment.py", "");
+  CHECK(root.check().problems() == "error:missing-library");
+  root.add(kSite + "/torch/lib/libtorch.so");
+  root.add_torch();
+  CHECK(root.check().problems() == "warning:missing-library");
+  CHECK_HAS(root.check().help("missing-library"), "import torch first");
+}

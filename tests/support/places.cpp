@@ -20,6 +20,7 @@ std::string source_path(const std::string& relative) { return SOURCE_DIR "/" + r
 bool has_program(const std::string& name) {
   return run({"sh", "-c", "command -v \"$0\"", name}).status == 0;
 }
-bool has_gpu() { return std::filesystem::exists("/dev/nvidiactl"); }
+// Not by /dev/nvidiactl, which any libcuda that root loads will make.
+bool has_gpu() { return run({"nvidia-smi", "-L"}).status == 0; }
 
 }  // namespace testing

@@ -285,3 +285,10 @@ class Damage(Case):
             self.refused("cut.tar: ", self.write("cut.tar", data), "--target=a100")
             self.refused("-: ", "-", "--target=a100", input=data)
         self.refused("cut short", self.image(tar(ops("sm_80"))[:3000]), "--target=a100")
+
+
+class Kernels(Case):
+    def test_a_container_image_that_holds_a_kernel_is_no_vm(self):
+        self.assertEqual(
+            self.problems(self.image(ops("sm_80"), {"boot/vmlinuz-6.8.0": b"kernel"})), []
+        )
