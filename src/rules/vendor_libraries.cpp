@@ -125,8 +125,12 @@ bool check_cudnn_version(const Subject& subject, const Context& context, Finding
   Finding finding =
       subject.finding(kRule, gap->verified || has_code ? Severity::error : Severity::warning,
                       subject.title() + " does not support this GPU");
+  const bool another_build_would_do =
+      subject.cuda &&
+      !find_gap(candidates(version, std::nullopt, context.matrix), context.target.sm);
   finding.details = {text(
-      "{} {}", subject.cuda ? text("its build for CUDA {}", subject.cuda->version.major()) : "it",
+      "{} {}",
+      another_build_would_do ? text("its build for CUDA {}", subject.cuda->version.major()) : "it",
       gap->range)};
   complete(finding, *gap, nullptr, context);
   findings.push_back(std::move(finding));
