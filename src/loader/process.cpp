@@ -90,6 +90,22 @@ bool Process::try_path(const std::string& path, Reason reason, Link& link) {
   return true;
 }
 
+std::vector<std::pair<std::string, Reason>> Process::system_paths(
+    std::optional<std::size_t> requester, const std::string& name) const {
+  const Strings& defaults = system_->default_directories();
+  const bool use_defaults = !requester || !dynamic_of(*requester).no_default_directories;
+  std::vector<std::pair<std::string, Reason>> paths;
+  if (const auto cached = system_->look_up(name)) {
+    const bool is_default =
+        std::any_of(defaults.begin(), defaults.end(),
+                    [&](const std::string& one) { return is_within(cached->first, one); });
+    if (use_defaults || !is_default) paths.push_back(*cached);
+  }
+  for (const std::string& directory : use_defaults ? defaults : Strings())
+    paths.emplace_back(join_path(directory, name), Reason::system);
+  return paths;
+}
+
 std::string Process::search(std::optional<std::size_t> requester, Link& link) {
   std::string path;
   const auto attempt = [&](std::string candidate, Reason reason) {
@@ -101,29 +117,22 @@ std::string Process::search(std::optional<std::size_t> requester, Link& link) {
       attempt(expanded, Reason::path);
     return path;
   }
-  if (habits_.before && attempt(habits_.before(link.name), Reason::framework)) return path;
+  const auto by_habit = [&](const auto& habit) {
+    return habit && attempt(habit(link.name), Reason::framework);
+  };
+  const auto in_any = [&](const std::vector<SearchPlace>& places) {
+    return std::any_of(places.begin(), places.end(), [&](const SearchPlace& place) {
+      return attempt(join_path(place.directory, link.name), place.reason);
+    });
+  };
+  if (by_habit(habits_.before)) return path;
   const std::vector<SearchPlace> places = search_path(requester);
-  for (const SearchPlace& place : places) {
-    if (attempt(join_path(place.directory, link.name), place.reason)) return path;
-  }
-  if (habits_.ahead_of_cache && attempt(habits_.ahead_of_cache(link.name), Reason::framework))
-    return path;
-  const Strings& defaults = system_->default_directories();
-  const bool use_defaults = !requester || !dynamic_of(*requester).no_default_directories;
-  if (const auto cached = system_->look_up(link.name)) {
-    const bool is_default =
-        std::any_of(defaults.begin(), defaults.end(),
-                    [&](const std::string& one) { return is_within(cached->first, one); });
-    if ((use_defaults || !is_default) && attempt(cached->first, cached->second)) return path;
-  }
-  for (const std::string& directory : use_defaults ? defaults : Strings()) {
-    if (attempt(join_path(directory, link.name), Reason::system)) return path;
+  if (in_any(places) || by_habit(habits_.ahead_of_cache)) return path;
+  for (const auto& [candidate, reason] : system_paths(requester, link.name)) {
+    if (attempt(candidate, reason)) return path;
   }
   // The loader tries these first, if the processor has that level. Which it has is not known.
-  for (const SearchPlace& place : tuned_places(places, *system_, link.name)) {
-    if (attempt(join_path(place.directory, link.name), place.reason)) return path;
-  }
-  if (habits_.after && attempt(habits_.after(link.name), Reason::framework)) return path;
+  if (in_any(tuned_places(places, *system_, link.name)) || by_habit(habits_.after)) return path;
   for (const SearchPlace& place : places) add_once(link.searched, normal_path(place.directory));
   return "";
 }

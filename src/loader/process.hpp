@@ -63,6 +63,9 @@ class Process {
   Strings expand(std::string_view list, std::string_view separators,
                  const std::string& origin) const;
   std::optional<std::size_t> loaded_as(const std::string& name) const;
+  /// What the cache and the default directories offer, in order.
+  std::vector<std::pair<std::string, Reason>> system_paths(std::optional<std::size_t> requester,
+                                                           const std::string& name) const;
   /// Fills in `link`, and gives the path that was opened.
   std::string search(std::optional<std::size_t> requester, Link& link);
   bool try_path(const std::string& path, Reason reason, Link& link);

@@ -102,6 +102,7 @@ std::string describe_targets(const Strings& targets, std::size_t all) {
 using Fixes = std::vector<std::pair<std::string, Strings>>;
 
 void add_fix(Fixes& fixes, const std::string& fix, const std::string& target) {
+  if (fix.empty()) return;
   auto same =
       std::find_if(fixes.begin(), fixes.end(), [&](const auto& one) { return one.first == fix; });
   if (same == fixes.end()) same = fixes.insert(same, {fix, {}});
@@ -187,8 +188,7 @@ std::vector<Issue> issues_of(const Result& result, std::optional<std::size_t> so
       Issue& issue = issues[place->second];
       const std::string& column = columns[positions.at(id_of(target))].label;
       fixes.resize(issues.size());
-      if (!finding.help.empty() &&
-          !is_replaced_by_fleet_fix(finding, result.sources[target.source]))
+      if (!is_replaced_by_fleet_fix(finding, result.sources[target.source]))
         add_fix(fixes[place->second], finding.help, column);
       if (finding.details != issue.finding.details) varying.insert(place->second);
       add_once(issue.targets, column);
