@@ -1,6 +1,7 @@
 #include "answers/explanation.hpp"
 
 #include <map>
+#include <set>
 
 #include "util/error.hpp"
 #include "util/format.hpp"
@@ -61,21 +62,27 @@ bool is_about_cuda(const std::string& lowered) {
          });
 }
 
-/// A number alone, or after "error", "code", "status" or "returned".
-bool has_number(const std::string& question, const KnownError& error) {
+/// Those whose number stands alone, or after "error", "code", "status" or "returned".
+std::vector<const KnownError*> errors_numbered_in(const std::string& question,
+                                                  const Matrix& matrix) {
   const std::string lowered = lower(question);
   const bool is_cudas = is_about_cuda(lowered);
   const std::string library = library_named_in(lowered);
   const auto parts = words(lowered, " \t\r\n:=(),.;");
+  const Strings leads = {"error", "code", "status", "returned"};
+  std::set<std::string_view> numbers;
   for (std::size_t index = 0; index < parts.size(); ++index) {
-    const bool is_code =
-        parts.size() <= 2 ||
-        (index > 0 && has(Strings{"error", "code", "status", "returned"}, parts[index - 1]));
-    if (is_code && (is_cudas || parts[index].size() >= 3) && has(error.codes, parts[index]) &&
-        (error.library == library || parts.size() == 1))
-      return true;
+    const bool is_code = parts.size() <= 2 || (index > 0 && has(leads, parts[index - 1]));
+    if (is_code && (is_cudas || parts[index].size() >= 3)) numbers.insert(parts[index]);
   }
-  return false;
+  std::vector<const KnownError*> errors;
+  for (const KnownError& error : matrix.errors) {
+    const bool has_number =
+        std::any_of(error.codes.begin(), error.codes.end(),
+                    [&](const std::string& code) { return numbers.contains(code); });
+    if (has_number && (error.library == library || parts.size() == 1)) errors.push_back(&error);
+  }
+  return errors;
 }
 
 }  // namespace
@@ -99,11 +106,10 @@ Explanation explain(const std::string& question, const Matrix& matrix) {
       found.emplace(length, &error);
   }
   // TensorFlow says "UNKNOWN ERROR (34)" of any error that the driver cannot name.
-  const bool number_decides = found.empty() || contains(folded, "unknownerror");
-  for (const KnownError& error : matrix.errors) {
-    if (!number_decides || !has_number(question, error)) continue;
-    std::erase_if(found, [](const auto& entry) { return entry.first > 0; });
-    found.emplace(0, &error);
+  if (found.empty() || contains(folded, "unknownerror")) {
+    for (const KnownError* error : errors_numbered_in(question, matrix))
+      explanation.errors.push_back(explain_error(*error));
+    if (!explanation.errors.empty()) return explanation;
   }
   for (const auto& [length, error] : found) {
     const bool is_outdone =

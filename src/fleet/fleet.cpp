@@ -65,6 +65,11 @@ void add_or_count(std::vector<Target>& targets, Target target) {
 
 }  // namespace
 
+std::optional<std::size_t> parse_count(const std::string& written) {
+  const auto count = written.empty() ? 1 : parse_unsigned(written);
+  return count >= 1U && count <= 1'000'000U ? count : std::nullopt;
+}
+
 Target target_of_machine(const Machine& machine, const Matrix& matrix) {
   // A spreadsheet turns 8.0 into 8, or into 8,0.
   const std::string written = replace_all(machine.capability, ",", ".");
@@ -88,10 +93,9 @@ Target target_of_machine(const Machine& machine, const Matrix& matrix) {
   if (sm) target.verified = true;
   if (gpu == nullptr && sm && !machine.gpu.empty()) target.name = machine.gpu;
   if (!machine.node.empty()) target.nodes = {machine.node};
-  const auto count = machine.count.empty() ? 1 : parse_unsigned(machine.count);
-  if (count < 1U || count > 1'000'000U)
-    throw UsageError(text("'{}' is not a count of machines", machine.count));
-  target.count = count.value_or(1);
+  const auto count = parse_count(machine.count);
+  if (!count) throw UsageError(text("'{}' is not a count of machines", machine.count));
+  target.count = *count;
   return target;
 }
 

@@ -43,14 +43,12 @@ Column column_named(const std::string& heading) {
 Column column_like(const std::string& cell, const Matrix& matrix) {
   if (parse_capability(cell)) return &Machine::capability;
   if (const auto version = Version::parse(cell);
-      version && version->major() >= 340 && version->major() < 2000) {
-    const DriverBranch* branch = matrix.branch_of(*version);
-    if (version->size() > 1 || (branch != nullptr && branch->branch == version->major()))
-      return &Machine::driver;
-  }
-  if (is_instance_type(cell, matrix) && find_gpu(cell, matrix) == nullptr)
-    return &Machine::instance_type;
-  return find_gpu(cell, matrix) != nullptr || cell.starts_with("NVIDIA ") ? &Machine::gpu : nullptr;
+      version && version->major() >= 340 && version->major() < 2000 &&
+      (version->size() > 1 || matrix.branch_named(*version) != nullptr))
+    return &Machine::driver;
+  if (find_gpu(cell, matrix) != nullptr) return &Machine::gpu;
+  if (is_instance_type(cell, matrix)) return &Machine::instance_type;
+  return cell.starts_with("NVIDIA ") ? &Machine::gpu : nullptr;
 }
 
 class Table {

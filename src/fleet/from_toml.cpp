@@ -31,9 +31,8 @@ Target target_of_row(TomlRow& row, const Matrix& matrix) {
       row.fail(field, text("is wrong: {}", error.what()));
     }
   }
-  const std::string written = row.string("count");
-  const auto count = written.empty() ? 1 : parse_unsigned(written);
-  if (count < 1U || count > 1'000'000U) row.fail("count", "must be a whole number above 0");
+  const auto count = parse_count(row.string("count"));
+  if (!count) row.fail("count", "must be a whole number above 0");
   row.string("note");
   row.reject_unread_fields();
 

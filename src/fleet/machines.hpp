@@ -18,6 +18,9 @@ struct Machine {
   std::string count;
 };
 
+/// 1 for empty text. Nothing for what is no count of machines.
+std::optional<std::size_t> parse_count(const std::string& written);
+
 /// The capability that the machine reports outranks what the matrix says of its GPU's name.
 Target target_of_machine(const Machine& machine, const Matrix& matrix);
 

@@ -10,7 +10,6 @@
 #include "registry/reference.hpp"
 #include "source/directory_tree.hpp"
 #include "stream/decompress.hpp"
-
 #include "util/format.hpp"
 
 namespace imgcheck {

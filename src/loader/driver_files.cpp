@@ -46,10 +46,8 @@ std::vector<SearchPlace> driver_search(System& system, const Process& process,
       places.push_back({std::string(parent_path(path)), Reason::preload});
   }
   for (SearchPlace& place : process.search_path(object)) places.push_back(std::move(place));
-  for (SearchPlace& place : system.cached_directories("libcuda.so.1"))
+  for (SearchPlace& place : system.system_places("libcuda.so.1"))
     places.push_back(std::move(place));
-  for (const std::string& directory : system.default_directories())
-    places.push_back({directory, Reason::system});
   for (SearchPlace& place : places)
     place.directory = system.tree().resolve(place.directory).value_or(normal_path(place.directory));
   return places;

@@ -65,10 +65,8 @@ class Linker {
       for (std::string& directory : startup_.sites().find(sites, pattern))
         directories.push_back(std::move(directory));
     }
-    for (const SearchPlace& place : system_.cached_directories(name))
+    for (const SearchPlace& place : system_.system_places(name))
       directories.push_back(place.directory);
-    directories.insert(directories.end(), system_.default_directories().begin(),
-                       system_.default_directories().end());
     if (!system_.is_alone()) directories.emplace_back("/usr/local/cuda/lib64");
     for (const std::string& directory : directories) {
       for (const std::string& entry : system_.names_in(directory)) {

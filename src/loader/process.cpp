@@ -15,9 +15,7 @@ std::string substitute(const std::string& text, const std::string& token, std::s
 /// The glibc-hwcaps subdirectories that any machine with a GPU has the processor for.
 std::vector<SearchPlace> tuned_places(std::vector<SearchPlace> places, System& system,
                                       const std::string& name) {
-  for (SearchPlace& place : system.cached_directories(name)) places.push_back(std::move(place));
-  for (const std::string& directory : system.default_directories())
-    places.push_back({directory, Reason::system});
+  for (SearchPlace& place : system.system_places(name)) places.push_back(std::move(place));
   std::vector<SearchPlace> tuned;
   for (const SearchPlace& place : places) {
     for (const char* level : {"x86-64-v3", "x86-64-v2"})

@@ -24,9 +24,8 @@ class Process {
 
   /// What the process does for itself, beside the loader.
   struct Habits {
-    /// A path to load for a name, ahead of the search, ahead of the system's libraries, or after
-    /// the
-    /// search has failed. Empty for none.
+    /// A path to load for a name: ahead of the search, ahead of the system's libraries, or after
+    /// the search has failed. Empty for none.
     std::function<std::string(const std::string&)> before;
     std::function<std::string(const std::string&)> ahead_of_cache;
     std::function<std::string(const std::string&)> after;

@@ -11,7 +11,7 @@ namespace {
 /// "cublas" and "nvrtc" for "cuda-toolkit[cublas,nvrtc]==12.*", and "" for the package itself.
 Strings extras_asked_by(std::string_view requirement) {
   Strings extras = {""};
-  const auto parts = split(split(requirement, ";").front(), "[]");
+  const auto parts = split(without_marker(requirement), "[]");
   if (parts.size() < 3) return extras;
   for (const std::string_view extra : words(parts[1], ", ")) extras.push_back(fold_name(extra));
   return extras;

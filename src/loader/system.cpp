@@ -143,13 +143,14 @@ std::optional<std::pair<std::string, Reason>> System::look_up(const std::string&
   return std::nullopt;
 }
 
-std::vector<SearchPlace> System::cached_directories(const std::string& name) {
+std::vector<SearchPlace> System::system_places(const std::string& name) {
   std::vector<SearchPlace> places;
   for (const std::string& directory : configured_)
     places.push_back({directory, Reason::configuration});
   if (const auto cached = cache_.find(name); cached != cache_.end() && !rebuilt_) {
     places.push_back({std::string(parent_path(cached->second.front())), Reason::cache});
   }
+  for (const std::string& directory : defaults_) places.push_back({directory, Reason::system});
   return places;
 }
 

@@ -44,8 +44,8 @@ class System {
 
   /// The path that the cache gives for a name, and how it got there.
   std::optional<std::pair<std::string, Reason>> look_up(const std::string& name);
-  /// In the order in which the cache prefers them.
-  std::vector<SearchPlace> cached_directories(const std::string& name);
+  /// The directories in the order in which the cache prefers them, and then the default ones.
+  std::vector<SearchPlace> system_places(const std::string& name);
   const Strings& default_directories() const { return defaults_; }
 
   std::vector<File> take_new_files();

@@ -89,6 +89,13 @@ std::string without_digits(std::string title) {
   return title;
 }
 
+/// Equal for the occurrences of one finding on several targets.
+std::string key_of(const Finding& finding) {
+  return join({label_of(finding), finding.waiver, finding.package, finding.version, finding.path,
+               finding.subject, without_digits(finding.title)},
+              "\n");
+}
+
 void say_whose_details(Issue& issue) {
   Strings& details = issue.finding.details;
   if (!details.empty()) details.front() = text("on {}: {}", issue.targets.front(), details.front());
@@ -100,6 +107,12 @@ std::string describe_targets(const Strings& targets, std::size_t all) {
 
 /// The fixes for one finding, each with the targets that it is for.
 using Fixes = std::vector<std::pair<std::string, Strings>>;
+
+/// How the occurrences of one issue differ.
+struct Variety {
+  Fixes fixes;
+  bool has_other_details = false;
+};
 
 void add_fix(Fixes& fixes, const std::string& fix, const std::string& target) {
   if (fix.empty()) return;
@@ -172,34 +185,33 @@ std::vector<Issue> issues_of(const Result& result, std::optional<std::size_t> so
   const auto positions = positions_of(columns);
   std::vector<Issue> issues;
   std::map<std::string, std::size_t> known;
-  std::set<std::size_t> varying;
-  std::vector<Fixes> fixes;
+  std::vector<Variety> varieties;
   for (const TargetResult& target : result.targets) {
     std::map<std::string, int> repeats;
     if (source && source != target.source) continue;
     for (const Finding& finding : target.findings) {
-      const std::string key =
-          join({label_of(finding), finding.waiver, finding.package, finding.version, finding.path,
-                finding.subject, without_digits(finding.title)},
-               "\n");
+      const std::string key = key_of(finding);
       const auto [place, is_new] =
           known.try_emplace(key + std::to_string(repeats[key]++), issues.size());
-      if (is_new) issues.push_back({finding});
+      if (is_new) {
+        issues.push_back({finding});
+        varieties.emplace_back();
+      }
       Issue& issue = issues[place->second];
       const std::string& column = columns[positions.at(id_of(target))].label;
-      fixes.resize(issues.size());
+      Variety& variety = varieties[place->second];
       if (!is_replaced_by_fleet_fix(finding, result.sources[target.source]))
-        add_fix(fixes[place->second], finding.help, column);
-      if (finding.details != issue.finding.details) varying.insert(place->second);
+        add_fix(variety.fixes, finding.help, column);
+      if (finding.details != issue.finding.details) variety.has_other_details = true;
       add_once(issue.targets, column);
       const std::string& name = result.sources[target.source].name;
       if (issue.sources.empty() || issue.sources.back() != name) issue.sources.push_back(name);
     }
   }
-  for (const std::size_t index : varying) say_whose_details(issues[index]);
-  for (std::size_t index = 0; index < issues.size(); ++index)
-    issues[index].finding.help = describe_fixes(fixes[index]);
-  for (Issue& issue : issues) {
+  for (std::size_t index = 0; index < issues.size(); ++index) {
+    Issue& issue = issues[index];
+    if (varieties[index].has_other_details) say_whose_details(issue);
+    issue.finding.help = describe_fixes(varieties[index].fixes);
     issue.scope = "on " + describe_targets(issue.targets, columns.size());
     if (result.sources.size() > 1 && !source) issue.scope += " in " + listed(issue.sources, 3);
   }

@@ -147,13 +147,13 @@ std::string help_for_missing_code(const Subject& subject, const Context& context
                 rebuild);
   const Build* build =
       nearest_build(subject.component, {context.target}, context.cpu, context.matrix);
-  const std::string example =
-      build != nullptr ? ", such as " + title_of(*build, *subject.component->framework) : "";
+  const std::string official =
+      build != nullptr ? title_of(*build, *subject.component->framework) : "";
+  const std::string example = official.empty() ? "" : ", such as " + official;
   // A build for an earlier minor of the GPU's generation runs on it, though its CUDA could not
   // target it.
   if (build != nullptr && architecture != nullptr && build->cuda < architecture->first_cuda)
-    return text("install {}, or rebuild on CUDA {} or later {}",
-                title_of(*build, *subject.component->framework),
+    return text("install {}, or rebuild on CUDA {} or later {}", official,
                 architecture->first_cuda.value_or(Version()).str(), rebuild);
   if (architecture != nullptr && architecture->last_cuda &&
       (!subject.cuda || subject.cuda->version.major() > architecture->last_cuda->major())) {

@@ -27,10 +27,7 @@ class DriverCopies {
       check_search(drivers, context_.linkage.driver_search, Severity::error);
     for (const Running& running : context_.running)
       check_search(drivers, running.program->driver_search, running.subject->weight);
-    for (const Running& running : context_.running) {
-      if (uses_nvml(running))
-        check_search({kNvml}, running.program->driver_search, running.subject->weight);
-    }
+    check_nvml();
     if (!brings_driver()) return;
     for (const DriverFile& file : context_.linkage.driver_files) {
       if ((file.kind == Kind::real || file.kind == Kind::empty) &&
@@ -50,6 +47,18 @@ class DriverCopies {
       const Binary& binary = *context_.file(load.first).binary;
       return has(binary.dynamic.needed, kNvml) || has(binary.opens, kNvml);
     });
+  }
+
+  void check_nvml() {
+    const auto& files = context_.linkage.driver_files;
+    if (std::none_of(files.begin(), files.end(), [](const DriverFile& file) {
+          return library_stem(file.name) == library_stem(kNvml);
+        }))
+      return;
+    for (const Running& running : context_.running) {
+      if (uses_nvml(running))
+        check_search({kNvml}, running.program->driver_search, running.subject->weight);
+    }
   }
 
   void check_search(const Strings& names, const std::vector<SearchPlace>& places, Severity weight) {

@@ -55,7 +55,7 @@ std::string help_for(const MissingSymbols& missing, const Running& running,
     const Package* user = context.inventory.package_of(context.file(missing.importer));
     std::string pinned;
     for (const std::string& requirement : user != nullptr ? user->requirements : Strings()) {
-      const std::string_view bounds = trim(split(requirement, ";").front());
+      const std::string_view bounds = without_marker(requirement);
       if (requirement_name(requirement) == package->name && contains(bounds, "=="))
         pinned = text(", or install {}, which it asks for", bounds);
     }

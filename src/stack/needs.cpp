@@ -188,6 +188,10 @@ MaybeNeed cudnn_of_later_release(const Package& package, const Framework& framew
 
 }  // namespace
 
+std::string_view without_marker(std::string_view requirement) {
+  return trim(requirement.substr(0, requirement.find(';')));
+}
+
 std::string requirement_name(std::string_view requirement) {
   return std::string(requirement.substr(0, requirement.find_first_of(" =<>~!(;[")));
 }
@@ -198,13 +202,13 @@ MaybeNeed cudnn_built_against(const Package& package, const Matrix& matrix) {
   // Wheels pin the cuDNN that they were built with, and conda writes it as a lower bound.
   for (const std::string& requirement : package.requirements) {
     const std::string name = normal_package_name(requirement_name(requirement));
-    const std::string_view bounds = split(requirement, ";").front();
+    const std::string_view bounds = without_marker(requirement);
     const std::size_t at = std::min({bounds.find("=="), bounds.find(">="), bounds.find("~=")});
     if ((name != "cudnn" && name != "libcudnn" && !name.starts_with("nvidia-cudnn-cu")) ||
         at == std::string_view::npos)
       continue;
     if (const auto version = Version::parse_prefix(trim(bounds.substr(at + 2)))) {
-      return Need{version->first(3), text("its package requires {}", trim(bounds))};
+      return Need{version->first(3), text("its package requires {}", bounds)};
     }
   }
   return std::nullopt;

@@ -26,6 +26,8 @@ std::optional<Need> cudnn_need(const std::vector<const File*>& files, const Pack
 /// The cuDNN that a package was built against, to the minor. An older one does not work with it.
 std::optional<Need> cudnn_built_against(const Package& package, const Matrix& matrix);
 
+/// "torch>=2.4" for "torch>=2.4; extra == 'gpu'".
+std::string_view without_marker(std::string_view requirement);
 /// "torch" for "torch>=2.4; extra == 'gpu'".
 std::string requirement_name(std::string_view requirement);
 

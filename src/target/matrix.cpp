@@ -84,6 +84,12 @@ const DriverBranch* Matrix::branch_of(const Version& driver) const {
   return last_row(drivers, [&](const DriverBranch& row) { return row.branch <= driver.major(); });
 }
 
+const DriverBranch* Matrix::branch_named(const Version& number) const {
+  return last_row(drivers, [&](const DriverBranch& row) {
+    return number.size() == 1 && row.branch == number.major();
+  });
+}
+
 const DriverBranch* Matrix::first_branch_with_cuda(const Version& cuda) const {
   return first_row(drivers, [&](const DriverBranch& row) { return row.cuda >= cuda; });
 }

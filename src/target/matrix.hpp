@@ -215,6 +215,8 @@ struct Matrix {
   const CudaRelease* first_release_with_isa(const Version& isa) const;
   /// The branch of that driver, or else the nearest below it.
   const DriverBranch* branch_of(const Version& driver) const;
+  /// The branch that a bare number, such as 535, names.
+  const DriverBranch* branch_named(const Version& number) const;
   const DriverBranch* first_branch_with_cuda(const Version& cuda) const;
   const DriverBranch* first_branch_with_isa(const Version& isa) const;
   const DriverBranch* first_branch_with_zstd() const;

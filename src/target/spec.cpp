@@ -102,10 +102,8 @@ Version parse_driver(std::string_view value, const Matrix& matrix) {
     throw UsageError(text("driver={} is not a driver version such as 535 or 535.104.05{}", value,
                           version ? "; it looks like a CUDA version" : ""));
   }
-  const DriverBranch* branch = matrix.branch_of(*version);
-  const bool names_branch =
-      version->size() == 1 && branch != nullptr && branch->branch == version->major();
-  return names_branch ? branch->latest : *version;
+  const DriverBranch* branch = matrix.branch_named(*version);
+  return branch != nullptr ? branch->latest : *version;
 }
 
 void apply_detail(std::string_view detail, const Matrix& matrix, Target& target) {
