@@ -258,7 +258,7 @@ TEST_CASE("a combination that JAX is known to refuse") {
   root.add(kSite + "/nvidia/cublas/lib/libcublas.so.12");
   root.package("nvidia-cublas-cu12", "12.9.1.4", "nvidia/cublas");
   CHECK_HAS(root.check("b200").message("known-conflict"), "cuBLAS 12.9.1");
-  CHECK(root.check("h100").message("known-conflict").empty());
+  CHECK_FALSE(root.check("h100").has_finding("known-conflict"));
 }
 
 TEST_CASE("an unverified GPU excuses missing code, and not a missing library") {

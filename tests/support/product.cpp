@@ -14,7 +14,9 @@ Json find(const Ran& ran, const std::string& pointer) {
   if (json.is_discarded())
     throw std::runtime_error("imgcheck wrote no JSON:\n" + ran.out + ran.err);
   const Json::json_pointer place(pointer);
-  return json.contains(place) ? json[place] : Json("");
+  if (!json.contains(place))
+    throw std::runtime_error("the report has no " + pointer + ":\n" + ran.out);
+  return json[place];
 }
 
 std::string as_text(const Json& value) {
@@ -34,7 +36,11 @@ Report::Report(const Strings& arguments, const Strings& environment)
 
 std::string Report::at(const std::string& pointer) const { return as_text(find(ran_, pointer)); }
 
-std::size_t Report::count(const std::string& pointer) const { return find(ran_, pointer).size(); }
+std::size_t Report::count(const std::string& pointer) const {
+  const Json list = find(ran_, pointer);
+  if (!list.is_array()) throw std::runtime_error(pointer + " is not a list:\n" + ran_.out);
+  return list.size();
+}
 
 std::string Report::problems(int target) const {
   std::set<std::string> names;
@@ -49,21 +55,27 @@ std::string Report::finding(const std::string& rule, const std::string& key, int
   for (const Json& one : find(ran_, findings_of(target))) {
     if (one.at("rule") == rule) return as_text(one.at(key));
   }
-  return "";
+  throw std::runtime_error("the report has no finding of " + rule + ":\n" + ran_.out);
+}
+
+bool Report::has_finding(const std::string& rule) const {
+  const Json findings = find(ran_, findings_of(0));
+  return std::any_of(findings.begin(), findings.end(),
+                     [&](const Json& one) { return one.at("rule") == rule; });
 }
 
 std::string Report::file(const std::string& suffix, const std::string& key) const {
   for (const Json& one : find(ran_, "/targets/0/files")) {
     if (as_text(one.at("path")).ends_with(suffix)) return as_text(one.at(key));
   }
-  return "";
+  throw std::runtime_error("the report has no file " + suffix + ":\n" + ran_.out);
 }
 
 std::string Report::library(const std::string& name, const std::string& key) const {
   for (const Json& one : find(ran_, "/targets/0/libraries")) {
-    if (one.is_object() && one.at("name") == name) return as_text(one.at(key));
+    if (one.at("name") == name) return as_text(one.at(key));
   }
-  return "";
+  throw std::runtime_error("the report has no library " + name + ":\n" + ran_.out);
 }
 
 Report check(const std::string& source, const std::string& target, const Strings& more) {

@@ -13,6 +13,7 @@ using imgcheck::contains;
 
 Ran imgcheck_run(const Strings& arguments, const Strings& environment = {});
 
+/// Asking for something that the report lacks throws, so a mistyped key fails the test.
 class Report {
  public:
   /// Runs imgcheck with --format json.
@@ -20,14 +21,15 @@ class Report {
 
   int status() const { return ran_.status; }
   const std::string& json() const { return ran_.out; }
-  /// The value at a JSON pointer: a string as it is, anything else as JSON, "" when it is absent.
+  /// The value at a JSON pointer: a string as it is, anything else as JSON.
   std::string at(const std::string& pointer) const;
   std::size_t count(const std::string& pointer) const;
 
   std::string verdict() const { return at("/verdict"); }
   /// The errors and warnings of a target, sorted and each once: "error:wrong-cpu warning:ptx-jit".
   std::string problems(int target = 0) const;
-  /// A key of the first finding of that rule; "" when there is none.
+  bool has_finding(const std::string& rule) const;
+  /// A key of the first finding of that rule.
   std::string finding(const std::string& rule, const std::string& key, int target = 0) const;
   std::string message(const std::string& rule) const { return finding(rule, "message"); }
   std::string help(const std::string& rule) const { return finding(rule, "help"); }
