@@ -3,23 +3,9 @@
 
 using namespace testing;
 
-namespace {
-
-Library compiler(const std::string& release) {
-  return {.strings = {"Cuda compilation tools, release " + release + ", V" + release + ".93"}};
-}
-
-void add_triton(const Root& root, const std::string& release) {
-  root.add(kSite + "/triton/_C/libtriton.so");
-  root.add(kSite + "/triton/backends/nvidia/bin/ptxas", compiler(release));
-  root.package("triton", "3.3.0", "triton");
-}
-
-}  // namespace
-
 TEST_CASE("Triton's ptxas is older than the GPU, unless the variable names a newer one") {
   const Root root;
-  add_triton(root, "12.8");
+  root.add_triton("12.8");
   root.add("usr/local/cuda/bin/ptxas", compiler("13.0"));
   CHECK(root.check("b200").verdict() == "pass");
   CHECK(root.check("12.1").problems() == "warning:compiler-too-old");
@@ -28,10 +14,10 @@ TEST_CASE("Triton's ptxas is older than the GPU, unless the variable names a new
 
 TEST_CASE("Triton's ptxas is newer than the driver, or has dropped the GPU") {
   const Root root;
-  add_triton(root, "12.3");
+  root.add_triton("12.3");
   CHECK(root.check("a100,driver=470").problems() == "warning:compiler-too-new");
   CHECK(root.check("a100,driver=525").verdict() == "pass");
-  add_triton(root, "13.0");
+  root.add_triton("13.0");
   CHECK(root.check("v100").problems() == "warning:compiler-too-new");
 }
 

@@ -1,6 +1,5 @@
 // The driver inside an image.
 #include "support/root.hpp"
-#include "util/format.hpp"
 
 using namespace testing;
 
@@ -13,31 +12,9 @@ class App : public Root {
         {.code = "sm_80 sm_90 sm_100", .needed = {"libcuda.so.1"}, .toolkit = toolkit});
   }
 
-  void add_driver(const std::string& directory, const std::string& version,
-                  const std::string& branches = "") const {
-    const std::string note =
-        "__attribute__((section(\".note.cuda.fwd_compatibility\"), used)) const char note[] = "
-        "\"{\\\"format\\\":1,\\\"driver\\\":[" +
-        branches + "]}\";";
-    add(directory + "/libcuda.so." + version,
-        {.soname = "libcuda.so.1", .source = branches.empty() ? "" : note});
-    link(directory + "/libcuda.so.1", "libcuda.so." + version);
-  }
-
-  void add_module(const std::string& version, const std::string& licence = "NVIDIA") const {
-    write("boot/vmlinuz-6.8.0-1-aws", "");
-    build(kModule,
-          {.source = imgcheck::text(
-               R"(__attribute__((section(".modinfo"))) char info[] = "license={}\0version={}";)",
-               licence, version),
-           .flags = {"-c"}});
-  }
-
   void add_fabric_manager(const std::string& version) const {
     add("usr/bin/nv-fabricmanager", {.strings = {version}});
   }
-
-  static constexpr const char* kModule = "usr/lib/modules/6.8.0-1-aws/updates/dkms/nvidia.ko";
 };
 
 const std::string kCompat = "usr/local/cuda/compat";

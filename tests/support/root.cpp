@@ -56,6 +56,36 @@ void Root::add_torch(Library main) const {
   package("torch", "2.5.1", "torch");
 }
 
+Library compiler(const std::string& release) {
+  return {.strings = {"Cuda compilation tools, release " + release + ", V" + release + ".93"}};
+}
+
+void Root::add_triton(const std::string& ptxas_release) const {
+  add(kSite + "/triton/_C/libtriton.so");
+  add(kSite + "/triton/backends/nvidia/bin/ptxas", compiler(ptxas_release));
+  package("triton", "3.3.0", "triton");
+}
+
+void Root::add_driver(const std::string& directory, const std::string& version,
+                      const std::string& branches) const {
+  const std::string note =
+      "__attribute__((section(\".note.cuda.fwd_compatibility\"), used)) const char note[] = "
+      "\"{\\\"format\\\":1,\\\"driver\\\":[" +
+      branches + "]}\";";
+  add(directory + "/libcuda.so." + version,
+      {.soname = "libcuda.so.1", .source = branches.empty() ? "" : note});
+  link(directory + "/libcuda.so.1", "libcuda.so." + version);
+}
+
+void Root::add_module(const std::string& version, const std::string& licence) const {
+  write("boot/vmlinuz-6.8.0-1-aws", "");
+  build(kModule,
+        {.source =
+             text(R"(__attribute__((section(".modinfo"))) char info[] = "license={}\0version={}";)",
+                  licence, version),
+         .flags = {"-c"}});
+}
+
 Report Root::check(const std::string& target, const Strings& variables) const {
   Strings arguments = {"-v", "--no-cache", "--target", target};
   for (const std::string& variable : variables) arguments.push_back("--env=" + variable);

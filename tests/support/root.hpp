@@ -25,6 +25,9 @@ struct Library {
   std::string source;
 };
 
+/// A program or library that says it is a compiler from that CUDA release.
+Library compiler(const std::string& release);
+
 class Root : public Sandbox {
  public:
   Root();
@@ -35,6 +38,15 @@ class Root : public Sandbox {
                const Strings& requirements = {}) const;
   /// PyTorch, whose libtorch_cuda.so is `main`.
   void add_torch(Library main = {}) const;
+  /// Triton, whose ptxas is from that CUDA release.
+  void add_triton(const std::string& ptxas_release) const;
+  /// A libcuda of that version. A compat driver lists the `branches` that it works on.
+  void add_driver(const std::string& directory, const std::string& version,
+                  const std::string& branches = "") const;
+  /// A kernel with NVIDIA's module at kModule, which makes the root a VM image.
+  void add_module(const std::string& version, const std::string& licence = "NVIDIA") const;
+  static constexpr const char* kModule = "usr/lib/modules/6.8.0-1-aws/updates/dkms/nvidia.ko";
+
   /// `variables` are NAME=VALUE. It also checks that a tar file of the root gives the same report.
   Report check(const std::string& target = "a100", const Strings& variables = {}) const;
 };

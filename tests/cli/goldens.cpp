@@ -1,0 +1,247 @@
+// One example of every rule, whose whole text and JSON reports are kept in tests/golden/. Any
+// change to what users read shows there as a diff. UPDATE_GOLDENS=1 writes the files anew.
+#include <filesystem>
+#include <functional>
+#include <map>
+
+#include "support/root.hpp"
+#include "util/environment.hpp"
+#include "util/files.hpp"
+
+using namespace testing;
+
+namespace {
+
+struct Invocation {
+  Strings arguments;
+  Strings environment;
+};
+
+using Example = std::function<Invocation(const Root&)>;
+
+Invocation root_on(const Root& root, const std::string& target, const Strings& variables = {}) {
+  Invocation invocation{{"--root", root.path(), "--target", target}};
+  for (const std::string& variable : variables) invocation.arguments.push_back("--env=" + variable);
+  return invocation;
+}
+
+void add_myops(const Root& root, const Library& library = {.code = "sm_80 sm_90 sm_100"}) {
+  root.add(kSite + "/myops/_C.so", library);
+  root.package("myops", "1.2.0", "myops");
+}
+
+/// The package myops alone, built from `library`.
+Example myops_on(const Library& library, const std::string& target, const Strings& variables = {}) {
+  return [=](const Root& root) {
+    add_myops(root, library);
+    return root_on(root, target, variables);
+  };
+}
+
+/// myops beside a copy of the driver in `directory`, which is on LD_LIBRARY_PATH.
+Example driver_copy_on(const std::string& directory, const std::string& target) {
+  return [=](const Root& root) {
+    add_myops(root);
+    root.add_driver(directory, "575.57.08", "535,550,570,575");
+    return root_on(root, target, {"LD_LIBRARY_PATH=/" + directory});
+  };
+}
+
+Example vm_on(const std::string& module_version, const std::string& target) {
+  return [=](const Root& root) {
+    add_myops(root);
+    root.add_module(module_version);
+    root.add_driver(kSystem, "570.86.15");
+    return root_on(root, target);
+  };
+}
+
+Example triton_on(const std::string& ptxas_release, const std::string& target) {
+  return [=](const Root& root) {
+    root.add_triton(ptxas_release);
+    return root_on(root, target);
+  };
+}
+
+/// This host, as the fake driver shows it.
+Example fake_host(const std::string& code, const std::string& probe, const Strings& faults) {
+  return [=](const Root& root) {
+    return Invocation{{"--libs", root.add("lib.so", {.code = code}), "--probe", probe},
+                      Strings{"LD_LIBRARY_PATH=" + fake_driver_directory()} + faults};
+  };
+}
+
+void add_cudnn_wheel(const Root& root, const std::string& version) {
+  root.add(kSite + "/nvidia/cudnn/lib/libcudnn.so.9");
+  root.package("nvidia-cudnn-cu12", version, "nvidia/cudnn");
+}
+
+const Library kUserOfCudnn = {
+    .code = "sm_70 sm_80", .needed = {"libcudnn.so.9"}, .rpath = "$ORIGIN/../nvidia/cudnn/lib"};
+
+std::map<std::string, Example> examples_of_code() {
+  return {
+      {"unreadable-file",
+       [](const Root& root) {
+         add_myops(root);
+         root.write("opt/libcut.so", "\177ELF");
+         return root_on(root, "a100,driver=580.65.06");
+       }},
+      {"no-gpu-code",
+       [](const Root& root) {
+         root.add(kSite + "/torch/lib/libtorch_cpu.so");
+         root.package("torch", "2.5.1+cpu", "torch");
+         return root_on(root, "a100,driver=580.65.06");
+       }},
+      {"wrong-cpu", myops_on({.code = "sm_90"}, "gh200,driver=580.65.06")},
+      {"unknown-target", myops_on({.code = "sm_80"}, "a100,driver=999.1")},
+      {"gpu-unsupported-by-driver", myops_on({.code = "sm_70"}, "v100,driver=590.48.01")},
+      {"driver-too-old", myops_on({.code = "sm_80", .toolkit = "13.0"}, "a100,driver=570.86.15")},
+      {"compression-too-new",
+       [](const Root& root) {
+         root.build("opt/lib.so", {.fatbins = {make_fatbin("sm_80", {.compression = "zstd"})},
+                                   .flags = {"-shared", "-nostdlib"}});
+         return root_on(root, "a100,driver=535.104.05");
+       }},
+      {"no-kernel-image", myops_on({.code = "sm_60 sm_70"}, "a100,driver=580.65.06")},
+      {"partial-coverage",
+       [](const Root& root) {
+         root.build("opt/lib.so", {.fatbins = {make_fatbin("sm_70 sm_80", {{"add", "scale"}}),
+                                               make_fatbin("sm_60 sm_70", {{"sort"}}),
+                                               make_fatbin("sm_90a", {{"wgmma"}})},
+                                   .flags = {"-shared", "-nostdlib"}});
+         return root_on(root, "a100,driver=580.65.06");
+       }},
+      {"ptx-too-new", myops_on({.code = "sm_80 compute_80@8.8"}, "h100,driver=535.104.05")},
+      {"jit-disabled",
+       myops_on({.code = "sm_80 compute_80"}, "h100,driver=580.65.06", {"CUDA_DISABLE_PTX_JIT=1"})},
+      {"tegra-unsupported", myops_on({.code = "sm_80"}, "8.7,driver=550.54.14")},
+      {"ptx-jit", myops_on({.code = "sm_80 compute_80"}, "h100,driver=580.65.06")},
+      {"compiler-too-old", triton_on("12.4", "b200,driver=580.65.06")},
+      {"compiler-too-new", triton_on("13.0", "v100,driver=580.65.06")},
+      {"compiler-missing", [](const Root& root) {
+         root.add(kSite + "/jax_plugins/xla_cuda_plugin.so", {.code = "sm_80"});
+         root.package("jax-cuda12-pjrt", "0.6.0", "jax_plugins");
+         return root_on(root, "a100,driver=580.65.06");
+       }}};
+}
+
+std::map<std::string, Example> examples_of_libraries() {
+  return {{"missing-library",
+           myops_on({.code = "sm_80", .needed = {"libcublas.so.12"}}, "a100,driver=580.65.06")},
+          {"missing-symbol",
+           [](const Root& root) {
+             root.add(kSystem + "/libnccl.so.2", {.exports = {"ncclAllReduce"}});
+             add_myops(root,
+                       {.code = "sm_80", .needed = {"libnccl.so.2"}, .imports = {"ncclCommSplit"}});
+             return root_on(root, "a100,driver=580.65.06");
+           }},
+          {"gpu-unsupported-by-library",
+           [](const Root& root) {
+             add_myops(root, kUserOfCudnn);
+             add_cudnn_wheel(root, "9.12.0.46");
+             return root_on(root, "v100,driver=580.65.06");
+           }},
+          {"cudnn-too-old",
+           [](const Root& root) {
+             root.add(kSite + "/myops/_C.so", kUserOfCudnn);
+             root.package("myops", "1.2.0", "myops", {"nvidia-cudnn-cu12==9.5.1.17"});
+             add_cudnn_wheel(root, "9.1.0.70");
+             return root_on(root, "a100,driver=580.65.06");
+           }},
+          {"mixed-libraries",
+           [](const Root& root) {
+             root.add_torch({.code = "sm_80", .toolkit = "13.0"});
+             root.add(kSite + "/torchvision/_C.so", {.code = "sm_80", .toolkit = "11.8"});
+             root.package("torchvision", "0.20.1", "torchvision");
+             return root_on(root, "a100,driver=580.65.06");
+           }},
+          {"package-conflict",
+           [](const Root& root) {
+             root.add(kSite + "/nvidia/nccl/lib/libnccl.so.2");
+             root.package("nvidia-nccl-cu11", "2.14.3", "nvidia/nccl");
+             root.package("nvidia-nccl-cu12", "2.21.5", "nvidia/nccl");
+             root.add_torch({.needed = {"libnccl.so.2"}});
+             return root_on(root, "a100,driver=580.65.06");
+           }},
+          {"known-conflict", [](const Root& root) {
+             root.add(kSite + "/jax_plugins/xla_cuda_plugin.so", kUserOfCudnn);
+             root.package("jax-cuda12-pjrt", "0.6.0", "jax_plugins");
+             add_cudnn_wheel(root, "9.10.0.56");
+             return root_on(root, "a100,driver=580.65.06");
+           }}};
+}
+
+std::map<std::string, Example> examples_of_drivers() {
+  return {
+      {"require-unsatisfied",
+       myops_on({.code = "sm_80"}, "a100,driver=550.54.14", {"NVIDIA_REQUIRE_CUDA=cuda>=12.8"})},
+      {"driver-not-reachable", myops_on({.code = "sm_80"}, "a100,driver=580.65.06,runtime=gke")},
+      {"stub-driver",
+       [](const Root& root) {
+         add_myops(root);
+         root.add("usr/local/cuda/lib64/stubs/libcuda.so.1");
+         return root_on(root, "a100,driver=580.65.06",
+                        {"LD_LIBRARY_PATH=/usr/local/cuda/lib64/stubs"});
+       }},
+      {"driver-in-image", driver_copy_on("opt/driver", "a100,driver=580.65.06")},
+      {"compat-stale", driver_copy_on("usr/local/cuda/compat", "a100,driver=580.65.06")},
+      {"compat-unsupported", driver_copy_on("usr/local/cuda/compat", "rtx4090,driver=550.54.14")},
+      {"kernel-module", vm_on("570.86.15", "b200")},
+      {"driver-mismatch", vm_on("570.124.06", "a100")},
+      {"fabric-manager", vm_on("570.86.15", "p4d.24xlarge")},
+      {"no-gpu", fake_host("sm_80", "off", {"FAKE_GPUS="})},
+      {"probe-failed", fake_host("sm_75", "off", {"FAKE_GPUS=T4:75", "FAKE_FAULT=cuInit:802"})},
+      {"gpu-health", fake_host("sm_75", "off", {"FAKE_GPUS=T4:75", "FAKE_ECC=2"})},
+      {"probe-differs", fake_host("sm_80", "quick", {"FAKE_GPUS=T4:75"})}};
+}
+
+/// Takes out what differs between two runs or two builds: temporary paths, and the probe's steps,
+/// which depend on whether nvcc built the test module.
+std::string without_local_details(std::string report, const Root& root) {
+  report = imgcheck::replace_all(report, root.path(), "/ROOT");
+  report = imgcheck::replace_all(report, fake_driver_directory(), "/FAKE");
+  for (const auto& [from, to] :
+       {std::pair("\"probe\": [\n", "\"fatbins_tried\""), {"  confirmed on GPU", "\n\n"}}) {
+    if (const std::size_t start = report.find(from); start != std::string::npos)
+      report.erase(start, report.find(to, start) - start);
+  }
+  return report;
+}
+
+void compare_with_golden(const std::string& name, const std::string& report) {
+  const std::string path = source_path("tests/golden/" + name);
+  if (imgcheck::Environment::of_this_process().get("UPDATE_GOLDENS") == "1")
+    imgcheck::write_file(path, report);
+  CHECK_MESSAGE(report == read_file(path), name, " differs; UPDATE_GOLDENS=1 accepts the change");
+}
+
+}  // namespace
+
+TEST_CASE("every rule has an example, whose reports are the golden ones") {
+  if (skip_unless(imgcheck::kThisCpu == imgcheck::Cpu::x86_64 && !has_gpu(),
+                  "x86-64 processor without a GPU beside it, as the goldens were made on"))
+    return;
+  auto examples = examples_of_code();
+  examples.merge(examples_of_libraries());
+  examples.merge(examples_of_drivers());
+  const Report rules({"explain"});
+  CHECK(rules.count("/rules") == examples.size());
+  for (std::size_t index = 0; index < rules.count("/rules"); ++index) {
+    const std::string rule = rules.at("/rules/" + std::to_string(index) + "/rule");
+    CAPTURE(rule);
+    REQUIRE(examples.contains(rule));
+    const Root root;
+    const Invocation example = examples.at(rule)(root);
+    const Report report(example.arguments, example.environment);
+    CHECK(report.has_finding(rule));
+    compare_with_golden(rule + ".json", without_local_details(report.json(), root));
+    std::string text;
+    for (const Strings& verbosity : {Strings(), Strings{"-v"}}) {
+      text += verbosity.empty() ? "$ imgcheck\n" : "\n$ imgcheck -v\n";
+      text += without_local_details(
+          imgcheck_run(example.arguments + verbosity, example.environment).out, root);
+    }
+    compare_with_golden(rule + ".txt", text);
+  }
+}
