@@ -12,15 +12,16 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
-IMGCHECK = ROOT / "build" / "imgcheck"
+IMGCHECK = Path(os.environ.get("BUILD_DIR", ROOT / "build")) / "imgcheck"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "imgcheck-corpus"
 ENTRIES: dict[str, Any] = tomllib.loads((ROOT / "tests/corpus/answers.toml").read_text())
+SWEEP: dict[str, Any] = tomllib.loads((ROOT / "tests/corpus/sweep.toml").read_text())
 X86_PLATFORMS = [f"manylinux{tag}_x86_64" for tag in (2014, *(f"_2_{n}" for n in range(17, 40)))]
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 
 
 def run(*command: str | Path) -> str:
-    environment = os.environ | {"CONDA_OVERRIDE_CUDA": "13.0"}
+    environment = os.environ | {"CONDA_OVERRIDE_CUDA": "13.0", "PIP_ONLY_BINARY": ":all:"}
     return subprocess.run(
         command, env=environment, check=True, stdout=subprocess.PIPE, text=True
     ).stdout
@@ -77,7 +78,7 @@ def install(entry: dict[str, Any], into: Path) -> None:
 
 
 def fetch(name: str, entry: dict[str, Any] | None = None) -> Path:
-    entry = entry or ENTRIES[name]
+    entry = entry or (ENTRIES | SWEEP)[name]
     if "within" in entry:
         fetch(entry["within"].split("/")[0])
         return CACHE / str(entry["within"])
