@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "fatbin/input.hpp"
+#include "bytes/byte_source.hpp"
 
 namespace fatbin {
 namespace {

@@ -4,8 +4,8 @@
 #include <functional>
 #include <vector>
 
+#include "bytes/byte_source.hpp"
 #include "fatbin/code.hpp"
-#include "fatbin/input.hpp"
 
 namespace fatbin {
 

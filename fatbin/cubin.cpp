@@ -1,6 +1,6 @@
 #include "fatbin/cubin.hpp"
 
-#include "fatbin/input.hpp"
+#include "bytes/byte_source.hpp"
 #include "fatbin/search.hpp"
 
 namespace fatbin {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fatbin/input.hpp"
+#include "bytes/byte_source.hpp"
 #include "fatbin/search.hpp"
 
 namespace fatbin {

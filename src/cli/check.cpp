@@ -1,15 +1,16 @@
 #include <filesystem>
 #include <numeric>
 
-#include "answers/fleet_fixes.hpp"
-#include "answers/waivers.hpp"
+#include "analysis/loaded_driver.hpp"
 #include "cli/commands.hpp"
 #include "cli/open_input.hpp"
 #include "cli/output.hpp"
 #include "cli/wrapper.hpp"
+#include "engine/fleet_fixes.hpp"
+#include "engine/waivers.hpp"
+#include "machine/spec.hpp"
 #include "report/text.hpp"
-#include "rules/loaded_driver.hpp"
-#include "target/spec.hpp"
+#include "scan/listing.hpp"
 #include "util/files.hpp"
 #include "util/format.hpp"
 #include "util/parallel.hpp"

@@ -6,10 +6,10 @@
 
 #include "cli/open_input.hpp"
 #include "cli/output.hpp"
-#include "fleet/fleet.hpp"
+#include "engine/judge.hpp"
+#include "machine/fleet.hpp"
+#include "machine/spec.hpp"
 #include "probe/probe.hpp"
-#include "rules/judge.hpp"
-#include "target/spec.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
 #include "util/format.hpp"

@@ -8,7 +8,7 @@
 
 #include "cli/output.hpp"
 #include "image/locate.hpp"
-#include "scan/inventory_file.hpp"
+#include "inventory/inventory_file.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
 #include "util/format.hpp"

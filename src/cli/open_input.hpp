@@ -4,8 +4,8 @@
 #include "cli/inputs.hpp"
 #include "cli/progress.hpp"
 #include "image/reading.hpp"
+#include "inventory/inventory_file.hpp"
 #include "scan/binary_reader.hpp"
-#include "scan/inventory_file.hpp"
 
 namespace imgcheck {
 

@@ -5,7 +5,7 @@
 
 #include "probe/probe.hpp"
 #include "report/report.hpp"
-#include "stream/budget.hpp"
+#include "stream/read_limits.hpp"
 
 namespace imgcheck {
 

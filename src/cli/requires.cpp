@@ -1,9 +1,9 @@
 // `requires`, and `diff`, which compares two of its answers.
 
+#include "analysis/loaded_driver.hpp"
 #include "cli/commands.hpp"
 #include "cli/open_input.hpp"
 #include "cli/output.hpp"
-#include "rules/loaded_driver.hpp"
 #include "util/format.hpp"
 #include "util/phrases.hpp"
 

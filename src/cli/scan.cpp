@@ -1,9 +1,9 @@
 #include <filesystem>
 
+#include "catalog/prune.hpp"
 #include "cli/commands.hpp"
 #include "cli/open_input.hpp"
 #include "cli/output.hpp"
-#include "stack/essentials.hpp"
 #include "stream/digest.hpp"
 #include "util/files.hpp"
 #include "util/format.hpp"

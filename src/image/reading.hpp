@@ -7,7 +7,7 @@
 #include "registry/settings.hpp"
 #include "source/examiner.hpp"
 #include "source/source.hpp"
-#include "stream/budget.hpp"
+#include "stream/read_limits.hpp"
 #include "util/cpu.hpp"
 
 namespace imgcheck {

@@ -1,7 +1,7 @@
 #include "loader/compilers.hpp"
 
 #include "loader/library_cache.hpp"
-#include "loader/python_sites.hpp"
+#include "loader/python/environments.hpp"
 #include "scan/facts.hpp"
 #include "util/path.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "loader/startup.hpp"
+#include "loader/python/startup.hpp"
 
 namespace imgcheck {
 

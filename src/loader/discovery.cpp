@@ -1,6 +1,6 @@
 #include "loader/discovery.hpp"
 
-#include "loader/python_sites.hpp"
+#include "loader/python/environments.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {

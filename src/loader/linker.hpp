@@ -1,7 +1,7 @@
 #pragma once
 
 #include "loader/system.hpp"
-#include "target/matrix.hpp"
+#include "matrix/matrix.hpp"
 
 #include <set>
 

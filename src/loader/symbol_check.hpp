@@ -1,7 +1,7 @@
 #pragma once
 
 #include "loader/process.hpp"
-#include "target/matrix.hpp"
+#include "matrix/matrix.hpp"
 
 namespace imgcheck {
 

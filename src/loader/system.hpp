@@ -3,8 +3,8 @@
 
 #include <deque>
 
+#include "elf/symbols.hpp"
 #include "scan/binary_reader.hpp"
-#include "scan/symbols.hpp"
 #include "source/source.hpp"
 
 namespace imgcheck {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "probe/driver.hpp"
-#include "probe/orders.hpp"
 #include "probe/recorder.hpp"
+#include "probe/request.hpp"
 
 namespace imgcheck {
 

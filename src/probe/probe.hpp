@@ -4,9 +4,9 @@
 #include <chrono>
 #include <functional>
 
+#include "machine/host.hpp"
 #include "probe/child_process.hpp"
-#include "probe/orders.hpp"
-#include "target/host.hpp"
+#include "probe/request.hpp"
 
 namespace imgcheck {
 

@@ -4,8 +4,8 @@
 
 #include <functional>
 
+#include "machine/host.hpp"
 #include "probe/channel.hpp"
-#include "target/host.hpp"
 
 namespace imgcheck {
 

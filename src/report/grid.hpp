@@ -1,7 +1,7 @@
 // A result laid out for many targets: a table, and each finding once.
 #pragma once
 
-#include "rules/result.hpp"
+#include "engine/result.hpp"
 
 namespace imgcheck {
 

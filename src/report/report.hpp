@@ -1,9 +1,9 @@
 // The output formats. Each turns a result into text and adds no fact of its own.
 #pragma once
 
-#include "answers/difference.hpp"
-#include "answers/explanation.hpp"
-#include "rules/result.hpp"
+#include "engine/difference.hpp"
+#include "engine/explanation.hpp"
+#include "engine/result.hpp"
 #include "scan/listing.hpp"
 
 namespace imgcheck {

@@ -1,7 +1,7 @@
 // What several formats say in the same words.
 #pragma once
 
-#include "rules/result.hpp"
+#include "engine/result.hpp"
 
 namespace imgcheck {
 

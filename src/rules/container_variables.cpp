@@ -1,6 +1,6 @@
 // The variables that NVIDIA's container hook acts on.
+#include "machine/require_expression.hpp"
 #include "rules/rules.hpp"
-#include "target/requirement.hpp"
 #include "util/format.hpp"
 
 namespace imgcheck {

@@ -1,9 +1,9 @@
 // From a step of the probe that went wrong to its cause and fix.
 #pragma once
 
-#include "rules/finding.hpp"
-#include "target/host.hpp"
-#include "target/matrix.hpp"
+#include "analysis/finding.hpp"
+#include "machine/host.hpp"
+#include "matrix/matrix.hpp"
 
 namespace imgcheck {
 

@@ -1,5 +1,5 @@
 // What a build needs from the driver, whatever the GPU.
-#include "rules/advice.hpp"
+#include "analysis/advice.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/phrases.hpp"

@@ -1,8 +1,8 @@
 // Whether programs get the driver that they should.
 #include <set>
 
-#include "rules/copies.hpp"
-#include "rules/loaded_driver.hpp"
+#include "analysis/loaded_copies.hpp"
+#include "analysis/loaded_driver.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/path.hpp"

@@ -1,5 +1,5 @@
 // Code that runs only after the driver has compiled its PTX.
-#include "rules/advice.hpp"
+#include "analysis/advice.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/phrases.hpp"

@@ -1,5 +1,5 @@
 // Code that the driver cannot load on the target's GPU.
-#include "rules/advice.hpp"
+#include "analysis/advice.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/phrases.hpp"

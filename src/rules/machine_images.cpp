@@ -1,5 +1,5 @@
 // The parts of the driver in a VM image, against each other and against the machine.
-#include "rules/loaded_driver.hpp"
+#include "analysis/loaded_driver.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
 

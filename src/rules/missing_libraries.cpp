@@ -1,7 +1,7 @@
 // A name that the loader would not find.
 #include <set>
 
-#include "rules/copies.hpp"
+#include "analysis/loaded_copies.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/path.hpp"

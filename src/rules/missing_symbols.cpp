@@ -1,7 +1,7 @@
 // An import that the copy which gets loaded does not have.
 #include <set>
 
-#include "rules/copies.hpp"
+#include "analysis/loaded_copies.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/path.hpp"

@@ -1,7 +1,7 @@
 // Libraries that all load, and do not belong together.
 #include <set>
 
-#include "rules/copies.hpp"
+#include "analysis/loaded_copies.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/path.hpp"

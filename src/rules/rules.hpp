@@ -1,9 +1,9 @@
 // The families of rules, one to a file. Each check is a pure function.
 #pragma once
 
-#include "rules/context.hpp"
-#include "rules/rule.hpp"
-#include "target/host.hpp"
+#include "analysis/context.hpp"
+#include "analysis/rule.hpp"
+#include "machine/host.hpp"
 
 namespace imgcheck {
 

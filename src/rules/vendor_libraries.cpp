@@ -1,6 +1,6 @@
 // NVIDIA's libraries, judged by their version where the matrix has it (cuDNN), and otherwise by
 // their fatbins. cuDNN is judged even when it is only named.
-#include "rules/advice.hpp"
+#include "analysis/advice.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <cctype>
 
+#include "elf/dynamic_section.hpp"
 #include "fatbin/cubin.hpp"
 #include "fatbin/search.hpp"
-#include "scan/dynamic_section.hpp"
 #include "scan/versions.hpp"
 #include "util/path.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "scan/shapes.hpp"
+#include "scan/fatbin_groups.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {

@@ -1,6 +1,6 @@
 #include "scan/driver_parts.hpp"
 
-#include "scan/elf_file.hpp"
+#include "elf/elf_file.hpp"
 #include "stream/decompress.hpp"
 #include "util/json.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <elf.h>
 
-#include "scan/inventory_file.hpp"
+#include "inventory/inventory_file.hpp"
 #include "scan/kept_text.hpp"
 #include "scan/sniff.hpp"
 #include "scan/versions.hpp"

@@ -4,9 +4,9 @@
 
 #include <memory>
 
+#include "elf/symbols.hpp"
 #include "scan/binary_reader.hpp"
 #include "scan/driver_parts.hpp"
-#include "scan/symbols.hpp"
 #include "source/examiner.hpp"
 
 namespace imgcheck {

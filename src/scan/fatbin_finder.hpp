@@ -1,8 +1,9 @@
 // Where the fatbins of a file are.
 #pragma once
 
+#include "elf/elf_file.hpp"
 #include "fatbin/container.hpp"
-#include "scan/elf_file.hpp"
+#include "inventory/inventory.hpp"
 
 namespace imgcheck {
 

@@ -2,12 +2,34 @@
 
 #include <mutex>
 
-#include "scan/inventory_file.hpp"
+#include "inventory/inventory_fields.hpp"
 #include "scan/sniff.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {
+
+template <typename Io>
+void fields(Io& io, Fatbin& v) {
+  io("placement", v.placement);
+  io("place", v.place);
+  io("container", v.container);
+}
+
+template <typename Io>
+void fields(Io& io, ListedFile& v) {
+  io("fatbins", v.fatbins);
+  io("problem", v.problem);
+}
+
 namespace {
+
+std::string save_listing(const ListedFile& file) { return dump(to_json_value(file), -1); }
+
+ListedFile load_listing(std::string_view document) {
+  ListedFile file;
+  from_json_value(parse_json(document), file);
+  return file;
+}
 
 class Lister final : public BinaryVisitor {
  public:

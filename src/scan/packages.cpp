@@ -3,7 +3,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "scan/manifests.hpp"
+#include "scan/package_records.hpp"
 #include "util/parallel.hpp"
 #include "util/path.hpp"
 

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "elf/elf_file.hpp"
 #include "fatbin/container.hpp"
 #include "fatbin/cubin.hpp"
 #include "fatbin/ptx.hpp"
@@ -19,9 +20,7 @@ Format sniff_elf(std::string_view head) {
   if (head.size() < sizeof(Elf32_Ehdr)) return Format::ruined;
   const auto machine = fatbin::load<std::uint16_t>(head, offsetof(Elf64_Ehdr, e_machine));
   if (machine == fatbin::kCudaMachine) return Format::cubin;
-  const bool ours = head[EI_CLASS] != ELFCLASS32 && (machine == EM_X86_64 || machine == EM_AARCH64);
-  const bool core = fatbin::load<std::uint16_t>(head, offsetof(Elf64_Ehdr, e_type)) == ET_CORE;
-  return ours && !core ? Format::elf : Format::foreign;
+  return is_host_elf(head) ? Format::elf : Format::foreign;
 }
 
 bool is_text(std::string_view head) {

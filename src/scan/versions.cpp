@@ -1,7 +1,7 @@
 #include "scan/versions.hpp"
 
+#include "elf/symbols.hpp"
 #include "fatbin/cubin.hpp"
-#include "scan/symbols.hpp"
 #include "util/format.hpp"
 
 namespace imgcheck {

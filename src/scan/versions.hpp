@@ -1,7 +1,7 @@
 // The versions of NVIDIA's programs and libraries, read from their bytes. Nothing is run.
 #pragma once
 
-#include "scan/elf_file.hpp"
+#include "elf/elf_file.hpp"
 #include "util/version.hpp"
 
 namespace imgcheck {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "source/layer_origin.hpp"
-#include "source/setting.hpp"
+#include "source/root_kind.hpp"
 #include "source/tree.hpp"
 #include "util/environment.hpp"
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "fatbin/input.hpp"
+#include "bytes/byte_source.hpp"
 #include "util/descriptor.hpp"
 #include "util/strings.hpp"
 

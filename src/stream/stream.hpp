@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "stream/budget.hpp"
+#include "stream/read_limits.hpp"
 #include "util/descriptor.hpp"
 #include "util/error.hpp"
 

@@ -102,11 +102,10 @@ class Docs(Case):
 
     def test_directories_depend_one_way(self):
         order = re.findall(r"(?m)^\| `(?:src/)?([a-z]+)` \|", PAGES[ROOT / "docs/architecture.md"])
-        for path in [*ROOT.glob("src/*/*pp"), *ROOT.glob("fatbin/*pp")]:
+        for path in [*ROOT.glob("src/*/**/*pp"), *ROOT.glob("fatbin/*pp")]:
+            own = str(path.relative_to(ROOT)).removeprefix("src/").split("/")[0]
             for used in re.findall(r'#include "([a-z]+)/', path.read_text()):
-                self.assertLessEqual(
-                    order.index(used), order.index(path.parent.name), f"{path} includes {used}"
-                )
+                self.assertLessEqual(order.index(used), order.index(own), f"{path} includes {used}")
 
     def test_installed_copy_and_its_completion(self):
         run("cmake", "--install", BUILD, "--prefix", self.dir)

@@ -1,8 +1,8 @@
 #include "fatbin/choice.hpp"
 
 #include "fatbin/container.hpp"
+#include "machine/spec.hpp"
 #include "support/product.hpp"
-#include "target/spec.hpp"
 
 using namespace testing;
 using fatbin::Outcome;

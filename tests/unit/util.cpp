@@ -1,6 +1,6 @@
-#include "scan/manifests.hpp"
+#include "matrix/matrix.hpp"
+#include "scan/package_records.hpp"
 #include "support/product.hpp"
-#include "target/matrix.hpp"
 #include "util/path.hpp"
 #include "util/phrases.hpp"
 

@@ -1,0 +1,180 @@
+#include "analysis/advice.hpp"
+
+#include "util/format.hpp"
+#include "util/phrases.hpp"
+
+namespace imgcheck {
+namespace {
+
+/// The framework that the file is a part of, or is an extension of.
+const Framework* framework_for_rebuild(const Component* component, const File& file,
+                                       const Matrix& matrix) {
+  if (component != nullptr && component->framework != nullptr &&
+      !component->framework->rebuild.empty())
+    return component->framework;
+  for (const Framework& framework : matrix.frameworks) {
+    for (const std::string& name : file.binary->dynamic.needed) {
+      if (has(framework.linked_by, name)) return &framework;
+    }
+  }
+  return nullptr;
+}
+
+bool runs_on(const Build& build, const Target& target, Cpu cpu, const Matrix& matrix) {
+  std::vector<fatbin::Code> codes;
+  for (const fatbin::Arch arch : cpu == Cpu::aarch64 ? build.sass_aarch64 : build.sass)
+    codes.push_back({.kind = fatbin::Kind::cubin, .arch = arch});
+  const auto floor = driver_floor(build.cuda, matrix);
+  return floor && *floor <= target.effective_driver() &&
+         fatbin::choose(codes, device_of(target, matrix, {})).outcome == fatbin::Outcome::cubin;
+}
+
+}  // namespace
+
+std::string describe_code(const std::vector<const Shape*>& shapes) {
+  std::map<fatbin::Arch, std::string> cubins;
+  std::map<fatbin::Arch, std::string> ptx;
+  Strings parts;
+  for (const Shape* shape : shapes) {
+    for (const fatbin::Code& code : shape->codes) {
+      if (code.understood() && code.kind != fatbin::Kind::lto) {
+        (code.kind == fatbin::Kind::cubin ? cubins : ptx).emplace(code.arch, code.name());
+      } else {
+        add_once(parts, code.name());
+      }
+    }
+  }
+  const auto names = [](const std::map<fatbin::Arch, std::string>& codes) {
+    std::string result;
+    for (const auto& [arch, name] : codes) result += " " + name;
+    return result;
+  };
+  parts.insert(parts.begin(), cubins.empty() ? "no SASS" : names(cubins).substr(1));
+  parts.push_back(ptx.empty() ? "no PTX" : "PTX" + names(ptx));
+  return join(parts, ", ");
+}
+
+std::string describe_code(const ShapeFits& fits) {
+  std::vector<const Shape*> shapes;
+  shapes.reserve(fits.size());
+  for (const ShapeFit& fit : fits) shapes.push_back(fit.shape);
+  return describe_code(shapes);
+}
+
+Strings describe_kernels(const ShapeFits& fits) {
+  constexpr std::size_t kMost = 3;
+  Strings names;
+  // The first name of each shape before the second of any.
+  for (std::size_t rank = 0; rank < kMost; ++rank) {
+    for (const ShapeFit& fit : fits) {
+      if (rank < fit.shape->kernel_names.size() && names.size() < kMost)
+        add_once(names, fit.shape->kernel_names[rank]);
+    }
+  }
+  if (names.empty()) return {};
+  return {"kernels affected include " + listed(names)};
+}
+
+std::string rebuild_setting(const Component* component, const File& file,
+                            const std::set<int>& capabilities, const Matrix& matrix) {
+  const Framework* framework = framework_for_rebuild(component, file, matrix);
+  const bool is_known = framework != nullptr && !framework->rebuild.empty();
+  const std::string pattern = is_known ? framework->rebuild : "CMAKE_CUDA_ARCHITECTURES={sm}";
+  const std::size_t equals = pattern.find('=') + 1;
+  Strings values;
+  for (const int sm : capabilities)
+    values.push_back(
+        replace_all(replace_all(trim(pattern.substr(equals), "\""), "{sm}", std::to_string(sm)),
+                    "{capability}", capability_name(sm)));
+  const std::string value =
+      join(values,
+           is_known && !framework->rebuild_separator.empty() ? framework->rebuild_separator : ";");
+  return text("{0}{1}{2}{1}{3}", pattern.substr(0, equals),
+              pattern.ends_with('"') || contains(value, ";") ? "\"" : "", value,
+              is_known || values.size() > 1 ? "" : text(" (nvcc -arch=sm_{})", value));
+}
+
+std::string rebuild_setting(const Subject& subject, const Context& context) {
+  return rebuild_setting(subject.component, *subject.file, {context.target.sm}, context.matrix);
+}
+
+const Build* nearest_build(const Component* component, const std::vector<Target>& targets, Cpu cpu,
+                           const Matrix& matrix) {
+  if (component == nullptr || component->framework == nullptr) return nullptr;
+  const Version current = Version::parse_prefix(component->version).value_or(Version());
+  const Build* best = nullptr;
+  // The same version, else the next newer, else the next older; then the newest CUDA.
+  const auto is_better = [&](const Build& build) {
+    const auto is_older = [&](const Build& b) {
+      return b.last_version < current.first(b.last_version.size());
+    };
+    if (is_older(build) != is_older(*best)) return !is_older(build);
+    if (build.version == best->version) {
+      return std::pair(build.verified("sass"), build.cuda) >
+             std::pair(best->verified("sass"), best->cuda);
+    }
+    return is_older(build) == (build.version > best->version);
+  };
+  for (const Build& build : matrix.builds) {
+    const auto runs = [&](const Target& target) { return runs_on(build, target, cpu, matrix); };
+    if (build.framework != component->framework->key ||
+        !std::all_of(targets.begin(), targets.end(), runs))
+      continue;
+    if (best == nullptr || is_better(build)) best = &build;
+  }
+  return best;
+}
+
+std::string title_of(const Build& build, const Framework& framework) {
+  return text("{} {} for CUDA {}{}", framework.title, build.version.str(), build.cuda.str(),
+              build.variant.empty() ? "" : " (" + build.variant + ")");
+}
+
+std::string nearest_build(const Component* component, const Context& context) {
+  const Build* build = nearest_build(component, {context.target}, context.cpu, context.matrix);
+  return build != nullptr ? title_of(*build, *component->framework) : "";
+}
+
+std::string help_for_missing_code(const Subject& subject, const Context& context) {
+  const Architecture* architecture = context.matrix.architecture(context.target.sm);
+  const std::string rebuild = "with " + rebuild_setting(subject, context);
+  // The matrix says what a build's main file has, and nothing of its side libraries.
+  if (!subject.is_main) return "nothing, unless you use that part; if you do, rebuild " + rebuild;
+  if (!subject.fit.native.empty() && subject.fit.coverage != Coverage::none &&
+      (architecture == nullptr || !subject.cuda ||
+       subject.cuda->version >= architecture->first_cuda))
+    return text("install a build in which all kernels have sm_{}, or rebuild {}", context.target.sm,
+                rebuild);
+  const Build* build =
+      nearest_build(subject.component, {context.target}, context.cpu, context.matrix);
+  const std::string official =
+      build != nullptr ? title_of(*build, *subject.component->framework) : "";
+  const std::string example = official.empty() ? "" : ", such as " + official;
+  // A build for an earlier minor of the GPU's generation runs on it, though its CUDA could not
+  // target it.
+  if (build != nullptr && architecture != nullptr && build->cuda < architecture->first_cuda)
+    return text("install {}, or rebuild on CUDA {} or later {}", official,
+                architecture->first_cuda.value_or(Version()).str(), rebuild);
+  if (architecture != nullptr && architecture->last_cuda &&
+      (!subject.cuda || subject.cuda->version.major() > architecture->last_cuda->major())) {
+    return text("install an older build, for CUDA {} or earlier{}, or rebuild on such a CUDA {}",
+                architecture->last_cuda->str(), example, rebuild);
+  }
+  if (architecture != nullptr && architecture->first_cuda &&
+      (!subject.cuda || subject.cuda->version < *architecture->first_cuda)) {
+    return text("install a build for CUDA {} or later{}, or rebuild on such a CUDA {}",
+                architecture->first_cuda->str(), example, rebuild);
+  }
+  const auto& general = subject.fit.general;
+  const bool all_newer = std::all_of(general.begin(), general.end(), [&](const Shape* shape) {
+    return std::all_of(shape->codes.begin(), shape->codes.end(),
+                       [&](const auto& code) { return code.arch.sm > context.target.sm; });
+  });
+  const std::string since = architecture != nullptr && architecture->first_cuda && !all_newer
+                                ? text(" (CUDA {} or later)", architecture->first_cuda->str())
+                                : "";
+  return text("install {} build that has sm_{}{}{}, or rebuild {}",
+              all_newer ? "an older or wider" : "a", context.target.sm, since, example, rebuild);
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,31 @@
+// The wording that several rules share: what code a file has, and what would fix it.
+#pragma once
+
+#include "analysis/context.hpp"
+
+namespace imgcheck {
+
+/// "sm_70 sm_75, no PTX" or "sm_80 sm_90, PTX compute_90"
+std::string describe_code(const std::vector<const Shape*>& shapes);
+std::string describe_code(const ShapeFits& fits);
+/// "kernels: a, b, c", or nothing when no name is known.
+Strings describe_kernels(const ShapeFits& fits);
+
+/// The setting that would build the subject for the target's GPU.
+std::string rebuild_setting(const Subject& subject, const Context& context);
+
+/// The official build of a framework that is nearest to this one and runs on the target:
+/// "pytorch 2.7 (cu128)". Empty when there is none, or the package is not a framework.
+std::string nearest_build(const Component* component, const Context& context);
+
+// The same two for several targets.
+std::string rebuild_setting(const Component* component, const File& file,
+                            const std::set<int>& capabilities, const Matrix& matrix);
+const Build* nearest_build(const Component* component, const std::vector<Target>& targets, Cpu cpu,
+                           const Matrix& matrix);
+std::string title_of(const Build& build, const Framework& framework);
+
+/// How to get machine code for the target's GPU.
+std::string help_for_missing_code(const Subject& subject, const Context& context);
+
+}  // namespace imgcheck

@@ -1,0 +1,100 @@
+#include "analysis/context.hpp"
+
+#include "analysis/loaded_driver.hpp"
+#include "analysis/severity_limits.hpp"
+#include "util/path.hpp"
+#include "util/phrases.hpp"
+
+namespace imgcheck {
+
+std::string title_of(const Component& component) {
+  return package_title(component.name, component.version);
+}
+
+Finding finding_about(const Component& component, std::string rule, Severity severity,
+                      std::string title) {
+  const File* file =
+      component.gpu_files.empty() ? component.all_files.front() : component.gpu_files.front().file;
+  return {std::move(rule),   severity,   component.name,
+          component.version, file->path, std::move(title)};
+}
+
+std::string Subject::title() const {
+  if (vendor != nullptr) return vendor->title();
+  std::string name(base_name(file->location));
+  if (component->package == nullptr) return name;
+  return is_main ? title_of(*component) : name + " of " + title_of(*component);
+}
+
+Finding Subject::finding(std::string rule, Severity severity, std::string title) const {
+  Finding result{std::move(rule), std::min(severity, weight), "", "", file->path, std::move(title)};
+  const Package* package = vendor != nullptr ? vendor->package : component->package;
+  result.package = package != nullptr ? package->name : std::string(base_name(file->location));
+  if (package != nullptr) result.version = package->version;
+  result.subject = this->title();
+  result.is_about_vendor = vendor != nullptr;
+  // Unless a rule knows better: one package, or NVIDIA's libraries together, is upgraded as a
+  // whole.
+  result.cause = vendor != nullptr ? "NVIDIA's libraries" : title_of(*component);
+  if (severity > weight) result.excuse = excuse;
+  return result;
+}
+
+std::vector<const Subject*> Context::active_subjects() const {
+  std::vector<const Subject*> active;
+  for (const Subject& subject : subjects) {
+    if (subject.in_use && !subject.wrong_cpu) active.push_back(&subject);
+  }
+  return active;
+}
+
+const VendorCopy* Context::copy_of(std::size_t file) const {
+  const auto found = catalog.copy_by_file.find(&inventory.files[file]);
+  return found == catalog.copy_by_file.end() ? nullptr : &catalog.vendors[found->second];
+}
+
+Severity severity_of(Demand demand) {
+  if (demand == Demand::optional) return Severity::note;
+  return demand == Demand::guessed ? Severity::warning : Severity::error;
+}
+
+Context make_context(const SourceContext& source, const Target& named) {
+  const Target target = effective_target(named, source.inventory);
+  Context context{source.inventory,
+                  source.matrix,
+                  source.catalog,
+                  target,
+                  source.inventory.linkage(cache_state_under(target.runtime)),
+                  target.cpu.value_or(source.inventory.cpu.value_or(Cpu::x86_64)),
+                  device_of(target, source.matrix, source.inventory.environment)};
+  const auto add = [&](Subject subject) {
+    const auto& cpu = subject.file->binary->cpu;
+    subject.wrong_cpu = cpu && *cpu != context.cpu;
+    context.subjects.push_back(std::move(subject));
+  };
+  for (const Component& component : source.catalog.components) {
+    for (const OwnFile& own : component.gpu_files) {
+      add({own.file, &component, nullptr, own.cuda,
+           fit_own_code(*own.file->binary, context.device)});
+    }
+  }
+  for (const VendorCopy& copy : source.catalog.vendors) {
+    std::vector<const Binary*> binaries;
+    binaries.reserve(copy.files.size());
+    for (const File* file : copy.files) binaries.push_back(file->binary.get());
+    add({copy.files.front(), nullptr, &copy, copy.cuda, fit_vendor_code(binaries, context.device)});
+  }
+  weigh_own_code(context);
+  weigh_programs(context);
+  weigh_vendor_libraries(context);
+  // A fault is put to the first that has it. What loads less is nearer to it than its users are.
+  const auto rank = [](const Running& one) {
+    return std::tuple(one.subject->weight, one.subject->is_main,
+                      -static_cast<std::ptrdiff_t>(one.loads.size()));
+  };
+  std::stable_sort(context.running.begin(), context.running.end(),
+                   [&](const Running& a, const Running& b) { return rank(a) > rank(b); });
+  return context;
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,295 @@
+// The two obvious rules are both wrong. "Some entry fits" passes vLLM where its Marlin kernels
+// cannot load, and "every fatbin must fit" fails a healthy cuBLAS. What works is to tell the
+// *general* fatbins, which span the most GPU generations, from the *specialised* ones that the
+// program picks at run time.
+#include "analysis/coverage.hpp"
+
+#include <array>
+#include <numeric>
+
+namespace imgcheck {
+namespace {
+
+using fatbin::Code;
+using fatbin::Device;
+using fatbin::Outcome;
+
+/// Below this share of a file's kernels, what loads is only a helper. cuTENSOR's widest fatbin
+/// holds 1 kernel of 7,054; the lowest share seen in a healthy library was 16%.
+constexpr double kLeastUsableShare = 0.05;
+constexpr double kLeastHealthyShare = 0.15;
+/// The share of a vendor library's fatbins that shows support. cuFFT 12 has 3% for each GPU, and
+/// cuDNN 9.19 has 0.1% left over for Volta, which it has dropped.
+constexpr double kLeastVendorShare = 0.005;
+
+std::set<int> generations(const Shape& shape, const Device& device, bool cubins_only) {
+  std::set<int> discrete;
+  std::set<int> all;
+  for (const Code& code : shape.codes) {
+    if (cubins_only && code.kind != fatbin::Kind::cubin) continue;
+    all.insert(code.arch.generation());
+    if (!device.tegra.contains(code.arch.sm)) discrete.insert(code.arch.generation());
+  }
+  return discrete.empty() ? all : discrete;
+}
+
+int span(const Shape& shape, const Device& device) {
+  return static_cast<int>(generations(shape, device, false).size());
+}
+int cubin_span(const Shape& shape, const Device& device) {
+  return static_cast<int>(generations(shape, device, true).size());
+}
+
+ShapeFit fit_shape(const Shape& shape, const Device& device) {
+  return {&shape, fatbin::choose(shape.codes, device, packaging_of(shape.placement))};
+}
+
+/// The driver's choice for each shape that counts. A linked fatbin that does not fit gives way to
+/// its inputs, which the driver then links anew, provided that all of them fit.
+ShapeFits fit_shapes(const Binary& binary, const Device& device) {
+  ShapeFits fits;
+  ShapeFits inputs;
+  for (const Shape& shape : binary.shapes) {
+    if (shape.kernels > 0)
+      (shape.placement == Placement::relocatable ? inputs : fits)
+          .push_back(fit_shape(shape, device));
+  }
+  const auto is_linked = [](const ShapeFit& fit) {
+    return fit.shape->placement == Placement::linked;
+  };
+  const auto is_stuck = [&](const ShapeFit& fit) { return is_linked(fit) && !fit.choice.loads(); };
+  const auto would_relink = [](const ShapeFit& fit) {
+    return fit.choice.loads() || fit.choice.outcome == Outcome::ptx_too_new ||
+           fit.choice.outcome == Outcome::jit_disabled;
+  };
+  const bool not_linked_yet =
+      std::none_of(fits.begin(), fits.end(), is_linked) && (fits.empty() || !binary.loadable());
+  const bool relinks = !inputs.empty() && std::any_of(fits.begin(), fits.end(), is_stuck) &&
+                       std::all_of(inputs.begin(), inputs.end(), would_relink);
+  if (relinks) std::erase_if(fits, is_stuck);
+  if (relinks || not_linked_yet) fits.insert(fits.end(), inputs.begin(), inputs.end());
+  return fits;
+}
+
+int widest_span(const ShapeFits& fits, const Device& device) {
+  int widest = 0;
+  for (const ShapeFit& fit : fits) widest = std::max(widest, span(*fit.shape, device));
+  return widest;
+}
+
+double count_kernels(const ShapeFits& fits) {
+  return std::accumulate(fits.begin(), fits.end(), 0.0, [](double sum, const ShapeFit& fit) {
+    return sum + static_cast<double>(fit.shape->kernels);
+  });
+}
+
+void place(const ShapeFit& fit, Fit& result) {
+  if (fit.choice.native()) {
+    result.native.push_back(fit);
+  } else if (fit.choice.loads()) {
+    result.compiled.push_back(fit);
+  } else {
+    (fit.choice.outcome == Outcome::not_understood ? result.not_understood : result.blocked)
+        .push_back(fit);
+  }
+}
+
+class OwnCode {
+ public:
+  OwnCode(const Binary& binary, const Device& device)
+      : device_(device), all_(fit_shapes(binary, device)) {
+    const int widest = widest_span(all_, device);
+    for (const ShapeFit& fit : all_)
+      (span(*fit.shape, device) == widest ? general_ : specialised_).push_back(fit);
+  }
+
+  Fit judge() {
+    for (const ShapeFit& fit : general_) result_.general.push_back(fit.shape);
+    if (is_menu()) keep_best_of_menu();
+    for (const ShapeFit& fit : general_) place(fit, result_);
+    const bool general_loads = !result_.native.empty() || !result_.compiled.empty();
+    const bool general_needs_jit = !result_.compiled.empty();
+
+    for (const ShapeFit& fit : specialised_) place_specialised(fit, general_loads);
+    if (is_mostly_for_newer_gpus()) {
+      result_.blocked.insert(result_.blocked.end(), result_.for_newer_gpus.begin(),
+                             result_.for_newer_gpus.end());
+      result_.for_newer_gpus.clear();
+    }
+
+    const double share =
+        (count_kernels(result_.native) + count_kernels(result_.compiled)) / count_kernels(all_);
+    if (!result_.not_understood.empty()) {
+      result_.coverage = Coverage::unknown;
+    } else if (result_.blocked.empty()) {
+      result_.coverage = general_needs_jit ? Coverage::jit : Coverage::native;
+    } else if (share < (general_loads ? kLeastUsableShare : 0.5)) {
+      result_.coverage = Coverage::none;
+    } else {
+      result_.coverage = Coverage::partial;
+    }
+    return std::move(result_);
+  }
+
+ private:
+  /// The same kernels, built once for each generation.
+  bool is_menu() const {
+    return all_.size() > 1 && std::all_of(all_.begin(), all_.end(), [&](const ShapeFit& fit) {
+             return span(*fit.shape, device_) == 1 &&
+                    fit.shape->kernel_digest == all_.front().shape->kernel_digest;
+           });
+  }
+
+  void keep_best_of_menu() {
+    for (const auto fits : {&fatbin::Choice::native, &fatbin::Choice::loads}) {
+      const auto best = std::find_if(general_.begin(), general_.end(),
+                                     [&](const ShapeFit& fit) { return (fit.choice.*fits)(); });
+      if (best != general_.end()) {
+        general_ = {*best};
+        return;
+      }
+    }
+  }
+
+  /// Whether the program has a specialised path made for this GPU's generation.
+  bool has_counterpart() const {
+    return std::any_of(specialised_.begin(), specialised_.end(), [&](const ShapeFit& fit) {
+      return fit.choice.native() && cubin_span(*fit.shape, device_) == 1;
+    });
+  }
+
+  bool is_above_gpu(const Shape& shape) const {
+    return std::all_of(shape.codes.begin(), shape.codes.end(),
+                       [&](const Code& code) { return code.arch.sm > device_.sm; });
+  }
+
+  bool is_only_for_other_generations(const Shape& shape) const {
+    return std::all_of(shape.codes.begin(), shape.codes.end(), [&](const Code& code) {
+      return code.arch.suffix != fatbin::Suffix::none && code.arch.generation() != device_.sm / 10;
+    });
+  }
+
+  /// Fatbins among the data, one for each of several generations: the program looks at the GPU and
+  /// loads one or does without. PyTorch keeps its ahead-of-time Triton kernels so.
+  bool is_picked_by_hand(const Shape& shape) const {
+    const auto is_single = [&](const Shape& one) {
+      return one.placement == Placement::embedded && span(one, device_) == 1;
+    };
+    return is_single(shape) &&
+           std::any_of(specialised_.begin(), specialised_.end(), [&](const ShapeFit& other) {
+             return is_single(*other.shape) &&
+                    generations(*other.shape, device_, false) != generations(shape, device_, false);
+           });
+  }
+
+  /// A build of some kernels for one older generation, when others of those names do load.
+  bool has_successor(const Shape& shape) const {
+    const auto loads_elsewhere = [&](const std::string& name) {
+      return std::any_of(all_.begin(), all_.end(), [&](const ShapeFit& other) {
+        return other.choice.loads() && has(other.shape->kernel_names, name);
+      });
+    };
+    return span(shape, device_) == 1 && shape.codes.front().arch.generation() < device_.sm / 10 &&
+           !shape.kernel_names.empty() &&
+           std::all_of(shape.kernel_names.begin(), shape.kernel_names.end(), loads_elsewhere);
+  }
+
+  /// "sgemm_sm35_ldg_nn", in a cuBLAS that is linked statically and picks by the GPU.
+  bool is_named_for_older_gpus(const Shape& shape) const {
+    const std::string mark = "sm" + std::to_string(shape.codes.front().arch.sm);
+    return shape.codes.back().arch.generation() < device_.sm / 10 && span(shape, device_) == 1 &&
+           !shape.kernel_names.empty() &&
+           std::all_of(
+               shape.kernel_names.begin(), shape.kernel_names.end(),
+               [&](const std::string& name) { return name.find(mark) != std::string::npos; });
+  }
+
+  bool is_excused(const ShapeFit& fit) const {
+    const Shape& shape = *fit.shape;
+    if (is_only_for_other_generations(shape) || is_picked_by_hand(shape)) return true;
+    if (fit.choice.outcome == Outcome::nothing &&
+        (has_successor(shape) || is_named_for_older_gpus(shape)))
+      return true;
+    // PTX beside cubins of several generations is the path for all later GPUs, counterpart or not.
+    if (fit.choice.outcome == Outcome::ptx_too_new && cubin_span(shape, device_) > 1) return false;
+    return has_counterpart();
+  }
+
+  void place_specialised(const ShapeFit& fit, bool general_loads) {
+    const bool counts = fit.choice.native() || !general_loads;
+    if (!counts && is_above_gpu(*fit.shape)) {
+      result_.for_newer_gpus.push_back(fit);
+    } else if (counts || !is_excused(fit)) {
+      place(fit, result_);
+    }
+  }
+
+  /// A library for Hopper alone, with a helper or two that happen to be built for every GPU.
+  bool is_mostly_for_newer_gpus() const {
+    const double loading = count_kernels(result_.native) + count_kernels(result_.compiled);
+    const double newer = count_kernels(result_.for_newer_gpus);
+    const bool few_helpers = count_fatbins(result_.native) + count_fatbins(result_.compiled) <= 2;
+    if (loading < kLeastUsableShare * (loading + newer)) return true;
+    return newer > loading && !has_counterpart() &&
+           (few_helpers || loading < kLeastHealthyShare * (loading + newer));
+  }
+
+  const Device& device_;
+  ShapeFits all_;
+  ShapeFits general_;
+  ShapeFits specialised_;
+  Fit result_;
+};
+
+}  // namespace
+
+const char* name_of(Coverage coverage) {
+  constexpr std::array kNames = {"native", "jit", "partial", "unknown", "none"};
+  return kNames.at(static_cast<std::size_t>(coverage));
+}
+
+std::size_t count_fatbins(const ShapeFits& fits) {
+  return std::accumulate(
+      fits.begin(), fits.end(), std::size_t{0},
+      [](std::size_t sum, const ShapeFit& fit) { return sum + fit.shape->fatbins; });
+}
+
+int span_of(const Binary& binary, const Device& device) {
+  return widest_span(fit_shapes(binary, device), device);
+}
+
+Fit fit_own_code(const Binary& binary, const Device& device) {
+  return binary.has_kernels() ? OwnCode(binary, device).judge() : Fit();
+}
+
+Fit fit_vendor_code(const std::vector<const Binary*>& binaries, const Device& device) {
+  ShapeFits all;
+  for (const Binary* binary : binaries) {
+    const ShapeFits fits = fit_shapes(*binary, device);
+    all.insert(all.end(), fits.begin(), fits.end());
+  }
+  Fit result;
+  if (all.empty()) return result;
+  const int widest = widest_span(all, device);
+  for (const ShapeFit& fit : all) {
+    place(fit, result);
+    if (span(*fit.shape, device) == widest) result.general.push_back(fit.shape);
+  }
+  const auto is_enough = [&](const ShapeFits& fits) {
+    return static_cast<double>(count_fatbins(fits)) >=
+           kLeastVendorShare * static_cast<double>(count_fatbins(all));
+  };
+  if (is_enough(result.native)) {
+    result.coverage = Coverage::native;
+  } else if (is_enough(result.compiled)) {
+    result.coverage = Coverage::jit;
+  } else {
+    result.coverage = is_enough(result.not_understood) ? Coverage::unknown : Coverage::none;
+  }
+  if (result.coverage != Coverage::jit) result.compiled.clear();
+  if (result.coverage != Coverage::unknown) result.not_understood.clear();
+  if (result.coverage != Coverage::none) result.blocked.clear();
+  return result;
+}
+
+}  // namespace imgcheck

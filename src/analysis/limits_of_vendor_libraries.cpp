@@ -1,0 +1,110 @@
+#include <set>
+
+#include "analysis/severity_limits.hpp"
+#include "util/path.hpp"
+
+namespace imgcheck {
+namespace {
+
+/// Which of NVIDIA's libraries a source's own code uses: the copies that the loader finds for it,
+/// and where it finds none, any that answer to the names in that code.
+class Usage {
+ public:
+  explicit Usage(const Context& context) {
+    for (const Running& running : context.running) {
+      if (running.subject->component != nullptr) note_loaded(running, context);
+    }
+    std::set<const File*> not_picked;
+    for (const Subject& subject : context.subjects) {
+      if (!subject.in_use) not_picked.insert(subject.file);
+      if (subject.component != nullptr && subject.in_use) note_composed_names(subject);
+    }
+    for (const Component& component : context.catalog.components) {
+      for (const File* file : component.all_files) {
+        if (!not_picked.contains(file)) note_names(*file);
+      }
+    }
+    for (bool grew = true; grew;) {
+      grew = false;
+      for (const VendorCopy& copy : context.catalog.vendors) {
+        if (used_.contains(&copy) || !is_wanted(copy)) continue;
+        used_.insert(&copy);
+        for (const File* file : copy.files) note_names(*file);
+        grew = true;
+      }
+    }
+  }
+
+  bool uses(const VendorCopy& copy) const { return used_.contains(&copy); }
+  bool uses_any() const { return !used_.empty(); }
+
+ private:
+  void note_loaded(const Running& running, const Context& context) {
+    for (const auto& [file, demand] : running.loads) {
+      if (const VendorCopy* copy = context.copy_of(file)) loaded_.insert(copy);
+    }
+  }
+
+  bool lost_to_another(const VendorCopy& copy) const {
+    return std::any_of(loaded_.begin(), loaded_.end(), [&](const VendorCopy* other) {
+      return other->library == copy.library &&
+             other->version.value_or(Version()).major() == copy.version.value_or(Version()).major();
+    });
+  }
+
+  void note_names(const File& file) {
+    names_.insert(file.binary->dynamic.needed.begin(), file.binary->dynamic.needed.end());
+    names_.insert(file.binary->opens.begin(), file.binary->opens.end());
+  }
+
+  void note_composed_names(const Subject& subject) {
+    if (subject.component->framework == nullptr || !subject.cuda) return;
+    for (const std::string& library : subject.component->framework->libraries) {
+      composed_.emplace(library, subject.cuda->version.major());
+    }
+  }
+
+  bool is_wanted(const VendorCopy& copy) const {
+    if (loaded_.contains(&copy)) return true;
+    if (lost_to_another(copy)) return false;
+    if (copy.cuda && composed_.contains({copy.library->key, copy.cuda->version.major()}))
+      return true;
+    return std::any_of(copy.files.begin(), copy.files.end(), [&](const File* file) {
+      return file->named || names_.contains(file->binary->dynamic.soname) ||
+             names_.contains(base_name(file->location));
+    });
+  }
+
+  std::set<std::string, std::less<>> names_;
+  std::set<std::pair<std::string, int>> composed_;
+  std::set<const VendorCopy*> loaded_;
+  std::set<const VendorCopy*> used_;
+};
+
+}  // namespace
+
+void weigh_vendor_libraries(Context& context) {
+  const Usage usage(context);
+  // With no program to use them, as in a CUDA base image, the libraries are what is being checked.
+  const auto& components = context.catalog.components;
+  const bool on_their_own =
+      !usage.uses_any() &&
+      std::all_of(components.begin(), components.end(), [](const Component& one) {
+        return one.framework == nullptr && !one.has_loadable_kernels();
+      });
+  for (Subject& subject : context.subjects) {
+    if (subject.vendor == nullptr) continue;
+    subject.is_main = true;
+    const bool is_all_there_is = on_their_own && context.catalog.vendors.size() == 1;
+    if (subject.file->named || is_all_there_is) continue;
+    if (on_their_own || usage.uses(*subject.vendor)) {
+      subject.weight = subject.vendor->library->severity;
+      subject.excuse = "programs often link it without calling it";
+    } else {
+      subject.weight = Severity::note;
+      subject.excuse = "nothing here uses it";
+    }
+  }
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,138 @@
+#include "analysis/loaded_driver.hpp"
+
+#include <algorithm>
+
+#include "util/path.hpp"
+
+namespace imgcheck {
+namespace {
+
+constexpr const char* kDriver = "libcuda.so.1";
+
+/// What a search for `name` finds in one place. ldconfig makes the link of that name itself, to the
+/// highest version that is not empty.
+const DriverFile* found_in(const SearchPlace& place, const std::string& name,
+                           const Linkage& linkage) {
+  const bool is_indexed = place.reason == Reason::configuration && name.ends_with(".so.1");
+  const DriverFile* best = nullptr;
+  for (const DriverFile& file : linkage.driver_files) {
+    if (file.directory != place.directory || library_stem(file.name) != library_stem(name))
+      continue;
+    if (is_indexed ? file.kind == DriverFile::Kind::empty : file.name != name) continue;
+    if (best == nullptr || file.version > best->version) best = &file;
+  }
+  return best;
+}
+
+/// The runtime mounts the host's driver beside these and runs ldconfig, which links to the highest
+/// version, and leaves alone a libcuda.so.1 that is not a link.
+const DriverFile* outranks_mounted(const std::string& directory, const std::string& name,
+                                   const Linkage& linkage, const Version& host) {
+  for (const DriverFile& file : linkage.driver_files) {
+    if (file.directory != directory || library_stem(file.name) != library_stem(name)) continue;
+    const bool stays =
+        file.name == name && (base_name(file.path) == name ||
+                              (name.ends_with(".so") && file.kind == DriverFile::Kind::stub));
+    if (stays || (file.kind != DriverFile::Kind::empty && file.version > host)) return &file;
+  }
+  return nullptr;
+}
+
+/// The copy that NVIDIA's container toolkit puts first in the cache.
+const DriverFile* activated_compat(const Linkage& linkage, const Target& target) {
+  if (target.runtime != Runtime::docker && target.runtime != Runtime::cdi) return nullptr;
+  for (const DriverFile& file : linkage.driver_files) {
+    if (!file.is_default_compat || file.kind != DriverFile::Kind::compat ||
+        !file.name.starts_with("libcuda.so") || !file.version)
+      continue;
+    const bool is_used = file.branches.empty() ? file.version->major() > target.driver.major()
+                                               : has(file.branches, target.driver.major()) &&
+                                                     *file.version > target.driver;
+    if (is_used) return &file;
+  }
+  return nullptr;
+}
+
+LoadedDriver from_image(const DriverFile* file, std::optional<Reason> reason) {
+  return {LoadedDriver::From::image, file, reason};
+}
+
+/// Whether the search meets the host's driver in this place, or has met it just before.
+bool reaches_host(const SearchPlace& place, const Target& target) {
+  if (target.runtime == Runtime::apptainer) return place.reason > Reason::library_path;
+  return target.runtime == Runtime::gke && place.directory == "/usr/local/nvidia/lib64";
+}
+
+void take_driver_from_image(Target& target, const Inventory& inventory) {
+  const Linkage& linkage = inventory.linkage(CacheState::as_found);
+  std::optional<Version> version =
+      inventory.machine ? inventory.machine->module_version : std::nullopt;
+  const DriverFile* file = loaded_driver(kDriver, linkage.driver_search, linkage, target).file;
+  if (!version && file != nullptr && file->kind == DriverFile::Kind::real) version = file->version;
+  if (!version) return;
+  target.driver = *version;
+  target.driver_assumed = false;
+}
+
+}  // namespace
+
+CacheState cache_state_under(Runtime runtime) {
+  const bool rebuilds =
+      runtime == Runtime::docker || runtime == Runtime::cdi || runtime == Runtime::sagemaker;
+  return rebuilds ? CacheState::rebuilt : CacheState::as_found;
+}
+
+LoadedDriver loaded_driver(const std::string& name, const std::vector<SearchPlace>& places,
+                           const Linkage& linkage, const Target& target) {
+  const auto system = std::find_if(places.begin(), places.end(), [](const SearchPlace& place) {
+    return place.reason == Reason::system;
+  });
+  const bool mounts =
+      cache_state_under(target.runtime) == CacheState::rebuilt && system != places.end();
+  const DriverFile* compat =
+      name.starts_with("libcuda") ? activated_compat(linkage, target) : nullptr;
+  for (const SearchPlace& place : places) {
+    if (reaches_host(place, target)) return {};
+    if (compat != nullptr && place.reason >= Reason::configuration)
+      return from_image(compat, std::nullopt);
+    if (mounts && place.directory == system->directory) {
+      const DriverFile* file = outranks_mounted(place.directory, name, linkage, target.driver);
+      return file != nullptr ? from_image(file, place.reason) : LoadedDriver();
+    }
+    if (const DriverFile* file = found_in(place, name, linkage))
+      return from_image(file, place.reason);
+  }
+  return {places.empty() ? LoadedDriver::From::host : LoadedDriver::From::nowhere};
+}
+
+CompatObstacle compat_obstacle(const DriverFile& compat, const Target& target) {
+  if (target.gpu && target.gpu->kind == "geforce") return CompatObstacle::gpu;
+  const bool is_listed = compat.branches.empty() || has(compat.branches, target.driver.major());
+  return is_listed ? CompatObstacle::none : CompatObstacle::branch;
+}
+
+Target effective_target(Target target, const Inventory& inventory) {
+  if (inventory.setting == Setting::alone || (target.is_this_host && inventory.is_live))
+    return target;
+  if (target.is_this_host) {  // The source would be a container here.
+    target.runtime = Runtime::docker;
+    target.libcuda.reset();
+  }
+  // A container image may hold a kernel, and never boots it.
+  if (inventory.machine && inventory.image_id.empty() && target.runtime_assumed)
+    target.runtime = Runtime::none;
+  if (target.runtime == Runtime::none && inventory.setting == Setting::root)
+    take_driver_from_image(target, inventory);
+
+  const Linkage& linkage = inventory.linkage(cache_state_under(target.runtime));
+  const auto& places =
+      linkage.programs.empty() ? linkage.driver_search : linkage.programs.front().driver_search;
+  const DriverFile* file = loaded_driver(kDriver, places, linkage, target).file;
+  if (file != nullptr && file->kind == DriverFile::Kind::compat && file->version > target.driver &&
+      compat_obstacle(*file, target) == CompatObstacle::none) {
+    target.libcuda = file->version;
+  }
+  return target;
+}
+
+}  // namespace imgcheck

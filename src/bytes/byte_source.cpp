@@ -1,0 +1,56 @@
+#include "bytes/byte_source.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+namespace fatbin {
+
+std::string hex(std::uint64_t value) {
+  std::array<char, 16> digits{};
+  char* end = std::to_chars(digits.data(), digits.data() + digits.size(), value, 16).ptr;
+  return "0x" + std::string(digits.data(), end);
+}
+
+FormatError::FormatError(std::string_view what, std::uint64_t offset)
+    : std::runtime_error(std::string(what) + " (at offset " + hex(offset) + ")") {}
+
+void Input::require_inside(Range range) const {
+  if (!Range{0, size()}.contains(range)) {
+    throw FormatError(
+        "the file is cut short: " + std::to_string(range.size) + " bytes are expected past its end",
+        range.offset);
+  }
+}
+
+void Input::read(std::uint64_t offset, std::span<char> out) const {
+  require_inside({offset, out.size()});
+  read_inside(offset, out);
+}
+
+std::string Input::read(Range range) const {
+  require_inside(range);
+  std::string bytes(range.size, '\0');
+  read_inside(range.offset, bytes);
+  return bytes;
+}
+
+void MemoryInput::read_inside(std::uint64_t offset, std::span<char> out) const {
+  bytes_.copy(out.data(), out.size(), offset);
+}
+
+std::string_view Window::at(std::uint64_t offset, std::size_t need, std::size_t ahead) {
+  if (offset < range_.offset || offset >= range_.end()) return {};
+  const std::uint64_t left = range_.end() - offset;
+  if (!held_.contains({offset, std::min<std::uint64_t>(need, left)})) {
+    const auto size =
+        static_cast<std::size_t>(std::min<std::uint64_t>(std::max(need, ahead), left));
+    if (buffer_.size() < size) buffer_.resize(size);
+    held_ = {};
+    input_.read(offset, std::span(buffer_).first(size));
+    held_ = {offset, size};
+  }
+  return std::string_view(buffer_).substr(offset - held_.offset, held_.end() - offset);
+}
+
+}  // namespace fatbin

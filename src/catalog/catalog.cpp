@@ -1,0 +1,194 @@
+#include "catalog/catalog.hpp"
+
+#include <set>
+#include "util/path.hpp"
+
+namespace imgcheck {
+namespace {
+
+/// `name` without what tells variants apart: the numbers in "cuda118", "cuda_v12", "cu13", "sm_80".
+std::string without_variant_marks(std::string_view name) {
+  std::string result = lower(name);
+  for (const std::string_view mark : {"cuda", "cu", "sm", "compute"}) {
+    for (std::size_t at = 0; (at = result.find(mark, at)) != std::string::npos;) {
+      at += mark.size();
+      const std::size_t digits = result.find_first_not_of("_-v", at);
+      if (digits == std::string::npos || !is_digit(result[digits])) continue;
+      std::size_t end = std::min(result.find_first_not_of("0123456789.", digits), result.size());
+      if (end < result.size() && contains("afx", result.substr(end, 1))) ++end;
+      result.erase(at, end - at);
+    }
+  }
+  return result;
+}
+
+std::string variant_of(const File& file) {
+  std::string name = without_variant_marks(base_name(file.location));
+  // A loose kernel comes as a cubin for some GPUs and as PTX for the rest.
+  if (file.binary->kind == FileKind::loose) name.resize(std::min(name.rfind('.'), name.size()));
+  return replace_all(replace_all(replace_all(name, "compute", "sm"), "_nocublaslt", ""), ".", "");
+}
+
+bool have_a_kernel_in_common(const Binary& a, const Binary& b) {
+  std::set<std::string_view> names;
+  for (const Shape& shape : a.shapes)
+    names.insert(shape.kernel_names.begin(), shape.kernel_names.end());
+  return names.empty() || std::any_of(b.shapes.begin(), b.shapes.end(), [&](const Shape& shape) {
+           return std::any_of(shape.kernel_names.begin(), shape.kernel_names.end(),
+                              [&](const std::string& name) { return names.contains(name); });
+         });
+}
+
+/// Many modules are called _C.so. Variants lie in like directories, or hold the same kernels.
+void tell_namesakes_apart(std::vector<OwnFile>& files) {
+  const auto directory_of = [](const OwnFile& own) {
+    return without_variant_marks(parent_path(own.file->location));
+  };
+  std::map<std::string, const OwnFile*> first_of;
+  for (OwnFile& own : files) {
+    const OwnFile& first = *first_of.try_emplace(own.variant, &own).first->second;
+    if (own.file->binary->loadable() && directory_of(own) != directory_of(first) &&
+        !have_a_kernel_in_common(*first.file->binary, *own.file->binary))
+      own.variant += " in " + directory_of(own);
+  }
+}
+
+class Sorter {
+ public:
+  Sorter(const Inventory& inventory, const Matrix& matrix)
+      : inventory_(inventory), matrix_(matrix) {}
+
+  Catalog run() {
+    for (const File& file : inventory_.files) {
+      const Library* library = library_of(file, matrix_);
+      if (library == nullptr) {
+        add_own(file);
+      } else if (library->role == LibraryRole::vendor || library->role == LibraryRole::runtime) {
+        add_vendor(file, *library);
+      }
+    }
+    std::erase_if(catalog_.components,
+                  [&](const Component& component) { return !concerns_gpu(component); });
+    for (Component& component : catalog_.components) finish(component);
+    for (VendorCopy& copy : catalog_.vendors) finish(copy);
+    for (std::size_t index = 0; index < catalog_.components.size(); ++index) {
+      for (const File* file : catalog_.components[index].all_files)
+        catalog_.component_by_file.emplace(file, index);
+    }
+    return std::move(catalog_);
+  }
+
+ private:
+  void add_own(const File& file) {
+    const std::string key =
+        file.package ? std::to_string(*file.package) : without_variant_marks(file.location);
+    const auto [place, is_new] = components_.try_emplace(key, catalog_.components.size());
+    if (is_new) {
+      Component component{std::string(base_name(file.location)), "", inventory_.package_of(file)};
+      if (component.package != nullptr) {
+        component.name = component.package->name;
+        component.version = component.package->version;
+        component.framework = matrix_.framework_of(component.name);
+      }
+      catalog_.components.push_back(std::move(component));
+    }
+    Component& component = catalog_.components[place->second];
+    component.all_files.push_back(&file);
+    component.damaged = component.damaged || !file.binary->problem.empty();
+    if (file.binary->has_kernels()) {
+      component.gpu_files.push_back(
+          {&file, cuda_need({&file}, component.package, matrix_), variant_of(file)});
+    }
+  }
+
+  void add_vendor(const File& file, const Library& library) {
+    if (!file.binary->problem.empty() || (!file.binary->loadable() && !file.named)) return;
+    // The toolkit's link stubs have the right names and nothing inside.
+    if (parent_path(file.real).ends_with("/stubs") && !file.named) return;
+    const auto version = library_version(file, nullptr, library);
+    const auto [place, is_new] = vendors_.try_emplace(
+        {&library, std::string(parent_path(file.real)), version ? version->major() : 0},
+        catalog_.vendors.size());
+    if (is_new) catalog_.vendors.push_back({&library, inventory_.package_of(file)});
+    catalog_.vendors[place->second].files.push_back(&file);
+    catalog_.copy_by_file.emplace(&file, place->second);
+  }
+
+  bool concerns_gpu(const Component& component) const {
+    return !component.gpu_files.empty() || component.framework != nullptr ||
+           std::any_of(
+               component.all_files.begin(), component.all_files.end(), [&](const File* file) {
+                 return !file->binary->opens.empty() || links_nvidia(*file->binary, matrix_);
+               });
+  }
+
+  void finish(Component& component) const {
+    tell_namesakes_apart(component.gpu_files);
+    const auto& files = component.gpu_files;
+    const auto largest =
+        std::max_element(files.begin(), files.end(), [](const OwnFile& a, const OwnFile& b) {
+          return a.file->binary->size < b.file->binary->size;
+        });
+    if (largest != files.end()) component.cuda = largest->cuda;
+    component.cudnn = cudnn_need(component.all_files, component.package, matrix_);
+  }
+
+  void finish(VendorCopy& copy) const {
+    std::stable_sort(copy.files.begin(), copy.files.end(), [](const File* a, const File* b) {
+      return library_stem(base_name(a->real)).size() < library_stem(base_name(b->real)).size();
+    });
+    copy.version = library_version(*copy.files.front(), copy.package, *copy.library);
+    for (const File* file : copy.files) {
+      // What the code says outranks what its package says, which may have been overwritten.
+      const auto& own = file->binary->version;
+      if (own && (!copy.version || copy.version->first(3) != *own || copy.version->size() < 3))
+        copy.version = own;
+    }
+    copy.cuda = cuda_need(copy.files, copy.package, matrix_);
+  }
+
+  const Inventory& inventory_;
+  const Matrix& matrix_;
+  Catalog catalog_;
+  std::map<std::string, std::size_t> components_;
+  std::map<std::tuple<const Library*, std::string, int>, std::size_t> vendors_;
+};
+
+}  // namespace
+
+std::string VendorCopy::title() const {
+  return library->key + (version ? " " + version->first(3).str() : "");
+}
+
+const Component* Catalog::framework_beside(const Component& component,
+                                           const std::string& key) const {
+  for (const Component& other : components) {
+    if (other.framework == nullptr || other.framework->key != key || other.gpu_files.empty() ||
+        component.package == nullptr)
+      continue;
+    // conda keeps a framework's libraries in the prefix, above the site.
+    if (other.package->home == component.package->home ||
+        (other.package->kind == PackageKind::conda &&
+         is_within(component.package->home, join_path(other.package->home, "lib")))) {
+      return &other;
+    }
+  }
+  return nullptr;
+}
+
+const Library* library_of(const File& file, const Matrix& matrix) {
+  const Library* library = matrix.library_of(file.location);
+  return library != nullptr ? library : matrix.library_of(file.binary->dynamic.soname);
+}
+
+bool links_nvidia(const Binary& binary, const Matrix& matrix) {
+  const Strings& needed = binary.dynamic.needed;
+  return std::any_of(needed.begin(), needed.end(),
+                     [&](const std::string& name) { return matrix.library_of(name) != nullptr; });
+}
+
+Catalog make_catalog(const Inventory& inventory, const Matrix& matrix) {
+  return Sorter(inventory, matrix).run();
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,64 @@
+// The GPU code of an inventory, sorted into what is judged together. It knows no target.
+#pragma once
+
+#include "catalog/version_evidence.hpp"
+
+namespace imgcheck {
+
+/// A file of a framework's or a user's own code.
+struct OwnFile {
+  const File* file = nullptr;
+  std::optional<Need> cuda;
+  /// Equal for files that differ only by directory, CUDA version or GPU, of which one is used.
+  std::string variant;
+};
+
+/// A package, or a file that is in none, with GPU code of its own or with a use for NVIDIA's.
+struct Component {
+  std::string name;
+  std::string version;
+  const Package* package = nullptr;
+  const Framework* framework = nullptr;
+  std::vector<OwnFile> gpu_files;
+  std::vector<const File*> all_files;
+  std::optional<Need> cuda;  ///< Of its largest file with kernels.
+  std::optional<Need> cudnn;
+  bool damaged = false;  ///< Some file of it could not be read.
+
+  bool has_loadable_kernels() const {
+    return std::any_of(gpu_files.begin(), gpu_files.end(),
+                       [](const OwnFile& own) { return own.file->binary->loadable(); });
+  }
+};
+
+/// One installation of one of NVIDIA's libraries: cuDNN and its sub-libraries, say.
+struct VendorCopy {
+  const Library* library = nullptr;
+  const Package* package = nullptr;
+  std::vector<const File*> files;  ///< The first one gives it its name.
+  std::optional<Version> version;
+  std::optional<Need> cuda;
+
+  /// "cuDNN 9.10.2"
+  std::string title() const;
+};
+
+struct Catalog {
+  std::vector<Component> components;
+  std::vector<VendorCopy> vendors;
+  // Indexes of those.
+  std::map<const File*, std::size_t> component_by_file;
+  std::map<const File*, std::size_t> copy_by_file;
+
+  /// The build of a framework that is installed beside a package. Null when there is none.
+  const Component* framework_beside(const Component& component, const std::string& key) const;
+};
+
+/// Which of NVIDIA's libraries or tools a file is; null for any other file.
+const Library* library_of(const File& file, const Matrix& matrix);
+
+bool links_nvidia(const Binary& binary, const Matrix& matrix);
+
+Catalog make_catalog(const Inventory& inventory, const Matrix& matrix);
+
+}  // namespace imgcheck

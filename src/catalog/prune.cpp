@@ -1,0 +1,97 @@
+#include "catalog/prune.hpp"
+
+#include <set>
+#include <utility>
+
+#include "catalog/catalog.hpp"
+
+namespace imgcheck {
+namespace {
+
+/// Calls `visit` with every index of a file that the linkages hold.
+template <typename Visit>
+void for_each_file_index(Inventory& inventory, Visit visit) {
+  for (auto& [state, linkage] : inventory.linkages) {
+    for (Program& program : linkage.programs) {
+      visit(program.entry);
+      for (Link& link : program.links) {
+        visit(link.from);
+        if (link.to) visit(*link.to);
+      }
+      for (MissingSymbols& missing : program.missing_symbols) {
+        visit(missing.importer);
+        if (missing.provider) visit(*missing.provider);
+      }
+    }
+  }
+}
+
+/// Keeps the items that are marked, and gives the new index of each.
+template <typename T>
+std::vector<std::size_t> keep_marked(std::vector<T>& items, const std::vector<bool>& marked) {
+  std::vector<T> kept;
+  std::vector<std::size_t> moved;
+  for (std::size_t index = 0; index < items.size(); ++index) {
+    moved.push_back(kept.size());
+    if (marked[index]) kept.push_back(std::move(items[index]));
+  }
+  items = std::move(kept);
+  return moved;
+}
+
+void drop_files(Inventory& inventory, const Matrix& matrix) {
+  const Catalog catalog = make_catalog(inventory, matrix);
+  std::vector<bool> marked;
+  for (const File& file : inventory.files) {
+    marked.push_back(catalog.component_by_file.contains(&file) ||
+                     library_of(file, matrix) != nullptr || !file.binary->shapes.empty() ||
+                     !file.binary->problem.empty() || !file.rival_packages.empty());
+  }
+  for_each_file_index(inventory, [&](std::size_t index) { marked[index] = true; });
+  for (std::size_t index = 0; index < marked.size(); ++index) {
+    if (!marked[index]) inventory.layer_by_path.erase(inventory.files[index].path);
+  }
+  const std::vector<std::size_t> moved = keep_marked(inventory.files, marked);
+  for_each_file_index(inventory, [&](std::size_t& index) { index = moved[index]; });
+  inventory.omitted_files += marked.size() - inventory.files.size();
+}
+
+void drop_packages(Inventory& inventory) {
+  const auto for_each_index = [&](auto visit) {
+    for (File& file : inventory.files) {
+      if (file.package) visit(*file.package);
+      for (std::size_t& rival : file.rival_packages) visit(rival);
+    }
+  };
+  std::vector<bool> marked(inventory.packages.size());
+  for_each_index([&](std::size_t index) { marked[index] = true; });
+  const std::vector<std::size_t> moved = keep_marked(inventory.packages, marked);
+  for_each_index([&](std::size_t& index) { index = moved[index]; });
+  for (auto& [state, linkage] : inventory.linkages) {
+    for (auto& [package, use] : std::exchange(linkage.compilers, {})) {
+      if (package < marked.size() && marked[package])
+        linkage.compilers.emplace(moved[package], std::move(use));
+    }
+  }
+}
+
+}  // namespace
+
+bool is_read_by_rules(std::string_view variable) {
+  static const Strings patterns = {
+      "NVIDIA_REQUIRE_*",       "NVIDIA_DISABLE_REQUIRE", "NVIDIA_DRIVER_CAPABILITIES",
+      "NVIDIA_VISIBLE_DEVICES", "CUDA_VERSION",           "CUDA_*_JIT",
+      "CUDA_CACHE_*",           "CUDA_VISIBLE_DEVICES"};
+  return matches_any(patterns, std::string(variable));
+}
+
+Inventory essentials_of(Inventory inventory, const Matrix& matrix) {
+  drop_files(inventory, matrix);
+  drop_packages(inventory);
+  for (const auto& [name, value] : std::exchange(inventory.environment, {})) {
+    if (is_read_by_rules(name)) inventory.environment.set(name, value);
+  }
+  return inventory;
+}
+
+}  // namespace imgcheck

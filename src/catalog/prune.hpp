@@ -1,0 +1,15 @@
+#pragma once
+
+#include "inventory/inventory.hpp"
+#include "matrix/matrix.hpp"
+
+namespace imgcheck {
+
+/// The variables that the rules read. Any other has done its work once the inventory is linked.
+bool is_read_by_rules(std::string_view variable);
+
+/// The part of an inventory that is worth saving, which gives the same findings: GPU code, what it
+/// depends on, and no variable that could hold a secret.
+Inventory essentials_of(Inventory inventory, const Matrix& matrix);
+
+}  // namespace imgcheck

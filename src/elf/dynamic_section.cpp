@@ -1,0 +1,70 @@
+#include "elf/dynamic_section.hpp"
+
+namespace imgcheck {
+namespace {
+
+std::vector<Elf64_Dyn> read_entries(const ElfFile& elf) {
+  constexpr std::uint64_t kLargest = 1 << 20;
+  std::vector<Elf64_Dyn> entries;
+  const Segment* segment = elf.segment(PT_DYNAMIC);
+  if (segment == nullptr) return entries;
+  const std::string bytes =
+      elf.file().read({segment->range.offset, std::min(segment->range.size, kLargest)});
+  for (std::size_t at = 0; at + sizeof(Elf64_Dyn) <= bytes.size(); at += sizeof(Elf64_Dyn)) {
+    const auto entry = fatbin::load<Elf64_Dyn>(bytes, at);
+    if (entry.d_tag == DT_NULL) break;
+    entries.push_back(entry);
+  }
+  return entries;
+}
+
+}  // namespace
+
+DynamicSection::DynamicSection(const ElfFile& elf)
+    : elf_(elf),
+      entries_(read_entries(elf)),
+      strings_(elf.file(), table(DT_STRTAB).value_or(fatbin::Range())) {}
+
+std::optional<std::uint64_t> DynamicSection::value(std::int64_t tag) const {
+  for (const Elf64_Dyn& entry : entries_) {
+    if (entry.d_tag == tag) return entry.d_un.d_val;
+  }
+  return std::nullopt;
+}
+
+std::optional<fatbin::Range> DynamicSection::table(std::int64_t tag) const {
+  const auto address = value(tag);
+  if (!address) return std::nullopt;
+  const auto range = elf_.bytes_at(*address);
+  if (!range) throw fatbin::FormatError("its dynamic section points outside the file");
+  return range;
+}
+
+std::string DynamicSection::string_at(std::uint64_t offset) {
+  constexpr std::size_t kLongest = 1 << 20;
+  const std::uint64_t start = strings_.range().offset + std::min(offset, strings_.range().size);
+  for (std::size_t need = 1; need <= kLongest;) {
+    const std::string_view bytes = strings_.at(start, need, 1024);
+    if (const std::size_t end = bytes.find('\0'); end != std::string_view::npos) {
+      return std::string(bytes.substr(0, end));
+    }
+    if (bytes.size() < need) break;
+    need = bytes.size() * 2;
+  }
+  throw fatbin::FormatError("a name lies outside its dynamic string table", start);
+}
+
+Dynamic DynamicSection::read() {
+  Dynamic dynamic;
+  for (const Elf64_Dyn& entry : entries_) {
+    if (entry.d_tag == DT_SONAME) dynamic.soname = string_at(entry.d_un.d_val);
+    if (entry.d_tag == DT_RPATH) dynamic.rpath = string_at(entry.d_un.d_val);
+    if (entry.d_tag == DT_RUNPATH) dynamic.runpath = string_at(entry.d_un.d_val);
+    if (entry.d_tag == DT_FLAGS_1)
+      dynamic.no_default_directories = (entry.d_un.d_val & DF_1_NODEFLIB) != 0;
+    if (entry.d_tag == DT_NEEDED) dynamic.needed.push_back(string_at(entry.d_un.d_val));
+  }
+  return dynamic;
+}
+
+}  // namespace imgcheck

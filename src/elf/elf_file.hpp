@@ -1,0 +1,70 @@
+// The headers of a 64-bit host ELF file, checked against its size.
+#pragma once
+
+#include <elf.h>
+
+#include <functional>
+#include <optional>
+
+#include "source/tree.hpp"
+#include "util/cpu.hpp"
+
+struct Elf;
+
+namespace imgcheck {
+
+struct Section {
+  std::string name;
+  std::uint32_t type = 0;
+  std::uint64_t flags = 0;
+  fatbin::Range range;  ///< In the whole file, also for a member of an archive.
+};
+
+struct Segment {
+  std::uint32_t type = 0;
+  std::uint64_t address = 0;
+  fatbin::Range range;
+};
+
+/// Whether a file that begins with `head` is a 64-bit program, library or object for a processor
+/// that CUDA runs on.
+bool is_host_elf(std::string_view head);
+
+class ElfFile {
+ public:
+  using Reader = std::function<void(const ElfFile&)>;
+
+  /// Calls `reader` for the file, or for each member of an archive that is for a CUDA machine.
+  /// Throws fatbin::FormatError when it is cut short or damaged.
+  static void for_each(const OpenFile& file, const Reader& reader);
+
+  const OpenFile& file() const { return file_; }
+  Cpu cpu() const { return header_.e_machine == EM_AARCH64 ? Cpu::aarch64 : Cpu::x86_64; }
+  bool is_archive_member() const { return extent_.offset > 0; }
+  bool is_object() const { return header_.e_type == ET_REL; }
+  bool is_position_independent() const { return header_.e_type == ET_DYN; }
+  /// Separate debug information keeps the headers of its program but none of the contents.
+  bool is_debug_information() const;
+
+  const std::vector<Section>& sections() const { return sections_; }
+  const std::vector<Segment>& segments() const { return segments_; }
+  const Section* section(std::string_view name) const;
+  const Segment* segment(std::uint32_t type) const;
+  /// From `address` to the end of the segment that is loaded there.
+  std::optional<fatbin::Range> bytes_at(std::uint64_t address) const;
+
+ private:
+  ElfFile(const OpenFile& file, Elf* elf, fatbin::Range extent);
+  static void for_each_member(const OpenFile& file, Elf* archive, const Reader& reader);
+  void read_sections(Elf* elf);
+  void read_segments(Elf* elf);
+  fatbin::Range inside(std::string_view what, std::uint64_t offset, std::uint64_t size) const;
+
+  const OpenFile& file_;
+  fatbin::Range extent_;
+  Elf64_Ehdr header_{};
+  std::vector<Section> sections_;
+  std::vector<Segment> segments_;
+};
+
+}  // namespace imgcheck

@@ -1,0 +1,55 @@
+// The dynamic symbols of a file, as compactly as checking imports against exports allows.
+#pragma once
+
+#include <map>
+
+#include "elf/elf_file.hpp"
+
+namespace imgcheck {
+
+struct Import {
+  std::string name;
+  std::string version;  ///< Empty when any will do.
+};
+
+/// "GLIBC_2.32 of libc.so.6"
+struct VersionNeed {
+  std::string version;
+  std::string library;
+};
+
+class Symbols {
+ public:
+  Symbols() = default;
+  /// Throws fatbin::FormatError.
+  explicit Symbols(const ElfFile& elf);
+
+  /// Those that are not weak.
+  const std::vector<Import>& imports() const { return imports_; }
+  const std::vector<VersionNeed>& version_needs() const { return version_needs_; }
+
+  /// Exports are kept as the 32-bit hashes that the file's own table has, so about one missing
+  /// symbol in 50,000 is taken for present. None that is present is ever taken for missing.
+  bool exports(const Import& wanted) const;
+  /// Like the loader, true for a file that has no versions at all.
+  bool defines(const std::string& version) const;
+
+  std::string pack() const;
+  static Symbols unpack(std::string_view bytes);
+
+ private:
+  friend class SymbolReader;
+
+  std::vector<Import> imports_;
+  std::vector<VersionNeed> version_needs_;
+  /// Sorted. The hash is above the low 16 bits, which are a key of `versions_`.
+  std::vector<std::uint64_t> exports_;
+  std::map<std::uint16_t, std::string> versions_;
+};
+
+/// Calls `sink` with the name and the first bytes of each exported symbol whose name `wanted`
+/// takes.
+void for_each_export(const ElfFile& elf, const std::function<bool(std::string_view)>& wanted,
+                     const std::function<void(std::string_view, std::string_view)>& sink);
+
+}  // namespace imgcheck

@@ -1,0 +1,66 @@
+#include "engine/difference.hpp"
+
+#include <array>
+
+namespace imgcheck {
+namespace {
+
+void record(Difference& difference, Change change, const GpuSupport& gpu, const Findings& causes) {
+  if (!causes.empty()) change.cause = causes.front();
+  const auto key = [](const Change& one) {
+    return std::tie(one.kind, one.old_driver, one.new_driver, one.cause.package, one.cause.rule);
+  };
+  auto same = std::find_if(difference.changes.begin(), difference.changes.end(),
+                           [&](const Change& other) { return key(other) == key(change); });
+  if (same == difference.changes.end()) same = difference.changes.insert(same, std::move(change));
+  same->gpus.push_back(&gpu);
+}
+
+/// The findings of `these` about packages that have none in `those`.
+Findings only_in(Findings these, const Findings& those) {
+  std::erase_if(these, [&](const Finding& one) {
+    return std::any_of(those.begin(), those.end(),
+                       [&](const Finding& other) { return other.package == one.package; });
+  });
+  return these;
+}
+
+void compare_gpu(const GpuSupport& was, const GpuSupport& is, Difference& difference) {
+  using Kind = Change::Kind;
+  if (was.runs() != is.runs())
+    record(difference, {is.runs() ? Kind::gained : Kind::lost}, is,
+           (is.runs() ? was : is).obstacles);
+  if (!was.oldest_driver || !is.oldest_driver) return;
+  // A machine whose driver runs both has lost nothing.
+  if (was.oldest_driver != is.oldest_driver && !is.given_driver) {
+    const bool is_raised = is.oldest_driver > was.oldest_driver;
+    record(difference,
+           {is_raised ? Kind::driver_raised : Kind::driver_lowered,
+            {},
+            was.oldest_driver->str(),
+            is.oldest_driver->str()},
+           is, (is_raised ? is : was).floor);
+  }
+  if (const Findings now = only_in(is.compiled, was.compiled); !now.empty())
+    record(difference, {Kind::now_jit}, is, now);
+  if (was.needs_jit && !is.needs_jit) record(difference, {Kind::now_native}, is, was.compiled);
+}
+
+}  // namespace
+
+const char* name_of(Change::Kind kind) {
+  constexpr std::array kNames = {"lost",   "driver-raised",  "now-jit",
+                                 "gained", "driver-lowered", "now-native"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+Difference compare(const Requirements& before, const Requirements& after) {
+  Difference difference{before.source, after.source};
+  for (std::size_t index = 0; index < before.support.size(); ++index)
+    compare_gpu(before.support[index], after.support.at(index), difference);
+  std::stable_sort(difference.changes.begin(), difference.changes.end(),
+                   [](const Change& a, const Change& b) { return a.kind < b.kind; });
+  return difference;
+}
+
+}  // namespace imgcheck

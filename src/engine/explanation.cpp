@@ -1,0 +1,129 @@
+#include "engine/explanation.hpp"
+
+#include <map>
+#include <set>
+
+#include "util/error.hpp"
+#include "util/format.hpp"
+
+namespace imgcheck {
+namespace {
+
+ExplainedError explain_error(const KnownError& error) {
+  ExplainedError explained{&error};
+  bool from_files = false;
+  for (const std::string& id : error.rules) {
+    const Rule* rule = find_rule(id);
+    if (rule == nullptr) continue;
+    explained.rules.push_back(rule);
+    from_files = from_files || rule->evidence == Evidence::files;
+  }
+  explained.commands.emplace_back(
+      error.blames_image || from_files ? "imgcheck" : "imgcheck --probe full",
+      "in the container, on the machine where it failed");
+  if (from_files)
+    explained.commands.emplace_back("imgcheck docker://IMAGE --target GPU,driver=VERSION",
+                                    "anywhere");
+  if (!error.blames_image)
+    explained.commands.emplace_back(
+        "imgcheck host",
+        "on that machine, outside the container: if this fails too, the host is at fault");
+  return explained;
+}
+
+/// How well the question names the error. A whole name or message outranks a part of one.
+std::size_t match_length(const std::string& folded, const KnownError& error) {
+  std::size_t longest = 0;
+  for (const Strings* phrases : {&error.names, &error.messages}) {
+    for (const std::string& phrase : *phrases) {
+      const std::string known = fold_name(phrase);
+      if (contains(folded, known)) longest = std::max(longest, known.size());
+      // A few words of a message are enough, when they are all of the question.
+      if (folded.size() >= 10 && contains(known, folded))
+        longest = std::max<std::size_t>(longest, 1);
+    }
+  }
+  return longest;
+}
+
+/// Whether `error` is in the question only as a part of a name or message of `best`.
+bool is_part_of_longer(const KnownError& error, const KnownError& best, std::string folded) {
+  for (const Strings* phrases : {&best.names, &best.messages}) {
+    for (const std::string& phrase : *phrases) folded = replace_all(folded, fold_name(phrase), " ");
+  }
+  return match_length(folded, error) <= 1;
+}
+
+/// Other programs have errors with small numbers too.
+bool is_about_cuda(const std::string& lowered) {
+  const auto parts = words(lowered, " \t\r\n:=(),.;_");
+  return parts.size() <= 2 || std::any_of(parts.begin(), parts.end(), [](std::string_view word) {
+           return word.starts_with("cu");
+         });
+}
+
+/// Those whose number stands alone, or after "error", "code", "status" or "returned".
+std::vector<const KnownError*> errors_numbered_in(const std::string& question,
+                                                  const Matrix& matrix) {
+  const std::string lowered = lower(question);
+  const bool is_cudas = is_about_cuda(lowered);
+  const std::string library = library_named_in(lowered);
+  const auto parts = words(lowered, " \t\r\n:=(),.;");
+  const Strings leads = {"error", "code", "status", "returned"};
+  std::set<std::string_view> numbers;
+  for (std::size_t index = 0; index < parts.size(); ++index) {
+    const bool is_code = parts.size() <= 2 || (index > 0 && has(leads, parts[index - 1]));
+    if (is_code && (is_cudas || parts[index].size() >= 3)) numbers.insert(parts[index]);
+  }
+  std::vector<const KnownError*> errors;
+  for (const KnownError& error : matrix.errors) {
+    const bool has_number =
+        std::any_of(error.codes.begin(), error.codes.end(),
+                    [&](const std::string& code) { return numbers.contains(code); });
+    if (has_number && (error.library == library || parts.size() == 1)) errors.push_back(&error);
+  }
+  return errors;
+}
+
+}  // namespace
+
+Explanation explain(const std::string& question, const Matrix& matrix) {
+  Explanation explanation;
+  Strings known;
+  for (const Rule& rule : all_rules()) {
+    known.emplace_back(rule.id);
+    if (question.empty() || fold_name(question) == fold_name(rule.id) ||
+        contains(question, text("[{}]", rule.id)))
+      explanation.rules.push_back(&rule);
+  }
+  if (!explanation.rules.empty()) return explanation;
+
+  const std::string folded = fold_name(question);
+  std::multimap<std::size_t, const KnownError*, std::greater<>> found;
+  for (const KnownError& error : matrix.errors) {
+    known.insert(known.end(), error.names.begin(), error.names.end());
+    if (const std::size_t length = match_length(folded, error); length > 0)
+      found.emplace(length, &error);
+  }
+  // TensorFlow says "UNKNOWN ERROR (34)" of any error that the driver cannot name.
+  if (found.empty() || contains(folded, "unknownerror")) {
+    for (const KnownError* error : errors_numbered_in(question, matrix))
+      explanation.errors.push_back(explain_error(*error));
+    if (!explanation.errors.empty()) return explanation;
+  }
+  for (const auto& [length, error] : found) {
+    const bool is_outdone =
+        length < found.begin()->first &&
+        (length == 1 || is_part_of_longer(*error, *found.begin()->second, folded));
+    if (!is_outdone) explanation.errors.push_back(explain_error(*error));
+  }
+  if (found.empty()) {
+    const std::string guess = did_you_mean(question, known);
+    throw UsageError(text("'{}' is no rule, error or message that is known{}",
+                          question.substr(0, 100),
+                          guess.empty() ? "; imgcheck explain lists the rules" : guess));
+  }
+  return explanation;
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "analysis/rule.hpp"
+#include "matrix/matrix.hpp"
+
+namespace imgcheck {
+
+struct ExplainedError {
+  const KnownError* error = nullptr;
+  /// Its possible causes.
+  std::vector<const Rule*> rules;
+  /// Each with where to run it.
+  std::vector<std::pair<std::string, std::string>> commands;
+};
+
+struct Explanation {
+  std::vector<const Rule*> rules;
+  std::vector<ExplainedError> errors;
+};
+
+/// A rule's id, an error's number or name, or any text that holds a known message. All rules for
+/// no text. Throws UsageError when nothing is known.
+Explanation explain(const std::string& question, const Matrix& matrix);
+
+}  // namespace imgcheck

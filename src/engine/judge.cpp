@@ -1,0 +1,234 @@
+#include "engine/judge.hpp"
+
+#include <array>
+#include <functional>
+#include <set>
+
+#include "analysis/advice.hpp"
+#include "rules/rules.hpp"
+#include "util/path.hpp"
+
+namespace imgcheck {
+namespace {
+
+/// Whether `findings` has a problem of a kind, or in a number, that `baseline` has not.
+bool is_worse(const Findings& findings, const Findings& baseline) {
+  const auto count = [](const Findings& all) {
+    return std::count_if(all.begin(), all.end(), std::mem_fn(&Finding::is_problem));
+  };
+  const auto is_new = [&](const Finding& finding) {
+    return finding.is_problem() &&
+           std::none_of(baseline.begin(), baseline.end(),
+                        [&](const Finding& old) { return old.rule == finding.rule; });
+  };
+  return count(findings) > count(baseline) || verdict_of(findings) > verdict_of(baseline) ||
+         std::any_of(findings.begin(), findings.end(), is_new);
+}
+
+void excuse_unverified(std::span<Finding> findings) {
+  for (Finding& finding : findings) {
+    if (finding.severity != Severity::error || finding.blame != Blame::image) continue;
+    finding.severity = Severity::warning;
+    finding.excuse = "the matrix's entry for this target is unverified";
+  }
+}
+
+FileResult describe_file(const File& file, const Inventory& inventory) {
+  const Package* package = inventory.package_of(file);
+  if (package == nullptr) return {file.path, std::string(base_name(file.location))};
+  return {file.path, package->name, package->version};
+}
+
+std::vector<FileResult> describe_files(const Context& context) {
+  std::vector<FileResult> results;
+  for (const Subject& subject : context.subjects) {
+    const auto add = [&](const File& file, const Fit& fit) {
+      FileResult& result = results.emplace_back(describe_file(file, context.inventory));
+      result.coverage = fit.coverage;
+      result.code = describe_code(fit.general);
+      result.cuda = subject.cuda ? subject.cuda->version.str() : "";
+      result.library = subject.vendor != nullptr ? subject.vendor->title() : "";
+      result.is_main =
+          subject.is_main && (subject.vendor != nullptr || subject.weight > Severity::note);
+      result.in_use = subject.in_use && subject.weight > Severity::note;
+      result.is_essential = subject.in_use && subject.weight == Severity::error;
+    };
+    if (subject.vendor == nullptr) {
+      add(*subject.file, subject.fit);
+      continue;
+    }
+    for (const File* file : subject.vendor->files) {
+      if (file->binary->has_kernels())
+        add(*file, fit_vendor_code({file->binary.get()}, context.device));
+    }
+  }
+  for (const File& file : context.inventory.files) {
+    if (!file.binary->problem.empty() && !context.matrix.is_driver_library(file.location))
+      results.push_back(describe_file(file, context.inventory));
+  }
+  std::sort(results.begin(), results.end(),
+            [](const FileResult& a, const FileResult& b) { return a.path < b.path; });
+  return results;
+}
+
+/// Depth first, with each library at the first place that needs it.
+std::vector<LoadedLibrary> describe_libraries(const Context& context) {
+  std::vector<LoadedLibrary> lines;
+  std::set<std::pair<std::string, std::optional<std::size_t>>> shown;
+  for (const Running& running : context.running) {
+    const std::function<void(std::size_t, int)> descend = [&](std::size_t file, int depth) {
+      std::vector<const Link*> own;
+      for (const Link& link : running.program->links) {
+        if (link.from == file && shown.emplace(link.name, link.to).second) own.push_back(&link);
+      }
+      for (const Link* link : own) {
+        lines.push_back({link->name, context.file(file).path,
+                         link->to ? context.file(*link->to).path : "", link->reason, link->demand,
+                         depth, !link->to && context.inventory.setting == Setting::alone});
+        if (link->to) descend(*link->to, depth + 1);
+      }
+    };
+    descend(running.program->entry, 0);
+  }
+  return lines;
+}
+
+std::vector<const HostGpu*> all_gpus(const Host& host) {
+  std::vector<const HostGpu*> gpus;
+  gpus.reserve(host.gpus.size());
+  for (const HostGpu& gpu : host.gpus) gpus.push_back(&gpu);
+  return gpus;
+}
+
+}  // namespace
+
+Judge::Judge(const Inventory& inventory, const Matrix& matrix, Detail detail)
+    : source_{inventory, matrix, make_catalog(inventory, matrix)}, detail_(detail) {
+  for (const RuleFamily& family : rule_families()) {
+    for (const auto check : family.for_source) check(source_, source_findings_);
+  }
+}
+
+SourceResult Judge::describe_source() const {
+  SourceResult result{source_.inventory.name, source_.inventory.image_id};
+  if (source_.inventory.setting != Setting::alone) return result;
+  std::set<std::string> wanted;
+  for (const Component& component : source_.catalog.components) {
+    for (const File* file : component.all_files) {
+      for (const std::string& name : file->binary->dynamic.needed) {
+        const Library* library = source_.matrix.library_of(name);
+        if (library != nullptr && library->role != LibraryRole::driver) wanted.insert(name);
+      }
+    }
+    if (component.cudnn && !component.cudnn->is_linked_in && !component.gpu_files.empty())
+      wanted.insert("libcudnn.so." + component.cudnn->version.first(1).str());
+  }
+  for (const File& file : source_.inventory.files) {
+    wanted.erase(file.binary->dynamic.soname);
+    wanted.erase(std::string(base_name(file.location)));
+  }
+  result.needs_from_outside.assign(wanted.begin(), wanted.end());
+  return result;
+}
+
+Findings Judge::findings_for(const Context& context) const {
+  Findings findings;
+  for (const RuleFamily& family : rule_families()) {
+    const std::size_t first = findings.size();
+    for (const auto check : family.for_target) check(context, findings);
+    if (!context.target.verified && family.rests_on_gpu)
+      excuse_unverified(std::span(findings).subspan(first));
+  }
+  findings.insert(findings.begin(), source_findings_.begin(), source_findings_.end());
+  for (Finding& finding : findings) {
+    const auto layer = source_.inventory.layer_by_path.find(finding.path);
+    if (layer != source_.inventory.layer_by_path.end())
+      finding.layer = {layer->second + 1, source_.inventory.layers[layer->second]};
+  }
+  sort_findings(findings);
+  return findings;
+}
+
+Findings Judge::findings_on(const Target& target) const {
+  return findings_for(make_context(source_, target));
+}
+
+std::optional<Version> Judge::oldest_driver(const Target& target, const Findings& findings) const {
+  const std::vector<Version> ascending = notable_drivers(source_.matrix, target.driver);
+  const auto oldest =
+      std::partition_point(ascending.begin(), ascending.end(), [&](const Version& driver) {
+        Target older = target;
+        older.driver = driver;
+        return is_worse(findings_on(older), findings);
+      });
+  return oldest == ascending.end() ? std::nullopt : std::optional(*oldest);
+}
+
+TargetResult Judge::against(const Target& target) const {
+  const Context context = make_context(source_, target);
+  TargetResult result{.target = context.target,
+                      .cpu = context.cpu,
+                      .files = describe_files(context),
+                      .findings = findings_for(context)};
+  if (detail_ == Detail::libraries) result.libraries = describe_libraries(context);
+  if (context.target.driver_assumed && result.verdict() <= Verdict::warn)
+    result.oldest_driver = oldest_driver(target, result.findings);
+  return result;
+}
+
+TargetResult Judge::without_gpu(const Host& host) const {
+  TargetResult result{.cpu = kThisCpu, .findings = judge_host(host, source_.matrix)};
+  result.findings.insert(result.findings.end(), source_findings_.begin(), source_findings_.end());
+  sort_findings(result.findings);
+  for (Target& target : one_target_of_each_capability(source_.matrix)) {
+    if (source_.inventory.is_live) target.runtime = Runtime::none;
+    const Context context = make_context(source_, target);
+    if (result.files.empty()) result.files = describe_files(context);
+    if (result.libraries.empty() && detail_ == Detail::libraries)
+      result.libraries = describe_libraries(context);
+    if (context.subjects.empty()) break;
+    Findings findings = findings_for(context);
+    // A copy of the driver that is in the way says nothing about what the code is built for.
+    std::erase_if(findings, [](const Finding& finding) {
+      return finding.blame == Blame::input || is_core_driver_name(base_name(finding.path));
+    });
+    result.support.push_back({target.sm, gpus_with(target.sm, source_.matrix).front(),
+                              verdict_of(findings), needs_jit(describe_files(context))});
+  }
+  for (FileResult& file : result.files) file.coverage = Coverage::unknown;
+  return result;
+}
+
+ProbePlan Judge::plan(const Host& host, const HostGpu& gpu, const PlanRequest& request) const {
+  for (const HostTarget& model : targets_of(host, source_.matrix)) {
+    if (has(model.gpus, &gpu)) return plan_probe(make_context(source_, model.target), request);
+  }
+  return {};
+}
+
+std::vector<TargetResult> Judge::against(const Host& host) const {
+  std::vector<TargetResult> results;
+  std::vector<const HostGpu*> nameless = all_gpus(host);
+  std::erase_if(nameless, [](const HostGpu* gpu) { return gpu->sm != 0; });
+  for (HostTarget& model : targets_of(host, source_.matrix)) {
+    TargetResult& result = results.emplace_back(against(model.target));
+    for (const HostGpu* gpu : model.gpus) result.gpus.emplace_back(*gpu).steps = account_of(*gpu);
+    check_trials(*model.gpus.front(), make_context(source_, model.target), result.findings);
+    // A GPU that could not even be described is reported with the first one that could.
+    model.gpus.insert(model.gpus.end(), nameless.begin(), nameless.end());
+    nameless.clear();
+    check_host(host, model.gpus, source_.matrix, result.findings);
+    sort_findings(result.findings);
+  }
+  if (results.empty()) results.push_back(without_gpu(host));
+  return results;
+}
+
+Findings judge_host(const Host& host, const Matrix& matrix) {
+  Findings findings;
+  check_host(host, all_gpus(host), matrix, findings);
+  sort_findings(findings);
+  return findings;
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "analysis/context.hpp"
+#include "engine/result.hpp"
+#include "probe/plan.hpp"
+
+namespace imgcheck {
+
+/// Whether results also tell where each library is found.
+enum class Detail { verdict, libraries };
+
+/// Applies every rule to one source. The inventory and the matrix must outlive it.
+class Judge {
+ public:
+  Judge(const Inventory& inventory, const Matrix& matrix, Detail detail);
+
+  SourceResult describe_source() const;
+  TargetResult against(const Target& target) const;
+  /// The same, when only the findings are wanted.
+  Findings findings_on(const Target& target) const;
+  const SourceContext& source() const { return source_; }
+  ProbePlan plan(const Host& host, const HostGpu& gpu, const PlanRequest& request) const;
+  /// One result for each model of GPU, or one with no target when there is no GPU.
+  std::vector<TargetResult> against(const Host& host) const;
+
+ private:
+  Findings findings_for(const Context& context) const;
+  std::optional<Version> oldest_driver(const Target& target, const Findings& findings) const;
+  TargetResult without_gpu(const Host& host) const;
+
+  SourceContext source_;
+  Detail detail_;
+  Findings source_findings_;
+};
+
+/// The findings about a host alone, as `imgcheck host` shows them.
+Findings judge_host(const Host& host, const Matrix& matrix);
+
+}  // namespace imgcheck

@@ -1,0 +1,51 @@
+// What `imgcheck requires` and `imgcheck diff` tell.
+#pragma once
+
+#include "engine/judge.hpp"
+
+namespace imgcheck {
+
+/// How a source does on one GPU, at best.
+struct GpuSupport {
+  std::string name;  ///< "8.6", or that of a target that was given.
+  int sm = 0;
+  Strings gpus;
+  /// The target's own, if it has one. The verdict is then for that driver alone.
+  std::optional<Version> given_driver;
+  Verdict verdict = Verdict::fail;
+  bool needs_jit = false;
+  /// The oldest driver with which there is no error, the CUDA that it runs, and the later branches
+  /// with which there is one.
+  std::optional<Version> oldest_driver;
+  std::optional<Version> driver_cuda;
+  std::vector<int> bad_branches;
+  /// What keeps it from running, what is compiled, and what rules out the next older driver.
+  Findings obstacles;
+  Findings compiled;
+  Findings floor;
+
+  bool runs() const { return verdict <= Verdict::warn; }
+  std::string label() const { return given_driver ? name + "@" + given_driver->str() : name; }
+};
+
+struct Requirements {
+  std::string source;
+  std::optional<Cpu> cpu;
+  std::vector<GpuSupport> support;
+
+  /// A value for NVIDIA_REQUIRE_CUDA. Empty when it runs on nothing.
+  std::string require_expression() const;
+
+  struct NodeTerm {
+    std::string key;
+    std::string relation;
+    Strings values;
+  };
+  /// A node must meet all of the terms of one of these.
+  std::vector<std::vector<NodeTerm>> node_affinity() const;
+};
+
+/// Tries every driver up to the target's.
+GpuSupport find_support(const Judge& judge, Target target);
+
+}  // namespace imgcheck

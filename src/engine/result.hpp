@@ -1,0 +1,111 @@
+// What a check found. Reports show it and decide nothing.
+#pragma once
+
+#include "analysis/coverage.hpp"
+#include "analysis/finding.hpp"
+#include "machine/host.hpp"
+
+namespace imgcheck {
+
+/// In ascending order of precedence.
+enum class Verdict { pass, warn, host_fault, unknown, fail };
+
+const char* name_of(Verdict verdict);
+Verdict verdict_of(const Findings& findings);
+/// The most severe first and the waived last, and otherwise as they were.
+void sort_findings(Findings& findings);
+
+struct FileResult {
+  std::string path;
+  std::string package;
+  std::string version;
+  std::string library;  ///< "cuDNN 9.10.2" for one of NVIDIA's libraries, else empty.
+  Coverage coverage = Coverage::unknown;
+  std::string code;  ///< What it was built for.
+  std::string cuda;
+  bool is_main = false;
+  bool in_use = true;
+  /// If it cannot run, that is an error.
+  bool is_essential = false;
+};
+
+/// Whether something essential runs only from PTX.
+bool needs_jit(const std::vector<FileResult>& files);
+
+/// One line of the tree of what the GPU code loads.
+struct LoadedLibrary {
+  std::string name;
+  std::string needed_by;
+  std::string path;  ///< Empty when it is not found.
+  Reason reason = Reason::path;
+  Demand demand = Demand::linked;
+  int depth = 0;
+  bool is_from_outside = false;  ///< A source on its own need not hold it.
+};
+
+/// What a source would do on one compute capability, with the newest driver.
+struct Support {
+  int sm = 0;
+  std::string example;  ///< A GPU that has it.
+  Verdict verdict = Verdict::pass;
+  bool needs_jit = false;
+};
+
+struct TargetResult {
+  std::size_t source = 0;
+  /// Nothing when this host has no GPU to judge against.
+  std::optional<Target> target;
+  Cpu cpu = Cpu::x86_64;
+  /// When the driver was assumed: the oldest that gives no more findings.
+  std::optional<Version> oldest_driver;
+  std::vector<FileResult> files;
+  Findings findings;
+  std::vector<LoadedLibrary> libraries;
+  /// The GPUs of this host that the target stands for, with what the probe did on each.
+  std::vector<HostGpu> gpus;
+  /// In place of a verdict, when there is no target.
+  std::vector<Support> support;
+
+  Verdict verdict() const { return verdict_of(findings); }
+};
+
+/// What to do about one package, for all of the targets at once.
+struct FleetFix {
+  std::string package;
+  std::string text;
+
+  bool operator==(const FleetFix&) const = default;
+};
+
+struct SourceResult {
+  std::string name;
+  std::string image_id;
+  /// NVIDIA's libraries that a source on its own needs and does not hold.
+  Strings needs_from_outside;
+  std::vector<FleetFix> fixes;
+};
+
+/// What became of one entry of a waiver file.
+struct WaiverUse {
+  enum class Status { used, unused, expired };
+  std::string where;  ///< "waivers.toml:12"
+  std::string subject;
+  std::string reason;
+  std::string expires;
+  Status status = Status::unused;
+  std::size_t findings = 0;
+};
+
+const char* name_of(WaiverUse::Status status);
+
+struct Result {
+  std::vector<SourceResult> sources;
+  std::vector<TargetResult> targets;
+  std::vector<WaiverUse> waivers;
+  /// The least severity that fails the run.
+  Severity fails_on = Severity::error;
+
+  Verdict verdict() const;
+};
+
+}  // namespace imgcheck

@@ -1,0 +1,164 @@
+#include "engine/waivers.hpp"
+
+#include <chrono>
+
+#include "analysis/rule.hpp"
+#include "matrix/toml_tables.hpp"
+#include "util/format.hpp"
+
+namespace imgcheck {
+namespace {
+
+constexpr int kWaiverFormat = 1;
+
+bool is_date(const std::string& value) {
+  const auto parts = split(value, "-");
+  if (value.size() != 10 || parts.size() != 3 || parts[0].size() != 4 || parts[1].size() != 2)
+    return false;
+  const auto number = [&](std::size_t index) {
+    return static_cast<unsigned>(parse_unsigned(parts[index]).value_or(0));
+  };
+  return number(0) > 0 && (std::chrono::year(static_cast<int>(number(0))) /
+                           std::chrono::month(number(1)) / std::chrono::day(number(2)))
+                              .ok();
+}
+
+/// Under its name or its plural. One that is there and empty would waive far more than was meant.
+Strings patterns_of(TomlRow& row, const std::string& name) {
+  Strings patterns;
+  for (const std::string& field : {name, name + "s"}) {
+    const std::size_t before = patterns.size();
+    for (const std::string& value : row.strings(field)) patterns.emplace_back(trim(value));
+    if (row.is_set(field) && patterns.size() == before) row.fail(field, "is empty");
+  }
+  return patterns;
+}
+
+Strings rule_patterns(TomlRow& row) {
+  Strings ids;
+  for (const Rule& rule : all_rules()) ids.emplace_back(rule.id);
+  Strings patterns = patterns_of(row, "rule");
+  for (std::string& pattern : patterns) {
+    pattern = normal_package_name(pattern);
+    if (std::none_of(ids.begin(), ids.end(),
+                     [&](const std::string& id) { return matches(pattern, id); }))
+      row.fail("rule", "is not a rule" + did_you_mean(pattern, ids));
+  }
+  return patterns;
+}
+
+bool names_target(const std::string& pattern, const Target& target) {
+  const std::string gpu = target.gpu ? target.gpu->key : "";
+  // "a100" stands for the A100-80GB too, and "t4@535.230.02" is how a grid tells columns apart.
+  const Strings names = {target.id,
+                         target.name,
+                         gpu,
+                         gpu.substr(0, gpu.find('-')),
+                         target.gpu ? target.gpu->name : "",
+                         target.name + "@" + target.driver.str(),
+                         text("sm_{}", target.sm),
+                         capability_name(target.sm)};
+  return std::any_of(names.begin(), names.end(), [&](const std::string& name) {
+    return !name.empty() && (matches(lower(pattern), lower(name)) ||
+                             (!contains(pattern, "*") && fold_name(pattern) == fold_name(name)));
+  });
+}
+
+/// The whole of it, or its last parts.
+bool names_path(const std::string& pattern, const std::string& path) {
+  return matches_any({pattern, "*/" + pattern, pattern + "/", "*/" + pattern + "/"}, path);
+}
+
+template <typename Test>
+bool none_or_any(const Strings& patterns, Test test) {
+  return patterns.empty() || std::any_of(patterns.begin(), patterns.end(), test);
+}
+
+}  // namespace
+
+void Waivers::add_file(const std::string& name, std::string_view document,
+                       const std::string& today) {
+  TomlTables tables({"waiver"}, kWaiverFormat, "reason");
+  tables.merge(name, document);
+  for (TomlRow& row : tables.rows("waiver")) {
+    Waiver waiver{
+        rule_patterns(row),         patterns_of(row, "package"),
+        patterns_of(row, "path"),   patterns_of(row, "target"),
+        patterns_of(row, "source"), {row.where(), "", row.string("reason"), row.string("expires")}};
+    row.reject_unread_fields();
+    WaiverUse& use = waiver.use;
+    if (waiver.rules.empty() && waiver.packages.empty() && waiver.paths.empty())
+      row.fail("", "needs a rule, a package or a path; write each as [[waiver]]");
+    if (use.reason.empty()) row.fail("reason", "is missing");
+    if (!use.expires.empty() && !is_date(use.expires))
+      row.fail("expires", "must be a date such as 2030-12-31");
+    if (!use.expires.empty() && use.expires < today) use.status = WaiverUse::Status::expired;
+    for (const auto& [word, patterns] : {std::pair("", &waiver.rules),
+                                         {"for ", &waiver.packages},
+                                         {"in ", &waiver.paths},
+                                         {"on ", &waiver.targets},
+                                         {"of ", &waiver.sources}}) {
+      if (!patterns->empty())
+        use.subject += text("{}{}{}", use.subject.empty() ? "" : " ", word, join(*patterns, ", "));
+    }
+    waivers_.push_back(std::move(waiver));
+  }
+}
+
+bool Waivers::Waiver::covers(const Finding& finding, const TargetResult& target,
+                             const std::string& source) const {
+  // What was not read passes only when a waiver says so in as many words.
+  if (finding.blame == Blame::input && (finding.path.empty() || !has(rules, finding.rule)))
+    return false;
+  return finding.severity > Severity::note && (rules.empty() || matches_any(rules, finding.rule)) &&
+         none_or_any(packages,
+                     [&](const std::string& pattern) {
+                       return matches(normal_package_name(pattern),
+                                      normal_package_name(finding.package));
+                     }) &&
+         none_or_any(
+             paths,
+             [&](const std::string& pattern) { return names_path(pattern, finding.path); }) &&
+         none_or_any(targets,
+                     [&](const std::string& pattern) {
+                       return target.target && names_target(pattern, *target.target);
+                     }) &&
+         none_or_any(sources,
+                     [&](const std::string& pattern) { return names_path(pattern, source); });
+}
+
+void Waivers::apply(TargetResult& target, const std::string& source) const {
+  for (const Waiver& waiver : waivers_) {
+    const WaiverUse& use = waiver.use;
+    for (Finding& finding : target.findings) {
+      if (use.status != WaiverUse::Status::expired && waiver.covers(finding, target, source))
+        finding.waiver = use.reason + (use.expires.empty() ? "" : " (until " + use.expires + ")");
+    }
+  }
+  sort_findings(target.findings);
+}
+
+std::vector<WaiverUse> Waivers::uses_in(const Result& result) const {
+  std::vector<WaiverUse> uses;
+  for (const Waiver& waiver : waivers_) {
+    WaiverUse& use = uses.emplace_back(waiver.use);
+    for (const TargetResult& target : result.targets) {
+      use.findings += std::count_if(
+          target.findings.begin(), target.findings.end(), [&](const Finding& finding) {
+            return waiver.covers(finding, target, result.sources[target.source].name);
+          });
+    }
+    if (use.findings > 0 && use.status == WaiverUse::Status::unused)
+      use.status = WaiverUse::Status::used;
+  }
+  return uses;
+}
+
+std::string today() {
+  const std::chrono::year_month_day date(
+      std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now()));
+  return text("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
+              static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
+}
+
+}  // namespace imgcheck

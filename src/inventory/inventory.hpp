@@ -1,0 +1,136 @@
+// Everything that matters about a source. Plain data that knows no target.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "bytes/byte_source.hpp"
+#include "elf/dynamic.hpp"
+#include "fatbin/code.hpp"
+#include "inventory/linkage.hpp"
+#include "source/layer_origin.hpp"
+#include "source/root_kind.hpp"
+#include "util/cpu.hpp"
+#include "util/environment.hpp"
+#include "util/strings.hpp"
+
+namespace imgcheck {
+
+enum class FileKind { shared_library, executable, object, archive, loose };
+
+/// How a fatbin reaches the driver.
+enum class Placement {
+  registered,   ///< By the CUDA runtime, when the file is loaded.
+  linked,       ///< The same, and it is the output of a device link.
+  relocatable,  ///< An input of a device link, used only when the output does not fit.
+  embedded,     ///< Among other data. The program loads it when it chooses to.
+  loose,        ///< A .fatbin file.
+  bare,         ///< A .cubin or .ptx file.
+};
+
+/// All fatbins of a file that have the same placement and entries. The driver treats them alike.
+struct Shape {
+  Placement placement = Placement::registered;
+  std::vector<fatbin::Code> codes;
+  /// For each of `codes`, its uncompressed size over all of the fatbins.
+  std::vector<std::uint64_t> bytes;
+  std::size_t fatbins = 0;
+  /// Zero only when none of the fatbins has a kernel. Scaled up from a sample when there are many.
+  std::uint64_t kernels = 0;
+  Strings kernel_names;  ///< A few, shortened.
+  /// Equal for shapes that hold the same kernels.
+  std::uint64_t kernel_digest = 0;
+  std::optional<fatbin::Release> toolkit;
+  /// One small fatbin of this shape that has a kernel, and the size of its largest entry.
+  fatbin::Range sample;
+  std::uint64_t sample_bytes = 0;
+};
+
+/// What one inode holds.
+struct Binary {
+  FileKind kind = FileKind::loose;
+  std::uint64_t size = 0;
+  std::optional<Cpu> cpu;
+  Dynamic dynamic;
+  /// What a part of cuDNN says of itself, or the cuDNN that is linked into the file.
+  std::optional<Version> version;
+  /// The names of NVIDIA's libraries among its strings: what it may open at run time.
+  Strings opens;
+  /// The CUDA release named in its `.comment` section.
+  std::optional<fatbin::Release> built_with;
+  std::vector<Shape> shapes;
+  /// Why it could not be read to the end. Empty when it could.
+  std::string problem;
+
+  bool loadable() const { return kind == FileKind::shared_library || kind == FileKind::executable; }
+  bool has_kernels() const {
+    return std::any_of(shapes.begin(), shapes.end(), [](const Shape& s) { return s.kernels > 0; });
+  }
+};
+
+enum class PackageKind {
+  python,     ///< From dist-info or egg-info.
+  conda,      ///< From conda-meta.
+  dpkg,       ///< From dpkg's database.
+  directory,  ///< The top directory of a Python package that has no metadata.
+};
+
+struct Package {
+  PackageKind kind = PackageKind::directory;
+  std::string name;
+  std::string version;
+  /// The site-packages directory, the conda prefix or the root that it is installed in.
+  std::string home;
+  std::string build;   ///< conda's build string.
+  std::string record;  ///< Its dist-info or other record, which is what tells packages apart.
+  /// As written.
+  Strings requirements;
+  /// The values that a framework's build left in a Python file: "cuda_version" -> "10.1".
+  std::map<std::string, std::string> build_info;
+};
+
+struct File {
+  std::string path;      ///< As reports show it.
+  std::string location;  ///< Where it was found in the tree, which may be a link.
+  std::string real;
+  std::shared_ptr<const Binary> binary;
+  std::optional<std::size_t> package;
+  bool named = false;  ///< The user asked for this very file.
+  /// Other Python packages whose records list it: one overwrote the other.
+  std::vector<std::size_t> rival_packages;
+};
+
+struct Inventory {
+  std::string name;
+  Setting setting = Setting::alone;
+  Environment environment;
+  /// The processor that the source is for.
+  std::optional<Cpu> cpu;
+  /// Every program, library and file of GPU code, and whatever could not be read.
+  std::vector<File> files;
+  std::vector<Package> packages;
+  /// Set when the source is the very system that imgcheck runs in.
+  bool is_live = false;
+  /// For the states that were asked for. A source on its own has no cache, and only `as_found`.
+  std::map<CacheState, Linkage> linkages;
+  std::optional<MachineImage> machine;
+
+  /// For an image: the digest of its configuration, its layers, and which of them put a file there.
+  std::string image_id;
+  std::vector<LayerOrigin> layers;
+  std::map<std::string, std::size_t> layer_by_path;
+  /// The files that a saved inventory leaves out, since they have nothing to do with GPU code.
+  std::size_t omitted_files = 0;
+
+  const Linkage& linkage(CacheState state) const {
+    const auto found = linkages.find(state);
+    return (found != linkages.end() ? found : linkages.begin())->second;
+  }
+
+  const Package* package_of(const File& file) const {
+    return file.package ? &packages[*file.package] : nullptr;
+  }
+};
+
+}  // namespace imgcheck

@@ -1,0 +1,223 @@
+// The keys and names of a saved inventory. Users keep these files, so none may be renamed or change
+// its meaning without a new format version and a way to read the old one.
+#pragma once
+
+#include "fatbin/container.hpp"
+#include "inventory/inventory_file.hpp"
+#include "util/json_fields.hpp"
+
+namespace fatbin {
+
+using imgcheck::Strings;
+
+inline const Strings& names_of(Suffix /*any*/) {
+  static const Strings names = {"none", "family", "specific"};
+  return names;
+}
+
+inline const Strings& names_of(Compression /*any*/) {
+  static const Strings names = {"none", "lz4", "zstd"};
+  return names;
+}
+
+template <typename Io>
+void fields(Io& io, Range& v) {
+  io("offset", v.offset);
+  io("size", v.size);
+}
+
+template <typename Io>
+void fields(Io& io, Release& v) {
+  io("major", v.major);
+  io("minor", v.minor);
+}
+
+template <typename Io>
+void fields(Io& io, Code& v) {
+  auto kind = static_cast<int>(v.kind);  // Any number may occur.
+  io("kind", kind);
+  if constexpr (std::is_const_v<Io>) v.kind = static_cast<Kind>(kind);
+  io("sm", v.arch.sm);
+  io("suffix", v.arch.suffix);
+  io("isa", v.isa);
+  io("compression", v.compression);
+  io("unknown_flags", v.unknown_flags);
+}
+
+template <typename Io>
+void fields(Io& io, Entry& v) {
+  io("code", v.code);
+  io("size", v.size);
+}
+
+template <typename Io>
+void fields(Io& io, Container& v) {
+  io("range", v.range);
+  io("entries", v.entries);
+}
+
+}  // namespace fatbin
+
+namespace imgcheck {
+
+inline const Strings& names_of(Cpu /*any*/) {
+  static const Strings names = {"x86_64", "aarch64"};
+  return names;
+}
+
+inline const Strings& names_of(Setting /*any*/) {
+  static const Strings names = {"running-system", "root", "alone"};
+  return names;
+}
+
+inline const Strings& names_of(FileKind /*any*/) {
+  static const Strings names = {"shared-library", "executable", "object", "archive", "loose"};
+  return names;
+}
+
+inline const Strings& names_of(Placement /*any*/) {
+  static const Strings names = {"registered", "linked", "relocatable", "embedded", "loose", "bare"};
+  return names;
+}
+
+inline const Strings& names_of(PackageKind /*any*/) {
+  static const Strings names = {"python", "conda", "dpkg", "directory"};
+  return names;
+}
+
+inline const Strings& names_of(CacheState /*any*/) {
+  static const Strings names = {"as-found", "rebuilt"};
+  return names;
+}
+
+inline const Strings& names_of(Reason /*any*/) {
+  static const Strings names = {"path",  "already-loaded", "preload", "framework",
+                                "rpath", "library-path",   "runpath", "configuration",
+                                "cache", "system"};
+  return names;
+}
+
+inline const Strings& names_of(Demand /*any*/) {
+  static const Strings names = {"linked", "opened", "guessed", "optional"};
+  return names;
+}
+
+inline const Strings& names_of(DriverFile::Kind /*any*/) {
+  static const Strings names = {"real", "compat", "stub", "empty"};
+  return names;
+}
+
+template <typename Io>
+void fields(Io& io, Shape& v) {
+  io("placement", v.placement);
+  io("codes", v.codes);
+  io("bytes", v.bytes);
+  io("fatbins", v.fatbins);
+  io("kernels", v.kernels);
+  io("kernel_names", v.kernel_names);
+  io("kernel_digest", v.kernel_digest);
+  io("toolkit", v.toolkit);
+  io("sample", v.sample);
+  io("sample_bytes", v.sample_bytes);
+}
+
+template <typename Io>
+void fields(Io& io, Dynamic& v) {
+  io("soname", v.soname);
+  io("needed", v.needed);
+  io("rpath", v.rpath);
+  io("runpath", v.runpath);
+  io("no_default_directories", v.no_default_directories);
+}
+
+template <typename Io>
+void fields(Io& io, Binary& v) {
+  io("kind", v.kind);
+  io("size", v.size);
+  io("cpu", v.cpu);
+  io("dynamic", v.dynamic);
+  io("version", v.version);
+  io("opens", v.opens);
+  io("built_with", v.built_with);
+  io("shapes", v.shapes);
+  io("problem", v.problem);
+}
+
+template <typename Io>
+void fields(Io& io, Package& v) {
+  io("kind", v.kind);
+  io("name", v.name);
+  io("version", v.version);
+  io("home", v.home);
+  io("build", v.build);
+  io("record", v.record);
+  io("requirements", v.requirements);
+  io("build_info", v.build_info);
+}
+
+template <typename Io>
+void fields(Io& io, Link& v) {
+  io("name", v.name);
+  io("from", v.from);
+  io("demand", v.demand);
+  io("to", v.to);
+  io("reason", v.reason);
+  io("obstacle", v.obstacle);
+  io("obstacle_cause", v.obstacle_cause);
+  io("searched", v.searched);
+  io("elsewhere", v.elsewhere);
+  io("remedy", v.remedy);
+}
+
+template <typename Io>
+void fields(Io& io, MissingSymbols& v) {
+  io("importer", v.importer);
+  io("provider", v.provider);
+  io("better_copy", v.better_copy);
+  io("version", v.version);
+  io("names", v.names);
+  io("certain", v.certain);
+}
+
+template <typename Io>
+void fields(Io& io, SearchPlace& v) {
+  io("directory", v.directory);
+  io("reason", v.reason);
+}
+
+template <typename Io>
+void fields(Io& io, DriverFile& v) {
+  io("name", v.name);
+  io("path", v.path);
+  io("directory", v.directory);
+  io("kind", v.kind);
+  io("version", v.version);
+  io("branches", v.branches);
+  io("is_default_compat", v.is_default_compat);
+}
+
+template <typename Io>
+void fields(Io& io, CompilerUse& v) {
+  io("compiler", v.compiler);
+  io("path", v.path);
+  io("version", v.version);
+}
+
+template <typename Io>
+void fields(Io& io, MachineImage& v) {
+  io("module_path", v.module_path);
+  io("module_version", v.module_version);
+  io("module_is_open", v.module_is_open);
+  io("kernel_without_module", v.kernel_without_module);
+  io("fabric_manager_path", v.fabric_manager_path);
+  io("fabric_manager_version", v.fabric_manager_version);
+}
+
+template <typename Io>
+void fields(Io& io, LayerOrigin& v) {
+  io("digest", v.digest);
+  io("diff_id", v.diff_id);
+  io("step", v.step);
+}
+
+}  // namespace imgcheck

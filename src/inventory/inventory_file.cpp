@@ -1,0 +1,226 @@
+#include "inventory/inventory_file.hpp"
+
+#include "inventory/inventory_fields.hpp"
+#include "util/build.hpp"
+
+namespace imgcheck {
+namespace {
+
+constexpr int kInventoryFormat = 1;
+
+// The saved forms of what shares parts: files share binaries, and programs most of their links.
+
+struct SavedFile {
+  File file;
+  Binary binary;
+};
+
+struct SavedProgram {
+  Program program;
+  std::vector<std::size_t> links;
+};
+
+struct SavedLinkage {
+  Linkage linkage;
+  std::vector<SavedProgram> programs;
+};
+
+struct SavedInventory {
+  Inventory inventory;
+  std::map<std::string, std::string> environment;
+  std::vector<SavedFile> files;
+  std::vector<Link> links;
+  std::map<CacheState, SavedLinkage> linkages;
+};
+
+template <typename Io>
+void fields(Io& io, SavedFile& v) {
+  io("path", v.file.path);
+  io("location", v.file.location);
+  io("real", v.file.real);
+  io("package", v.file.package);
+  io("named", v.file.named);
+  io("rival_packages", v.file.rival_packages);
+  io("binary", v.binary);
+}
+
+template <typename Io>
+void fields(Io& io, SavedProgram& v) {
+  io("entry", v.program.entry);
+  io("links", v.links);
+  io("missing_symbols", v.program.missing_symbols);
+  io("driver_search", v.program.driver_search);
+}
+
+template <typename Io>
+void fields(Io& io, SavedLinkage& v) {
+  io("programs", v.programs);
+  io("driver_search", v.linkage.driver_search);
+  io("compilers", v.linkage.compilers);
+  io("driver_files", v.linkage.driver_files);
+}
+
+template <typename Io>
+void fields(Io& io, SavedInventory& v) {
+  io("name", v.inventory.name);
+  io("setting", v.inventory.setting);
+  io("cpu", v.inventory.cpu);
+  io("is_live", v.inventory.is_live);
+  io("image_id", v.inventory.image_id);
+  io("layers", v.inventory.layers);
+  io("layer_by_path", v.inventory.layer_by_path);
+  io("environment", v.environment);
+  io("packages", v.inventory.packages);
+  io("files", v.files);
+  io("omitted_files", v.inventory.omitted_files);
+  io("links", v.links);
+  io("linkages", v.linkages);
+  io("machine", v.inventory.machine);
+}
+
+Json save_inventory(const Inventory& inventory) {
+  SavedInventory saved{inventory, {inventory.environment.begin(), inventory.environment.end()}};
+  for (const File& file : inventory.files) saved.files.push_back({file, *file.binary});
+  std::map<std::string, std::size_t> known_links;
+  for (const auto& [state, linkage] : inventory.linkages) {
+    SavedLinkage& one = saved.linkages[state] = {linkage};
+    for (const Program& program : linkage.programs) {
+      one.programs.push_back({program});
+      for (const Link& link : program.links) {
+        const auto [place, is_new] =
+            known_links.try_emplace(dump(to_json_value(link), -1), saved.links.size());
+        if (is_new) saved.links.push_back(link);
+        one.programs.back().links.push_back(place->second);
+      }
+    }
+  }
+  return to_json_value(saved);
+}
+
+void require_index(std::optional<std::size_t> index, std::size_t count) {
+  if (index && *index >= count)
+    throw Error("it refers to a file, link, package or layer that it does not have");
+}
+
+/// The rules rely on each link and symbol starting at a file that the program loads.
+void validate(const Program& program, std::size_t files) {
+  require_index(program.entry, files);
+  std::vector<bool> loaded(files);
+  loaded[program.entry] = true;
+  const auto require_loaded = [&](std::size_t file) {
+    require_index(file, file < files && loaded[file] ? files : 0);
+  };
+  for (const Link& link : program.links) {
+    require_loaded(link.from);
+    require_index(link.to, files);
+    if (link.to) loaded[*link.to] = true;
+  }
+  for (const MissingSymbols& missing : program.missing_symbols) {
+    require_loaded(missing.importer);
+    require_index(missing.provider, files);
+    require_json(!missing.names.empty() || !missing.version.empty(), "a missing symbol's name");
+  }
+}
+
+void validate(const Inventory& inventory) {
+  require_json(!inventory.linkages.empty(), "linkages");
+  for (const File& file : inventory.files) {
+    require_json(file.location.starts_with('/') && file.real.starts_with('/'), "absolute paths");
+    require_index(file.package, inventory.packages.size());
+    require_json(file.package || file.rival_packages.empty(), "a package beside its rivals");
+    for (const std::size_t rival : file.rival_packages)
+      require_index(rival, inventory.packages.size());
+    for (const Shape& shape : file.binary->shapes)
+      require_json(!shape.codes.empty() && shape.codes.size() == shape.bytes.size(),
+                   "a size for each code");
+  }
+  for (const auto& [path, layer] : inventory.layer_by_path)
+    require_index(layer, inventory.layers.size());
+  for (const auto& [state, linkage] : inventory.linkages) {
+    for (const Program& program : linkage.programs) validate(program, inventory.files.size());
+  }
+}
+
+Inventory restore(SavedInventory& saved) {
+  constexpr std::size_t kMostLinks = 1'000'000;
+  Inventory& inventory = saved.inventory;
+  for (const auto& [name, value] : saved.environment) inventory.environment.set(name, value);
+  for (SavedFile& one : saved.files)
+    inventory.files.emplace_back(std::move(one.file)).binary =
+        std::make_shared<const Binary>(std::move(one.binary));
+  std::size_t links = 0;
+  for (auto& [state, one] : saved.linkages) {
+    Linkage& linkage = inventory.linkages[state] = std::move(one.linkage);
+    for (SavedProgram& program : one.programs) {
+      require_json((links += program.links.size()) <= kMostLinks, "at most a million links");
+      for (const std::size_t index : program.links) {
+        require_index(index, saved.links.size());
+        program.program.links.push_back(saved.links[index]);
+      }
+      linkage.programs.push_back(std::move(program.program));
+    }
+  }
+  validate(inventory);
+  return std::move(inventory);
+}
+
+template <typename T>
+T load_value(std::string_view document) {
+  T value;
+  from_json_value(parse_json(document), value);
+  return value;
+}
+
+}  // namespace
+
+bool starts_inventory_file(std::string_view head) {
+  return trim(head, " \t\r\n\xef\xbb\xbf").starts_with('{');
+}
+
+std::string save_source(const SavedSource& source) {
+  std::string document = dump({{"kind", kInventoryKind},
+                               {"format", kInventoryFormat},
+                               {"written_by", program_version()},
+                               {"name", source.name},
+                               {"has_platforms", source.has_platforms},
+                               {"problem", source.problem},
+                               {"inventories", array_of(source.inventories, save_inventory)}},
+                              -1);
+  if (document.size() > kMostInventoryMebibytes << 20U)
+    throw Error(text(
+        "{}: its inventory would be larger than the limit of {} MiB; scan its parts with --libs",
+        source.name, kMostInventoryMebibytes));
+  return document;
+}
+
+SavedSource load_source(std::string_view document) {
+  const Json json = parse_json(document);
+  if (string_at(json, "kind") != kInventoryKind)
+    throw Error(
+        "it is JSON, but not an inventory that imgcheck scan wrote; a file of machines goes after "
+        "--fleet");
+  if (const std::string format = string_at(json, "format");
+      format != std::to_string(kInventoryFormat)) {
+    throw Error(text("its format is '{}', and this imgcheck reads format {}; upgrade imgcheck",
+                     format, kInventoryFormat));
+  }
+  SavedSource source{string_at(json, "name"),
+                     member(json, "has_platforms") == true,
+                     {},
+                     string_at(json, "problem")};
+  try {
+    std::vector<SavedInventory> saved;
+    const FieldReader read(json);
+    read("inventories", saved);
+    require_json(!saved.empty() || !source.problem.empty(), "an inventory");
+    for (SavedInventory& one : saved) source.inventories.push_back(restore(one));
+  } catch (const Error& error) {
+    throw Error(text("the inventory is damaged: {}", error.what()));
+  }
+  return source;
+}
+
+std::string save_binary(const Binary& binary) { return dump(to_json_value(binary), -1); }
+Binary load_binary(std::string_view document) { return load_value<Binary>(document); }
+
+}  // namespace imgcheck

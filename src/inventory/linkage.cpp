@@ -1,0 +1,27 @@
+#include "inventory/linkage.hpp"
+
+#include <array>
+
+namespace imgcheck {
+
+const char* name_of(Reason reason) {
+  constexpr std::array kNames = {
+      "its path",    "already loaded",   "LD_PRELOAD", "preloaded by its package",
+      "RPATH",       "LD_LIBRARY_PATH",  "RUNPATH",    "ld.so.conf",
+      "ld.so.cache", "default directory"};
+  return kNames.at(static_cast<std::size_t>(reason));
+}
+
+const char* name_of(Demand demand) {
+  constexpr std::array kNames = {"linked", "opened", "guessed", "optional"};
+  return kNames.at(static_cast<std::size_t>(demand));
+}
+
+bool is_compat_directory(std::string_view directory) {
+  const auto parts = words(directory, "/");
+  return std::any_of(parts.begin(), parts.end(), [](std::string_view part) {
+    return part == "compat" || part.starts_with("compat-") || part.starts_with("cuda-compat");
+  });
+}
+
+}  // namespace imgcheck

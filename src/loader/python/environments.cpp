@@ -1,0 +1,66 @@
+#include "loader/python/environments.hpp"
+
+#include "loader/library_cache.hpp"
+#include "util/path.hpp"
+
+namespace imgcheck {
+
+Strings find_python_sites(const Tree& tree, const Environment& environment) {
+  Strings sites;
+  const auto add = [&](std::string_view path) {
+    const auto real = path.starts_with('/') ? tree.resolve(path) : std::nullopt;
+    if (real && tree.node(*real).kind == NodeKind::directory) add_once(sites, *real);
+  };
+  const auto add_prefix = [&](std::string_view prefix) {
+    if (!prefix.starts_with('/')) return;
+    for (const std::string& site :
+         expand_pattern(tree, join_path(prefix, "lib*/python*/*-packages")))
+      add(site);
+  };
+  const std::string python_path = environment.get("PYTHONPATH");
+  for (const std::string_view directory : words(python_path, ":")) add(directory);
+  add_prefix(environment.get("VIRTUAL_ENV"));
+  add_prefix(environment.get("CONDA_PREFIX"));
+  const std::string path = environment.get("PATH");
+  for (const std::string_view directory : words(path, ":")) {
+    if (tree.resolve(join_path(directory, "python3")) ||
+        tree.resolve(join_path(directory, "python")))
+      add_prefix(parent_path(normal_path(directory)));
+  }
+  if (const std::string home = environment.get("HOME"); !home.empty())
+    add_prefix(join_path(home, ".local"));
+  for (const char* prefix : {"/usr/local", "/usr", "/opt/conda", "/opt/venv"}) add_prefix(prefix);
+  return sites;
+}
+
+std::string prefix_of_site(const std::string& site) {
+  const std::string_view python = parent_path(site);
+  return is_site_directory(site) && base_name(python).starts_with("python")
+             ? std::string(parent_path(parent_path(python)))
+             : "";
+}
+
+std::string interpreter_of(const Tree& tree, const std::string& site) {
+  const std::string prefix = prefix_of_site(site);
+  if (prefix.empty()) return "";
+  const std::string versioned(base_name(parent_path(site)));
+  // Debian's Python, in /usr, has its pip packages in /usr/local.
+  for (const std::string& home : {prefix, prefix == "/usr/local" ? "/usr" : prefix}) {
+    for (const std::string& name : {versioned, std::string("python3"), std::string("python")}) {
+      std::string path = join_path(join_path(home, "bin"), name);
+      if (tree.kind_of(path) == NodeKind::file) return path;
+    }
+  }
+  return "";
+}
+
+bool sees_system_sites(const Tree& tree, const std::string& site) {
+  const std::string prefix = prefix_of_site(site);
+  if (prefix.empty()) return !is_site_directory(site);
+  if (const auto settings = tree.read(join_path(prefix, "pyvenv.cfg"), 1 << 16)) {
+    return contains(fold_name(*settings), "includesystemsitepackagestrue");
+  }
+  return prefix == "/usr" || prefix == "/usr/local" || prefix.ends_with("/.local");
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,59 @@
+#include "loader/library_cache.hpp"
+#include "loader/python/environments.hpp"
+#include "loader/python/startup.hpp"
+#include "util/path.hpp"
+
+namespace imgcheck {
+namespace {
+
+std::string own_site(const File& file, const Package* package) {
+  for (std::string_view directory = file.location; directory != "/";
+       directory = parent_path(directory)) {
+    if (is_site_directory(directory)) return std::string(directory);
+  }
+  const bool is_python = package != nullptr && (package->kind == PackageKind::python ||
+                                                package->kind == PackageKind::directory);
+  return is_python ? package->home : "";
+}
+
+}  // namespace
+
+Sites::Sites(System& system, const Inventory& inventory) : system_(system), inventory_(inventory) {
+  if (!system.is_alone()) shared_ = find_python_sites(system.tree(), system.environment());
+  for (const File& file : inventory.files) {
+    if (const std::string site = own_site(file, inventory.package_of(file)); !site.empty())
+      add_once(shared_, site);
+  }
+}
+
+Strings Sites::of(const File& file) const {
+  const Tree& tree = system_.tree();
+  const Package* package = inventory_.package_of(file);
+  std::string site = own_site(file, package);
+  if (site.empty() && package != nullptr && package->kind == PackageKind::conda) {
+    const Strings found =
+        expand_pattern(tree, join_path(package->home, "lib/python*/site-packages"));
+    if (!found.empty()) site = tree.resolve(found.back()).value_or("");
+  }
+  if (site.empty()) return shared_;
+  Strings sites = {site};
+  if (!sees_system_sites(tree, site)) return sites;
+  // A directory on PYTHONPATH could serve any Python; a site only its own kin.
+  for (const std::string& other : shared_) {
+    if (!is_site_directory(site) || sees_system_sites(tree, other)) add_once(sites, other);
+  }
+  return sites;
+}
+
+Strings Sites::find(const Strings& sites, const std::string& pattern) const {
+  for (const std::string& site : sites) {
+    Strings found = expand_pattern(system_.tree(), join_path(site, pattern));
+    std::erase_if(found, [&](const std::string& path) {
+      return !system_.is_visible(system_.tree().resolve(path).value_or(""));
+    });
+    if (!found.empty()) return found;
+  }
+  return {};
+}
+
+}  // namespace imgcheck

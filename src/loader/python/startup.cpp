@@ -1,0 +1,188 @@
+// How a file comes to be loaded: by which program, and after which framework.
+#include "loader/python/startup.hpp"
+
+#include "loader/python/environments.hpp"
+#include "util/format.hpp"
+#include "util/path.hpp"
+
+namespace imgcheck {
+namespace {
+
+bool answers_to(const File& file, const std::string& name) {
+  return file.binary->dynamic.soname == name || base_name(file.location) == name;
+}
+
+bool requires_package(const Package& package, const std::string& name) {
+  return std::any_of(package.requirements.begin(), package.requirements.end(),
+                     [&](const std::string& requirement) {
+                       return fold_name(requirement_name(requirement)) == fold_name(name);
+                     });
+}
+
+}  // namespace
+
+/// A private library has no search path of its own: it relies on that of the file that links it.
+std::size_t Startup::outermost_user(std::size_t entry) const {
+  const auto& files = inventory_.files;
+  std::vector<std::size_t> chain = {entry};
+  while (chain.size() < 8) {
+    const File& inner = files[chain.back()];
+    const auto user = std::find_if(files.begin(), files.end(), [&](const File& file) {
+      const Strings& needed = file.binary->dynamic.needed;
+      const bool is_kin = file.package == inner.package &&
+                          (file.package || file.binary->kind == FileKind::executable ||
+                           parent_path(file.location) == parent_path(inner.location));
+      // A Python package's own test programs say nothing of how Python loads it.
+      const bool is_test = file.binary->kind == FileKind::executable && file.package &&
+                           inventory_.packages[*file.package].kind == PackageKind::python;
+      return is_kin && !is_test && !has(chain, static_cast<std::size_t>(&file - files.data())) &&
+             std::any_of(needed.begin(), needed.end(),
+                         [&](const std::string& name) { return answers_to(inner, name); });
+    });
+    if (user == files.end()) break;
+    chain.push_back(static_cast<std::size_t>(user - files.begin()));
+  }
+  return chain.back();
+}
+
+/// The framework that has been imported by the time that the file is loaded.
+const Framework* Startup::framework_under(const File& file, const Component* component) const {
+  if (component == nullptr || file.binary->kind == FileKind::executable) return nullptr;
+  const Framework* own = component->framework;
+  if (own != nullptr && (!own->startup.empty() || !own->preloads.empty())) return own;
+  for (const Framework& framework : matrix_.frameworks) {
+    const auto links_it = [&](const File* one) {
+      const Strings& needed = one->binary->dynamic.needed;
+      return std::any_of(needed.begin(), needed.end(),
+                         [&](const std::string& name) { return has(framework.linked_by, name); });
+    };
+    const auto is_required = [&](const std::string& name) {
+      return component->package != nullptr && requires_package(*component->package, name);
+    };
+    if (framework.startup.empty()) continue;
+    if ((own != nullptr && own->imports == framework.key) ||
+        std::any_of(component->all_files.begin(), component->all_files.end(), links_it) ||
+        std::any_of(framework.packages.begin(), framework.packages.end(), is_required)) {
+      return &framework;
+    }
+  }
+  return nullptr;
+}
+
+bool Startup::mentions(const Strings& sites, const Framework& framework,
+                       const std::string& words) const {
+  const Strings found = framework.init_file.empty() || words.empty()
+                            ? Strings()
+                            : sites_.find(sites, framework.init_file);
+  return !found.empty() &&
+         contains(system_.tree().read(found.front(), 1 << 20).value_or(""), words);
+}
+
+std::string Startup::preload_call(const Component* component, const File& file) const {
+  const Framework* framework = component != nullptr ? component->framework : nullptr;
+  if (framework == nullptr) return "";
+  const std::string& call = framework->preload_call;
+  return mentions(sites_.of(file), *framework, call.substr(call.rfind('.') + 1)) ? call + "()" : "";
+}
+
+std::string Startup::preloading_import(const Strings& sites, const std::string& name) const {
+  for (const Framework& framework : matrix_.frameworks) {
+    if (!framework.startup.empty() && matches_any(framework.preloads, library_stem(name)) &&
+        !sites_.find(sites, framework.startup.back()).empty())
+      return text("import {}", split(framework.startup.back(), "/").front());
+  }
+  return "";
+}
+
+std::function<std::string(const std::string&)> Startup::wheel_finder(
+    const Strings& sites, const Framework& framework) const {
+  return [this, sites, &framework](const std::string& name) -> std::string {
+    return matches_any(framework.preloads, library_stem(name)) ? in_wheels(sites, name) : "";
+  };
+}
+
+std::string Startup::in_wheels(const Strings& sites, const std::string& name) const {
+  for (const std::string& directory : matrix_.wheel_directories) {
+    const Strings found = sites_.find(sites, join_path(directory, name));
+    if (!found.empty()) return found.front();
+  }
+  return "";
+}
+
+Process Startup::start_python(const Strings& sites, const Framework* framework) {
+  if (const auto known = started_.find({sites, framework}); known != started_.end())
+    return known->second;
+  Process process(system_, {.is_supplied = [this](const std::string& name) {
+                    return matrix_.is_driver_library(name);
+                  }});
+  process.start(sites.empty() ? "" : interpreter_of(system_.tree(), sites.front()));
+  if (framework != nullptr) {
+    const bool first = framework->preloads_first_if.empty() ||
+                       mentions(sites, *framework, framework->preloads_first_if);
+    if (framework->preloads_only_if.empty() ||
+        mentions(sites, *framework, framework->preloads_only_if))
+      (first ? process.habits().before : process.habits().after) = wheel_finder(sites, *framework);
+    for (const std::string& pattern : framework->startup) {
+      for (const std::string& path : sites_.find(sites, pattern)) process.open_path(path);
+    }
+  }
+  return started_.emplace(std::pair(sites, framework), std::move(process)).first->second;
+}
+
+/// What a package's Python code is trusted to load by path: its own files, and those that it
+/// requires.
+std::string Startup::from_related_package(const File& file, const std::string& name) {
+  const Package* package = inventory_.package_of(file);
+  if (package == nullptr || package->kind == PackageKind::conda ||
+      package->kind == PackageKind::dpkg)
+    return "";
+  for (const File& other : inventory_.files) {
+    if (other.package == file.package && answers_to(other, name)) return other.location;
+  }
+  // A framework whose loading the matrix describes does that, and no more.
+  const Framework* framework = matrix_.framework_of(package->name);
+  if (framework != nullptr && framework->has_loading_habits()) return "";
+  if (std::string path = required_.find(*package, name); !path.empty()) return path;
+  const Strings& beside = required_.required_beside(*package);
+  const bool has_finder = std::any_of(beside.begin(), beside.end(), [&](const std::string& other) {
+    const Framework* finder = matrix_.framework_of(other);
+    return finder != nullptr && finder->finds_for_others;
+  });
+  return has_finder ? in_wheels(sites_.of(file), name) : "";
+}
+
+Process Startup::load(std::size_t entry, const Component* component) {
+  const File& file = inventory_.files[entry];
+  const Framework* framework = framework_under(file, component);
+  const auto attempt = [&](const File& outer) {
+    const bool is_program = outer.binary->kind == FileKind::executable;
+    // A library that is in no Python package, and extends no framework, has no known program.
+    const bool in_python = !is_program && (framework != nullptr || file.package);
+    Strings sites = in_python ? sites_.of(file) : Strings();
+    if (framework != nullptr && !framework->startup.empty()) {
+      std::stable_partition(sites.begin(), sites.end(), [&](const std::string& site) {
+        return !sites_.find({site}, framework->startup.back()).empty();
+      });
+    }
+    Process process = start_python(sites, in_python ? framework : nullptr);
+    if (is_program) {
+      process = Process(system_, process.habits());
+      process.start(outer.location);
+      return process;
+    }
+    process.habits().ahead_of_cache = [this, &file](const std::string& name) {
+      return matrix_.library_of(name) != nullptr ? from_related_package(file, name) : "";
+    };
+    process.habits().after = [this, &file,
+                              earlier = process.habits().after](const std::string& name) {
+      const std::string path = earlier ? earlier(name) : "";
+      return path.empty() ? from_related_package(file, name) : path;
+    };
+    if (!process.object_of(entry)) process.open_path(outer.location);
+    return process;
+  };
+  Process process = attempt(inventory_.files[outermost_user(entry)]);
+  return process.object_of(entry) ? process : attempt(file);
+}
+
+}  // namespace imgcheck

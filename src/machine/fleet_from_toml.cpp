@@ -1,0 +1,59 @@
+// Named targets, as people write them.
+
+#include "machine/fleet_readers.hpp"
+#include "machine/spec.hpp"
+#include "matrix/toml_tables.hpp"
+#include "util/error.hpp"
+#include "util/format.hpp"
+
+namespace imgcheck {
+namespace {
+
+constexpr int kFleetFormat = 1;
+
+Target target_of_row(TomlRow& row, const Matrix& matrix) {
+  const std::string name = row.string("name");
+  std::string spec;
+  for (const char* field : {"capability", "instance", "gpu", "spec", "target"}) {
+    if (std::string value = row.string(field); !value.empty()) {
+      if (!spec.empty()) row.fail(field, "names the GPU a second time; keep one");
+      spec = std::move(value);
+    }
+  }
+  std::string details;
+  for (const char* field : {"driver", "cpu", "runtime"}) {
+    const std::string value = row.string(field);
+    if (value.empty()) continue;
+    details += text(",{}={}", field, value);
+    try {
+      parse_target("sm_80" + details, matrix);
+    } catch (const UsageError& error) {
+      row.fail(field, text("is wrong: {}", error.what()));
+    }
+  }
+  const auto count = parse_count(row.string("count"));
+  if (!count) row.fail("count", "must be a whole number above 0");
+  row.string("note");
+  row.reject_unread_fields();
+
+  const std::string label = name.empty() ? row.key() : name;
+  try {
+    Target target = parse_target((spec.empty() ? label : spec) + details, matrix);
+    if (!label.empty()) target.name = label;
+    target.count = count.value_or(1);
+    return target;
+  } catch (const UsageError& error) {
+    row.fail("gpu", spec.empty() ? "is missing" : text("is wrong: {}", error.what()));
+  }
+}
+
+}  // namespace
+
+void read_fleet_toml(const std::string& name, std::string_view document, const Matrix& matrix,
+                     Fleet& fleet) {
+  TomlTables tables({"target"}, kFleetFormat, "gpu");
+  tables.merge(name, document);
+  for (TomlRow& row : tables.rows("target")) fleet.targets.push_back(target_of_row(row, matrix));
+}
+
+}  // namespace imgcheck

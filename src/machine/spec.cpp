@@ -1,0 +1,176 @@
+#include "machine/spec.hpp"
+
+#include "util/error.hpp"
+#include "util/format.hpp"
+
+namespace imgcheck {
+namespace {
+
+/// A folded name without the words that people, and older drivers, leave out.
+std::string bare_name(std::string_view name) {
+  std::string folded = fold_name(name);
+  for (const std::string_view word : {"nvidia", "grid", "geforce", "tesla", "jetson", "standard"}) {
+    if (folded.starts_with(word)) folded.erase(0, word.size());
+  }
+  return folded;
+}
+
+/// The words that tell one board from another of the same GPU, or one share of it: "SXM4", "80GB",
+/// "1g.5gb" of MIG, "16Q" of vGPU.
+bool is_form_factor(std::string_view word) {
+  static const Strings words = {"pcie",  "mega",   "vws", "shared", "mig", "ti",
+                                "super", "laptop", "gpu", "sff",    "3e"};
+  const bool is_size = is_digit(word.front()) &&
+                       (word.ends_with("gb") || contains("gabcq", word.substr(word.size() - 1)));
+  return is_size || word.starts_with("sxm") || word.starts_with("hbm") || has(words, word);
+}
+
+std::optional<int> capability_in(std::string_view name) {
+  const std::string lowered = lower(name);
+  std::string_view rest = lowered;
+  bool prefixed = false;
+  for (const std::string_view prefix : {"sm", "compute", "cc"}) {
+    if (rest.starts_with(prefix)) {
+      rest = trim(rest.substr(prefix.size()), "_- ");
+      prefixed = true;
+    }
+  }
+  if (const auto sm = parse_capability(rest)) return sm;
+  const auto arch = fatbin::Arch::parse(rest);
+  if (arch && prefixed && arch->sm < 1000) return arch->sm;
+  return std::nullopt;
+}
+
+std::string bare_type(std::string_view name) {
+  return bare_name(lower(name).starts_with("ml.") ? name.substr(3)
+                                                  : name);  // SageMaker's spelling.
+}
+
+bool lists_type(const Strings& types, const std::string& wanted) {
+  return std::any_of(types.begin(), types.end(),
+                     [&](const std::string& type) { return bare_name(type) == wanted; });
+}
+
+const InstanceFamily* find_instance(std::string_view name, const Matrix& matrix) {
+  const std::string wanted = bare_type(name);
+  for (const InstanceFamily& family : matrix.instances) {
+    if (lists_type(family.types, wanted) ||
+        fold_name(family.key) == fold_name(family.cloud) + wanted) {
+      return &family;
+    }
+  }
+  return nullptr;
+}
+
+[[noreturn]] void fail_unknown(std::string_view name, const Matrix& matrix) {
+  Strings known;
+  for (const Gpu& gpu : matrix.gpus) known.push_back(gpu.key);
+  for (const InstanceFamily& family : matrix.instances)
+    known.insert(known.end(), family.types.begin(), family.types.end());
+  for (const Architecture& architecture : matrix.architectures) {
+    if (name == std::to_string(architecture.sm))
+      throw UsageError(text("unknown target '{0}'; did you mean 'sm_{0}'?", name));
+  }
+  std::string guess = did_you_mean(bare_name(name), known);
+  if (guess.empty()) guess = did_you_mean(name, known);
+  if (guess.empty()) guess = did_you_mean("rtx" + std::string(name), known);
+  throw UsageError(
+      text("unknown target '{}'{} 'imgcheck targets' lists the known ones; a compute capability "
+           "such as 8.6 also works",
+           name, guess.empty() ? "." : guess));
+}
+
+Target target_named(std::string_view name, const Matrix& matrix) {
+  if (const auto sm = capability_in(name)) return target_for_capability(*sm, matrix);
+  const Gpu* gpu = find_gpu(name, matrix);
+  const InstanceFamily* instance = gpu == nullptr ? find_instance(name, matrix) : nullptr;
+  if (instance != nullptr) gpu = find_gpu(instance->gpu, matrix);
+  if (gpu == nullptr) fail_unknown(name, matrix);
+  Target target = target_for_capability(gpu->sm, matrix);
+  target.gpu = *gpu;
+  if (instance != nullptr && lists_type(instance->nvswitch, bare_type(name)))
+    target.nvswitch_verified = instance->verified("nvswitch");
+  target.cpu = instance != nullptr && instance->cpu ? instance->cpu : gpu->cpu;
+  target.verified =
+      gpu->verified("capability") && (instance == nullptr || instance->verified("gpu"));
+  return target;
+}
+
+Version parse_driver(std::string_view value, const Matrix& matrix) {
+  const auto version = Version::parse(value.starts_with('r') ? value.substr(1) : value);
+  if (!version || version->major() < 100) {
+    throw UsageError(text("driver={} is not a driver version such as 535 or 535.104.05{}", value,
+                          version ? "; it looks like a CUDA version" : ""));
+  }
+  const DriverBranch* branch = matrix.branch_named(*version);
+  return branch != nullptr ? branch->latest : *version;
+}
+
+void apply_detail(std::string_view detail, const Matrix& matrix, Target& target) {
+  const std::size_t equals = detail.find('=');
+  if (equals == std::string_view::npos) {
+    throw UsageError(
+        text("'{}' in target '{}' is not KEY=VALUE; for several targets, repeat --target, or in "
+             "IMGCHECK_TARGET put ; between them",
+             detail, target.id));
+  }
+  const std::string key = lower(trim(detail.substr(0, equals)));
+  const std::string value = lower(trim(detail.substr(equals + 1)));
+  if (key == "driver") {
+    target.driver = parse_driver(value, matrix);
+    target.driver_assumed = false;
+  } else if (key == "cpu") {
+    target.cpu = parse_cpu(value);
+    if (!target.cpu) throw UsageError(text("cpu={} is neither x86_64 nor aarch64", value));
+  } else if (key == "runtime") {
+    const Strings& names = runtime_names();
+    const auto found = std::find(names.begin(), names.end(), value);
+    if (found == names.end()) {
+      throw UsageError(text("runtime={} is not one of {}{}", value, join(names, ", "),
+                            did_you_mean(value, names)));
+    }
+    target.runtime = static_cast<Runtime>(found - names.begin());
+    target.runtime_assumed = false;
+  } else {
+    throw UsageError(text("a target takes driver=, cpu= and runtime=, not '{}'{}", key,
+                          did_you_mean(key, {"driver", "cpu", "runtime"})));
+  }
+}
+
+}  // namespace
+
+const Gpu* find_gpu(std::string_view name, const Matrix& matrix) {
+  const std::string wanted = bare_name(name);
+  // From the end, so that an overlay's GPU wins over one that was built in.
+  for (auto gpu = matrix.gpus.rbegin(); gpu != matrix.gpus.rend(); ++gpu) {
+    if (bare_name(gpu->key) == wanted || bare_name(gpu->name) == wanted) return &*gpu;
+  }
+  const std::size_t last_word = name.find_last_of(" -_");
+  if (last_word == std::string_view::npos || last_word + 1 == name.size() ||
+      !is_form_factor(lower(name.substr(last_word + 1)))) {
+    return nullptr;
+  }
+  return find_gpu(name.substr(0, last_word), matrix);
+}
+
+bool is_instance_type(std::string_view name, const Matrix& matrix) {
+  return !name.empty() && find_instance(name, matrix) != nullptr;
+}
+
+Target parse_target(std::string_view spec, const Matrix& matrix) {
+  const auto parts = split(spec, ",");
+  const std::string_view name = trim(parts.front());
+  if (name.empty() || contains(name, "=")) {
+    throw UsageError(
+        text("target '{}' must start with a GPU, a compute capability or an instance type", spec));
+  }
+  Target target = target_named(name, matrix);
+  target.id = trim(spec);
+  target.name = name;
+  for (std::size_t index = 1; index < parts.size(); ++index) {
+    if (!trim(parts[index]).empty()) apply_detail(trim(parts[index]), matrix, target);
+  }
+  return target;
+}
+
+}  // namespace imgcheck

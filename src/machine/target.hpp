@@ -1,0 +1,63 @@
+#pragma once
+
+#include "fatbin/choice.hpp"
+#include "matrix/matrix.hpp"
+#include "util/environment.hpp"
+
+namespace imgcheck {
+
+/// How the driver reaches the container.
+enum class Runtime { docker, cdi, gke, sagemaker, apptainer, none };
+
+const Strings& runtime_names();
+inline const std::string& name_of(Runtime runtime) {
+  return runtime_names()[static_cast<std::size_t>(runtime)];
+}
+
+/// A machine to run on.
+struct Target {
+  std::string id;    ///< As the user wrote it.
+  std::string name;  ///< Without the details.
+  int sm = 0;
+  std::optional<Gpu> gpu;  ///< Nothing for a bare capability, or a GPU that the matrix lacks.
+  /// False when the GPU or its capability comes from a fact that nobody has checked.
+  bool verified = true;
+  Version driver;
+  bool driver_assumed = false;
+  /// The version of the libcuda that programs load, where that is not the kernel module's.
+  std::optional<Version> libcuda;
+  std::optional<Cpu> cpu;  ///< Without one, the source's.
+  Runtime runtime = Runtime::docker;
+  bool runtime_assumed = true;
+  /// Set for an instance type whose GPUs are joined by NVSwitch: whether that has been checked.
+  std::optional<bool> nvswitch_verified;
+  bool is_this_host = false;
+  /// How many machines of a fleet it stands for, and the names of those that have one.
+  std::size_t count = 1;
+  Strings nodes;
+  /// What this host's driver returned for fatbins of these entries.
+  std::map<std::vector<fatbin::Code>, int> observed;
+
+  /// The driver whose limits apply.
+  const Version& effective_driver() const { return libcuda ? *libcuda : driver; }
+};
+
+/// The newest driver that supports a GPU.
+Version newest_driver_for(int sm, const Matrix& matrix);
+/// A target for a bare capability, with the newest driver.
+Target target_for_capability(int sm, const Matrix& matrix);
+
+/// Those that a discrete GPU has, in ascending order.
+std::vector<Target> one_target_of_each_capability(const Matrix& matrix);
+/// The short names of the GPUs that have a capability.
+Strings gpus_with(int sm, const Matrix& matrix);
+/// The drivers up to `newest` at which an answer can change, in ascending order.
+std::vector<Version> notable_drivers(const Matrix& matrix, const Version& newest);
+
+bool is_newer_than_matrix(const Version& driver, const Matrix& matrix);
+
+/// The target as the driver's choice among entries needs it.
+fatbin::Device device_of(const Target& target, const Matrix& matrix,
+                         const Environment& environment);
+
+}  // namespace imgcheck

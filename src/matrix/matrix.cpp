@@ -1,0 +1,142 @@
+#include "matrix/matrix.hpp"
+
+#include "util/path.hpp"
+
+namespace imgcheck {
+namespace {
+
+template <typename Row, typename Predicate>
+const Row* first_row(const std::vector<Row>& rows, Predicate predicate) {
+  const auto found = std::find_if(rows.begin(), rows.end(), predicate);
+  return found == rows.end() ? nullptr : &*found;
+}
+
+template <typename Row, typename Predicate>
+const Row* last_row(const std::vector<Row>& rows, Predicate predicate) {
+  const auto found = std::find_if(rows.rbegin(), rows.rend(), predicate);
+  return found == rows.rend() ? nullptr : &*found;
+}
+
+/// The part before the colon of the first "stem:pattern" that matches.
+template <typename Row>
+std::string stem_for_symbol(const std::vector<Row>& rows, const std::string& symbol) {
+  for (const Row& row : rows) {
+    for (const std::string& entry : row.symbols) {
+      const std::size_t colon = entry.find(':');
+      if (matches(entry.substr(colon + 1), symbol)) return entry.substr(0, colon);
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+std::string capability_name(int sm) { return Version(sm / 10, sm % 10).str(); }
+
+std::optional<int> parse_capability(std::string_view text) {
+  const auto version = Version::parse(text);
+  if (!version || version->size() != 2 || version->major() < 1 || version->major() > 99 ||
+      version->minor() > 9) {
+    return std::nullopt;
+  }
+  return version->major() * 10 + version->minor();
+}
+
+std::string normal_package_name(std::string_view name) {
+  return replace_all(lower(name), "_", "-");
+}
+
+std::string library_named_in(std::string_view lowered) {
+  if (contains(lowered, "cudnn")) return "cuDNN";
+  return contains(lowered, "cublas") ? "cuBLAS" : "CUDA";
+}
+
+std::string library_stem(std::string_view file_name) {
+  std::string_view stem = file_name.substr(0, file_name.find('.'));
+  constexpr std::size_t kHashLength = 8;
+  while (stem.size() > kHashLength &&
+         stem.find_last_not_of("0123456789abcdef") == stem.size() - kHashLength - 1 &&
+         stem[stem.size() - kHashLength - 1] == '-') {
+    stem.remove_suffix(kHashLength + 1);
+  }
+  return std::string(stem.substr(0, stem.find("_static")));
+}
+
+const Architecture* Matrix::architecture(int sm) const {
+  return first_row(architectures, [&](const Architecture& row) { return row.sm == sm; });
+}
+
+const CudaRelease* Matrix::cuda_release(const Version& version) const {
+  return last_row(cuda_releases, [&](const CudaRelease& row) {
+    return row.version.major() == version.major() && row.version <= version;
+  });
+}
+
+const CudaRelease* Matrix::first_release_with(const std::string& soname) const {
+  return first_row(cuda_releases, [&](const CudaRelease& row) { return has(row.sonames, soname); });
+}
+
+const CudaRelease* Matrix::first_release_with_isa(const Version& isa) const {
+  return first_row(cuda_releases, [&](const CudaRelease& row) { return row.ptx_isa >= isa; });
+}
+
+const DriverBranch* Matrix::branch_of(const Version& driver) const {
+  return last_row(drivers, [&](const DriverBranch& row) { return row.branch <= driver.major(); });
+}
+
+const DriverBranch* Matrix::branch_named(const Version& number) const {
+  return last_row(drivers, [&](const DriverBranch& row) {
+    return number.size() == 1 && row.branch == number.major();
+  });
+}
+
+const DriverBranch* Matrix::first_branch_with_cuda(const Version& cuda) const {
+  return first_row(drivers, [&](const DriverBranch& row) { return row.cuda >= cuda; });
+}
+
+const DriverBranch* Matrix::first_branch_with_isa(const Version& isa) const {
+  return first_row(drivers, [&](const DriverBranch& row) { return row.ptx_isa >= isa; });
+}
+
+const DriverBranch* Matrix::first_branch_with_zstd() const {
+  return first_row(drivers, [](const DriverBranch& row) { return row.zstd; });
+}
+
+const Library* Matrix::library_of(std::string_view path) const {
+  const std::string stem = library_stem(base_name(path));
+  if (const Library* library =
+          first_row(libraries, [&](const Library& row) { return matches_any(row.files, stem); })) {
+    return library;
+  }
+  const std::string whole(path);
+  return first_row(libraries, [&](const Library& row) { return matches_any(row.paths, whole); });
+}
+
+const KnownError* Matrix::error_of(std::string_view call, int code) const {
+  const std::string library = library_named_in(call);
+  return first_row(errors, [&](const KnownError& row) {
+    return row.library == library && has(row.codes, std::to_string(code));
+  });
+}
+
+bool Matrix::is_driver_library(std::string_view name) const {
+  const Library* library = library_of(base_name(name));
+  return library != nullptr && library->role == LibraryRole::driver;
+}
+
+std::string Matrix::library_stem_for_symbol(const std::string& symbol) const {
+  const std::string stem = stem_for_symbol(libraries, symbol);
+  return stem.empty() ? stem_for_symbol(frameworks, symbol) : stem;
+}
+
+bool Matrix::is_vendor_symbol(const std::string& symbol) const {
+  return !stem_for_symbol(libraries, symbol).empty();
+}
+
+const Framework* Matrix::framework_of(std::string_view package) const {
+  const std::string name = normal_package_name(package);
+  return first_row(frameworks,
+                   [&](const Framework& row) { return matches_any(row.packages, name); });
+}
+
+}  // namespace imgcheck

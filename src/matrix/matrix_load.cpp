@@ -1,0 +1,295 @@
+// From the rows of the TOML files to the Matrix.
+#include "matrix/matrix.hpp"
+#include "matrix/toml_tables.hpp"
+#include "util/descriptor.hpp"
+#include "util/embedded.hpp"
+#include "util/error.hpp"
+#include "util/files.hpp"
+#include "util/format.hpp"
+
+namespace imgcheck {
+namespace {
+
+constexpr int kFormat = 1;
+
+Version required_version(TomlRow& row, const std::string& name) {
+  return row.required(name, row.version(name));
+}
+
+std::string required_string(TomlRow& row, const std::string& name) {
+  std::string value = row.string(name);
+  if (value.empty()) row.fail(name, "is missing");
+  return value;
+}
+
+Version key_version(const TomlRow& row) {
+  const auto version = Version::parse(row.key());
+  if (!version) row.fail("", "must be a version");
+  return *version;
+}
+
+std::optional<int> capability(TomlRow& row, const std::string& name) {
+  const std::string value = name.empty() ? row.key() : row.string(name);
+  if (value.empty()) return std::nullopt;
+  const auto sm = parse_capability(value);
+  if (!sm) row.fail(name, text("must be a compute capability such as \"8.6\", not \"{}\"", value));
+  return sm;
+}
+
+int required_capability(TomlRow& row, const std::string& name) {
+  return row.required(name, capability(row, name));
+}
+
+std::optional<Cpu> cpu(TomlRow& row) {
+  const std::string value = row.string("cpu");
+  const auto parsed = parse_cpu(lower(value));
+  if (!parsed && !value.empty())
+    row.fail("cpu", text("must be x86_64 or aarch64, not \"{}\"", value));
+  return parsed;
+}
+
+std::vector<fatbin::Arch> archs(TomlRow& row, const std::string& name) {
+  std::vector<fatbin::Arch> result;
+  for (const std::string& value : row.strings(name)) {
+    const auto arch = fatbin::Arch::parse(value);
+    if (!arch)
+      row.fail(name, text("must list targets such as \"80\" or \"90a\", not \"{}\"", value));
+    result.push_back(*arch);
+  }
+  return result;
+}
+
+Severity severity(TomlRow& row, Severity fallback) {
+  return static_cast<Severity>(
+      row.choice("severity", {"note", "warning", "error"}, static_cast<std::size_t>(fallback)));
+}
+
+void read(TomlRow& row, Architecture& out) {
+  out.sm = required_capability(row, "");
+  out.family = row.string("family");
+  out.first_cuda = row.version("first_cuda");
+  out.last_cuda = row.version("last_cuda");
+  out.first_driver = row.version("first_driver");
+  out.last_driver = row.version("last_driver");
+  out.tegra = row.flag("tegra");
+  out.renamed_to = capability(row, "renamed_to");
+  const Strings modules = {"any", "open", "proprietary"};
+  if (const std::size_t module = row.choice("kernel_module", modules, 0))
+    out.kernel_module = modules[module];
+}
+
+void read(TomlRow& row, CudaRelease& out) {
+  out.version = key_version(row);
+  out.min_driver = required_version(row, "min_driver");
+  out.driver = row.version("driver").value_or(out.min_driver);
+  out.ptx_isa = required_version(row, "ptx_isa");
+  out.sonames = row.strings("sonames");
+}
+
+void read(TomlRow& row, DriverBranch& out) {
+  out.branch = key_version(row).major();
+  out.cuda = required_version(row, "cuda");
+  out.ptx_isa = required_version(row, "ptx_isa");
+  out.latest = row.version("latest").value_or(key_version(row));
+  out.zstd = row.flag("zstd");
+}
+
+void read(TomlRow& row, Gpu& out) {
+  out.name = row.string("name");
+  if (out.name.empty()) out.name = row.key();
+  out.sm = required_capability(row, "capability");
+  const Strings kinds = {"datacenter", "workstation", "geforce", "jetson"};
+  out.kind = kinds[row.choice("kind", kinds, 0)];
+  out.cpu = cpu(row);
+}
+
+void read(TomlRow& row, InstanceFamily& out) {
+  out.cloud = row.string("cloud");
+  out.gpu = required_string(row, "gpu");
+  out.cpu = cpu(row);
+  out.types = row.strings("types");
+  out.nvswitch = row.strings("nvswitch");
+  if (out.types.empty()) out.types = {row.key()};
+}
+
+void read(TomlRow& row, CudnnBuild& out) {
+  out.version = required_version(row, "version");
+  out.cuda_major = required_version(row, "cuda").major();
+  out.min_sm = required_capability(row, "min_capability");
+  out.max_sm = required_capability(row, "max_capability");
+  out.min_driver = row.version("min_driver");
+  out.forward_compatible = row.flag("forward_compatible");
+}
+
+void read(TomlRow& row, Build& out) {
+  out.framework = required_string(row, "framework");
+  out.version = required_version(row, "version");
+  out.last_version = row.version("last_version").value_or(out.version);
+  out.variant = row.string("variant");
+  out.cuda = required_version(row, "cuda");
+  out.cudnn = row.version("cudnn");
+  out.sass = archs(row, "sass");
+  out.sass_aarch64 = archs(row, "sass_aarch64");
+  out.ptx = archs(row, "ptx");
+}
+
+void read(TomlRow& row, Library& out) {
+  out.files = row.strings("files");
+  out.paths = row.strings("paths");
+  out.role =
+      static_cast<LibraryRole>(row.choice("role", {"vendor", "runtime", "tool", "driver"}, 0));
+  out.severity = severity(row, Severity::error);
+  out.symbols = row.strings("symbols");
+  out.optional_parts = row.strings("optional_parts");
+  out.wheel_directories = row.strings("wheel_directories");
+}
+
+void read(TomlRow& row, Framework& out) {
+  out.title = row.string("title");
+  if (out.title.empty()) out.title = row.key();
+  out.packages = row.strings("packages");
+  out.cpu_packages = row.strings("cpu_packages");
+  out.cpu_help = row.string("cpu_help");
+  out.main = row.strings("main");
+  out.build_info = row.string("build_info");
+  out.cuda_keys = row.strings("cuda_keys");
+  out.cudnn_keys = row.strings("cudnn_keys");
+  out.libraries = row.strings("libraries");
+  out.opened_by = row.strings("opened_by");
+  out.startup = row.strings("startup");
+  out.imports = row.string("imports");
+  out.preloads = row.strings("preloads");
+  out.init_file = row.string("init_file");
+  out.preloads_first_if = row.string("preloads_first_if");
+  out.preloads_only_if = row.string("preloads_only_if");
+  out.preload_call = row.string("preload_call");
+  out.finds_for_others = row.flag("finds_for_others");
+  out.optional_libraries = row.strings("optional_libraries");
+  out.same_cuda_as = row.string("same_cuda_as");
+  out.symbols = row.strings("symbols");
+  out.linked_by = row.strings("linked_by");
+  out.rebuild = row.string("rebuild");
+  out.rebuild_separator = row.string("rebuild_separator");
+  out.compiles = row.flag("compiles");
+  out.optional_below = capability(row, "optional_below");
+}
+
+void read(TomlRow& row, Compiler& out) {
+  out.title = required_string(row, "title");
+  out.frameworks = row.strings("frameworks");
+  out.library = row.string("library");
+  out.paths = row.strings("paths");
+  out.replaces = row.string("replaces");
+  out.from_sm = capability(row, "from_capability");
+  out.is_data = row.flag("data");
+  out.unused_by = row.strings("unused_by");
+  out.help = row.string("help");
+}
+
+void read(TomlRow& row, Conflict& out) {
+  out.framework = required_string(row, "framework");
+  for (const std::string& condition : row.strings("versions")) {
+    const auto parts = words(condition);
+    const auto version = parts.size() == 3 ? Version::parse(parts[2]) : std::nullopt;
+    if (!version || !compare_versions(*version, parts[1], *version)) {
+      row.fail("versions",
+               text("must list conditions such as \"cuDNN < 9.10.1\", not \"{}\"", condition));
+    }
+    out.conditions.push_back({std::string(parts[0]), std::string(parts[1]), *version});
+  }
+  if (out.conditions.empty()) row.fail("versions", "is missing");
+  out.min_sm = capability(row, "min_capability");
+  out.max_sm = capability(row, "max_capability");
+  out.severity = severity(row, Severity::warning);
+  out.unless_built_with_it = row.flag("unless_built_with_it");
+  out.reason = required_string(row, "reason");
+  out.help = row.string("help");
+}
+
+void read(TomlRow& row, KnownError& out) {
+  out.library = row.string("library");
+  out.codes = row.strings("codes");
+  out.names = row.strings("names");
+  out.messages = row.strings("messages");
+  out.blames_image = row.choice("blame", {"host", "image"}, 0) == 1;
+  out.cause = required_string(row, "cause");
+  out.help = required_string(row, "help");
+  out.rules = row.strings("rules");
+}
+
+template <typename Row>
+void read_table(std::vector<TomlRow>& rows, std::vector<Row>& out) {
+  for (TomlRow& row : rows) {
+    Row& fact = out.emplace_back();
+    fact.key = row.key();
+    fact.unverified = row.strings("unverified");
+    // These two are for people.
+    row.string("note");
+    row.strings("sources");
+    read(row, fact);
+    row.reject_unread_fields();
+  }
+}
+
+template <typename Row, typename Key>
+void sort_by(std::vector<Row>& rows, Key Row::*key) {
+  std::stable_sort(rows.begin(), rows.end(),
+                   [&](const Row& a, const Row& b) { return a.*key < b.*key; });
+}
+
+void check_instance_gpus(const std::vector<TomlRow>& rows, Matrix& matrix) {
+  Strings keys;
+  for (const Gpu& gpu : matrix.gpus) keys.push_back(gpu.key);
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    std::string& wanted = matrix.instances[index].gpu;
+    if (has(keys, wanted)) continue;
+    const auto found = std::find_if(keys.begin(), keys.end(), [&](const auto& key) {
+      return fold_name(key) == fold_name(wanted);
+    });
+    if (found == keys.end())
+      rows[index].fail("gpu", "is not a known GPU" + did_you_mean(wanted, keys));
+    wanted = *found;
+  }
+}
+
+}  // namespace
+
+Matrix Matrix::load(const Strings& overlays) {
+  TomlTables tables({"architecture", "cuda", "driver", "cudnn", "gpu", "instance", "build",
+                     "library", "framework", "compiler", "conflict", "error"},
+                    kFormat);
+  for (const EmbeddedFile& file : embedded_matrices())
+    tables.merge("built-in " + std::string(file.name), file.bytes);
+  for (const std::string& path : overlays) tables.merge(path, read_text_file(path));
+
+  Matrix matrix;
+  read_table(tables.rows("architecture"), matrix.architectures);
+  read_table(tables.rows("cuda"), matrix.cuda_releases);
+  read_table(tables.rows("driver"), matrix.drivers);
+  read_table(tables.rows("cudnn"), matrix.cudnn_builds);
+  read_table(tables.rows("gpu"), matrix.gpus);
+  read_table(tables.rows("instance"), matrix.instances);
+  read_table(tables.rows("build"), matrix.builds);
+  read_table(tables.rows("library"), matrix.libraries);
+  read_table(tables.rows("framework"), matrix.frameworks);
+  read_table(tables.rows("compiler"), matrix.compilers);
+  read_table(tables.rows("conflict"), matrix.conflicts);
+  read_table(tables.rows("error"), matrix.errors);
+  check_instance_gpus(tables.rows("instance"), matrix);
+  for (const Library& library : matrix.libraries) {
+    for (const std::string& pattern : library.wheel_directories)
+      add_once(matrix.wheel_directories, pattern);
+  }
+
+  sort_by(matrix.architectures, &Architecture::sm);
+  sort_by(matrix.cuda_releases, &CudaRelease::version);
+  sort_by(matrix.drivers, &DriverBranch::branch);
+  sort_by(matrix.cudnn_builds, &CudnnBuild::version);
+  // What one branch reads, every later one does, so an overlay's new branch need not say so.
+  for (std::size_t index = 1; index < matrix.drivers.size(); ++index) {
+    matrix.drivers[index].zstd = matrix.drivers[index].zstd || matrix.drivers[index - 1].zstd;
+  }
+  return matrix;
+}
+
+}  // namespace imgcheck

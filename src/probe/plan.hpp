@@ -1,0 +1,23 @@
+// What to try on a GPU, and what the rules expect of it.
+#pragma once
+
+#include <functional>
+
+#include "analysis/context.hpp"
+#include "machine/host.hpp"
+#include "scan/fatbin_finder.hpp"
+
+namespace imgcheck {
+
+struct PlanRequest {
+  /// Where the source's root is on this machine. Nothing when its files are not there to be opened.
+  std::optional<std::string> root;
+  /// All fatbins of a file. Without it, one of each shape of the image's own code is tried.
+  std::function<std::vector<Fatbin>(const File&)> list;
+  /// How long the driver may spend on compiling PTX, in all.
+  double jit_seconds = 0.5;
+};
+
+ProbePlan plan_probe(const Context& context, const PlanRequest& request);
+
+}  // namespace imgcheck

@@ -1,0 +1,22 @@
+// What imgcheck tells its probe to do, once it knows the GPUs and has read the image.
+#pragma once
+
+#include <map>
+
+#include "machine/host.hpp"
+#include "probe/channel.hpp"
+
+namespace imgcheck {
+
+struct Orders {
+  /// By the index of the GPU. The probe tries only the first of a plan's stacks.
+  std::map<int, ProbePlan> plans;
+  bool is_full = false;
+  bool tests_memory = false;
+  double soak_seconds = 0;
+};
+
+void send_orders(Channel& channel, const Orders& orders);
+Orders receive_orders(Channel& channel);
+
+}  // namespace imgcheck
