@@ -18,12 +18,13 @@ bool has_features(Arch arch, Kind kind, int gpu) {
 }
 
 /// The highest target of that kind which fits.
-std::optional<std::size_t> best_of(std::span<const Code> codes, Kind kind, const Device& device) {
+std::optional<std::size_t> best_of(std::span<const CodeTarget> codes, Kind kind,
+                                   const Device& device) {
   const int gpu = current_number(device.sm, device);
   std::optional<std::size_t> best;
   Arch best_arch;
   for (std::size_t index = 0; index < codes.size(); ++index) {
-    const Code& code = codes[index];
+    const CodeTarget& code = codes[index];
     const Arch arch{current_number(code.arch.sm, device), code.arch.suffix};
     if (code.kind != kind || !code.understood() || !has_features(arch, kind, gpu)) continue;
     if (kind == Kind::cubin && arch.sm != gpu && device.tegra.contains(arch.sm)) continue;
@@ -35,7 +36,7 @@ std::optional<std::size_t> best_of(std::span<const Code> codes, Kind kind, const
   return best;
 }
 
-Choice choose_understood(std::span<const Code> codes, const Device& device, JitMode jit) {
+Choice choose_understood(std::span<const CodeTarget> codes, const Device& device, JitMode jit) {
   if (const auto cubin = best_of(codes, Kind::cubin, device); cubin && jit != JitMode::forced) {
     const bool exact =
         current_number(codes[*cubin].arch.sm, device) == current_number(device.sm, device);
@@ -74,10 +75,10 @@ std::optional<Outcome> outcome_of(int driver_result) {
   return std::nullopt;
 }
 
-Choice choose(std::span<const Code> codes, const Device& device, Packaging packaging) {
+Choice choose(std::span<const CodeTarget> codes, const Device& device, Packaging packaging) {
   const bool ignores_force = packaging == Packaging::bare && device.jit == JitMode::forced;
   Choice choice = choose_understood(codes, device, ignores_force ? JitMode::normal : device.jit);
-  if (const auto strange = std::ranges::find_if_not(codes, &Code::understood);
+  if (const auto strange = std::ranges::find_if_not(codes, &CodeTarget::understood);
       !choice.loads() && strange != codes.end()) {
     choice = {Outcome::not_understood, static_cast<std::size_t>(strange - codes.begin())};
   }

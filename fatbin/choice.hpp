@@ -24,7 +24,7 @@ struct Device {
   /// Targets that were given a new number, by their old one.
   std::map<int, int> renamed;
   /// What the real driver returned for fatbins of these entries, which outranks the rules.
-  std::map<std::vector<Code>, int> observed;
+  std::map<std::vector<CodeTarget>, int> observed;
 };
 
 enum class Outcome {
@@ -55,7 +55,7 @@ std::optional<Outcome> outcome_of(int driver_result);
 /// `bare` is a cubin or PTX with no fatbin around it, which leaves the driver nothing to choose.
 enum class Packaging { fatbin, bare };
 
-Choice choose(std::span<const Code> codes, const Device& device,
+Choice choose(std::span<const CodeTarget> codes, const Device& device,
               Packaging packaging = Packaging::fatbin);
 
 }  // namespace fatbin

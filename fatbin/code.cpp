@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "bytes/byte_source.hpp"
+#include "fatbin/bytes.hpp"
 
 namespace fatbin {
 namespace {
@@ -44,11 +44,11 @@ std::optional<Release> Release::parse_prefix(std::string_view text) {
   return Release{*major, *minor};
 }
 
-bool Code::understood() const {
+bool CodeTarget::understood() const {
   return unknown_flags == 0 && (kind == Kind::ptx || kind == Kind::cubin || kind == Kind::lto);
 }
 
-std::string Code::name() const {
+std::string CodeTarget::name() const {
   if (!understood()) {
     return "kind " + hex(static_cast<std::uint64_t>(kind)) + " for " + arch.str() +
            (unknown_flags != 0 ? " with flags " + hex(unknown_flags) : "");

@@ -40,7 +40,7 @@ enum class Kind : std::uint16_t { ptx = 1, cubin = 2, lto = 8 };
 
 enum class Compression : std::uint8_t { none, lz4, zstd };
 
-struct Code {
+struct CodeTarget {
   Kind kind = Kind::cubin;
   Arch arch;
   Release isa;  ///< PTX only.
@@ -51,7 +51,7 @@ struct Code {
   bool understood() const;
   /// "sm_90a", "compute_80", "lto_75"; "kind 0x80 for 100" when not understood.
   std::string name() const;
-  auto operator<=>(const Code&) const = default;
+  auto operator<=>(const CodeTarget&) const = default;
 };
 
 }  // namespace fatbin

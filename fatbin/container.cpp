@@ -30,9 +30,9 @@ Release version_in(std::string_view header) {
   return {load<std::uint16_t>(header, 0x1a), load<std::uint16_t>(header, 0x18)};
 }
 
-Code decode(std::string_view header) {
+CodeTarget decode(std::string_view header) {
   const auto flags = load<std::uint64_t>(header, 0x28);
-  Code code;
+  CodeTarget code;
   code.kind = static_cast<Kind>(load<std::uint16_t>(header, 0x00));
   code.arch.sm = static_cast<int>(std::min(load<std::uint32_t>(header, 0x1c), 9999U));
   if ((flags & kFlagFamily) != 0) code.arch.suffix = Suffix::family;
@@ -45,7 +45,7 @@ Code decode(std::string_view header) {
   return code;
 }
 
-Entry read_entry(Window& window, Range rest, std::uint64_t& next) {
+Entry read_entry(ByteWindow& window, Range rest, std::uint64_t& next) {
   if (rest.size < kShortestEntryHeader) {
     throw FormatError("a fatbin ends inside an entry header", rest.offset);
   }
@@ -75,7 +75,7 @@ Entry read_entry(Window& window, Range rest, std::uint64_t& next) {
   return entry;
 }
 
-Container read_container(Window& window, std::uint64_t offset) {
+Container read_container(ByteWindow& window, std::uint64_t offset) {
   const std::string_view header = window.at(offset, kContainerHeader, kHeaderRead);
   if (header.size() < kContainerHeader) throw FormatError("a fatbin header is cut short", offset);
   if (!header.starts_with(kSignature)) {
@@ -100,7 +100,7 @@ Container read_container(Window& window, std::uint64_t offset) {
 
 /// Programs that handle fatbins hold the signature as a constant, so a hit alone proves nothing.
 /// A real container goes on with an entry header of version 1.1.
-bool starts_container(Window& window, std::uint64_t offset) {
+bool starts_container(ByteWindow& window, std::uint64_t offset) {
   constexpr std::size_t kNeeded = kContainerHeader + kShortestEntryHeader;
   const std::string_view bytes = window.at(offset, kNeeded, kHeaderRead);
   return bytes.size() >= kNeeded && load<std::uint64_t>(bytes, 8) >= kShortestEntryHeader &&
@@ -110,8 +110,8 @@ bool starts_container(Window& window, std::uint64_t offset) {
 
 }  // namespace
 
-void walk_containers(const Input& input, Range range, const ContainerSink& sink) {
-  Window window(input, range);
+void walk_containers(const ByteSource& input, Range range, const ContainerSink& sink) {
+  ByteWindow window(input, range);
   std::size_t ahead = kHeaderRead;
   for (std::uint64_t at = range.offset; at < range.end();) {
     const std::string_view bytes = window.at(at, kMagic.size(), ahead);
@@ -128,9 +128,9 @@ void walk_containers(const Input& input, Range range, const ContainerSink& sink)
   }
 }
 
-void search_containers(const Input& input, Range range, const ContainerSink& sink,
+void search_containers(const ByteSource& input, Range range, const ContainerSink& sink,
                        const BytesSink& between) {
-  Window window(input, range);
+  ByteWindow window(input, range);
   // One container is usually followed by another, so reads start small after each and then grow.
   std::size_t ahead = kSearchRead;
   for (std::uint64_t at = range.offset; at < range.end();) {

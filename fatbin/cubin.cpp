@@ -1,6 +1,6 @@
 #include "fatbin/cubin.hpp"
 
-#include "bytes/byte_source.hpp"
+#include "fatbin/bytes.hpp"
 #include "fatbin/search.hpp"
 
 namespace fatbin {

@@ -26,7 +26,7 @@ bool inflate_lz4(std::string_view stored, std::string& out) {
 
 }  // namespace
 
-std::string read_payload(const Input& input, const Entry& entry) {
+std::string read_payload(const ByteSource& input, const Entry& entry) {
   if (entry.size > kLargestPayload || entry.payload.size > kLargestPayload) {
     throw FormatError("the " + entry.code.name() + " entry claims " + std::to_string(entry.size) +
                           " bytes, above the limit of 768 MiB",
@@ -44,7 +44,7 @@ std::string read_payload(const Input& input, const Entry& entry) {
   return out;
 }
 
-Contents read_contents(const Input& input, const Entry& entry) {
+Contents read_contents(const ByteSource& input, const Entry& entry) {
   std::string bytes = read_payload(input, entry);
   Contents contents;
   try {

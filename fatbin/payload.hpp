@@ -19,9 +19,9 @@ struct Contents {
   std::optional<Release> toolkit;
 };
 
-std::string read_payload(const Input& input, const Entry& entry);
+std::string read_payload(const ByteSource& input, const Entry& entry);
 
 /// Opens a cubin or PTX entry. Throws FormatError when it is damaged.
-Contents read_contents(const Input& input, const Entry& entry);
+Contents read_contents(const ByteSource& input, const Entry& entry);
 
 }  // namespace fatbin

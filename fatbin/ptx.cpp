@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "bytes/byte_source.hpp"
+#include "fatbin/bytes.hpp"
 #include "fatbin/search.hpp"
 
 namespace fatbin {
@@ -39,7 +39,7 @@ bool may_be_ptx(std::string_view head) {
   return says_so || take_word(head) == ".version";
 }
 
-std::optional<Code> read_ptx_header(std::string_view text) {
+std::optional<CodeTarget> read_ptx_header(std::string_view text) {
   if (take_word(text) != ".version") return std::nullopt;
   const auto isa = Release::parse_prefix(take_word(text));
   if (!isa) return std::nullopt;
@@ -49,7 +49,7 @@ std::optional<Code> read_ptx_header(std::string_view text) {
     arch = Arch::parse(target.substr(target.find('_') + 1));
   }
   if (!arch) throw FormatError("the PTX has no .target that is understood");
-  return Code{.kind = Kind::ptx, .arch = *arch, .isa = *isa};
+  return CodeTarget{.kind = Kind::ptx, .arch = *arch, .isa = *isa};
 }
 
 std::vector<std::string> ptx_kernels(std::string_view text) {

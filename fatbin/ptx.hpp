@@ -14,7 +14,7 @@ bool may_be_ptx(std::string_view head);
 
 /// The `.version` and `.target` that must open a PTX module. Nothing when `text` is not PTX;
 /// FormatError when it has the first and lacks the second.
-std::optional<Code> read_ptx_header(std::string_view text);
+std::optional<CodeTarget> read_ptx_header(std::string_view text);
 
 /// Throws FormatError when `text` is not PTX.
 std::vector<std::string> ptx_kernels(std::string_view text);

@@ -21,7 +21,7 @@ const Framework* framework_for_rebuild(const Component* component, const File& f
 }
 
 bool runs_on(const Build& build, const Target& target, Cpu cpu, const Matrix& matrix) {
-  std::vector<fatbin::Code> codes;
+  std::vector<fatbin::CodeTarget> codes;
   for (const fatbin::Arch arch : cpu == Cpu::aarch64 ? build.sass_aarch64 : build.sass)
     codes.push_back({.kind = fatbin::Kind::cubin, .arch = arch});
   const auto floor = driver_floor(build.cuda, matrix);
@@ -31,12 +31,12 @@ bool runs_on(const Build& build, const Target& target, Cpu cpu, const Matrix& ma
 
 }  // namespace
 
-std::string describe_code(const std::vector<const Shape*>& shapes) {
+std::string describe_code(const std::vector<const FatbinGroup*>& groups) {
   std::map<fatbin::Arch, std::string> cubins;
   std::map<fatbin::Arch, std::string> ptx;
   Strings parts;
-  for (const Shape* shape : shapes) {
-    for (const fatbin::Code& code : shape->codes) {
+  for (const FatbinGroup* group : groups) {
+    for (const fatbin::CodeTarget& code : group->codes) {
       if (code.understood() && code.kind != fatbin::Kind::lto) {
         (code.kind == fatbin::Kind::cubin ? cubins : ptx).emplace(code.arch, code.name());
       } else {
@@ -54,21 +54,21 @@ std::string describe_code(const std::vector<const Shape*>& shapes) {
   return join(parts, ", ");
 }
 
-std::string describe_code(const ShapeFits& fits) {
-  std::vector<const Shape*> shapes;
-  shapes.reserve(fits.size());
-  for (const ShapeFit& fit : fits) shapes.push_back(fit.shape);
-  return describe_code(shapes);
+std::string describe_code(const GroupFits& fits) {
+  std::vector<const FatbinGroup*> groups;
+  groups.reserve(fits.size());
+  for (const GroupFit& fit : fits) groups.push_back(fit.group);
+  return describe_code(groups);
 }
 
-Strings describe_kernels(const ShapeFits& fits) {
+Strings describe_kernels(const GroupFits& fits) {
   constexpr std::size_t kMost = 3;
   Strings names;
   // The first name of each shape before the second of any.
   for (std::size_t rank = 0; rank < kMost; ++rank) {
-    for (const ShapeFit& fit : fits) {
-      if (rank < fit.shape->kernel_names.size() && names.size() < kMost)
-        add_once(names, fit.shape->kernel_names[rank]);
+    for (const GroupFit& fit : fits) {
+      if (rank < fit.group->kernel_names.size() && names.size() < kMost)
+        add_once(names, fit.group->kernel_names[rank]);
     }
   }
   if (names.empty()) return {};
@@ -94,8 +94,8 @@ std::string rebuild_setting(const Component* component, const File& file,
               is_known || values.size() > 1 ? "" : text(" (nvcc -arch=sm_{})", value));
 }
 
-std::string rebuild_setting(const Subject& subject, const Context& context) {
-  return rebuild_setting(subject.component, *subject.file, {context.target.sm}, context.matrix);
+std::string rebuild_setting(const Unit& unit, const Context& context) {
+  return rebuild_setting(unit.component, *unit.file, {context.target.sm}, context.matrix);
 }
 
 const Build* nearest_build(const Component* component, const std::vector<Target>& targets, Cpu cpu,
@@ -135,20 +135,17 @@ std::string nearest_build(const Component* component, const Context& context) {
   return build != nullptr ? title_of(*build, *component->framework) : "";
 }
 
-std::string help_for_missing_code(const Subject& subject, const Context& context) {
+std::string help_for_missing_code(const Unit& unit, const Context& context) {
   const Architecture* architecture = context.matrix.architecture(context.target.sm);
-  const std::string rebuild = "with " + rebuild_setting(subject, context);
+  const std::string rebuild = "with " + rebuild_setting(unit, context);
   // The matrix says what a build's main file has, and nothing of its side libraries.
-  if (!subject.is_main) return "nothing, unless you use that part; if you do, rebuild " + rebuild;
-  if (!subject.fit.native.empty() && subject.fit.coverage != Coverage::none &&
-      (architecture == nullptr || !subject.cuda ||
-       subject.cuda->version >= architecture->first_cuda))
+  if (!unit.is_main) return "nothing, unless you use that part; if you do, rebuild " + rebuild;
+  if (!unit.fit.native.empty() && unit.fit.coverage != Coverage::none &&
+      (architecture == nullptr || !unit.cuda || unit.cuda->version >= architecture->first_cuda))
     return text("install a build in which all kernels have sm_{}, or rebuild {}", context.target.sm,
                 rebuild);
-  const Build* build =
-      nearest_build(subject.component, {context.target}, context.cpu, context.matrix);
-  const std::string official =
-      build != nullptr ? title_of(*build, *subject.component->framework) : "";
+  const Build* build = nearest_build(unit.component, {context.target}, context.cpu, context.matrix);
+  const std::string official = build != nullptr ? title_of(*build, *unit.component->framework) : "";
   const std::string example = official.empty() ? "" : ", such as " + official;
   // A build for an earlier minor of the GPU's generation runs on it, though its CUDA could not
   // target it.
@@ -156,18 +153,18 @@ std::string help_for_missing_code(const Subject& subject, const Context& context
     return text("install {}, or rebuild on CUDA {} or later {}", official,
                 architecture->first_cuda.value_or(Version()).str(), rebuild);
   if (architecture != nullptr && architecture->last_cuda &&
-      (!subject.cuda || subject.cuda->version.major() > architecture->last_cuda->major())) {
+      (!unit.cuda || unit.cuda->version.major() > architecture->last_cuda->major())) {
     return text("install an older build, for CUDA {} or earlier{}, or rebuild on such a CUDA {}",
                 architecture->last_cuda->str(), example, rebuild);
   }
   if (architecture != nullptr && architecture->first_cuda &&
-      (!subject.cuda || subject.cuda->version < *architecture->first_cuda)) {
+      (!unit.cuda || unit.cuda->version < *architecture->first_cuda)) {
     return text("install a build for CUDA {} or later{}, or rebuild on such a CUDA {}",
                 architecture->first_cuda->str(), example, rebuild);
   }
-  const auto& general = subject.fit.general;
-  const bool all_newer = std::all_of(general.begin(), general.end(), [&](const Shape* shape) {
-    return std::all_of(shape->codes.begin(), shape->codes.end(),
+  const auto& general = unit.fit.general;
+  const bool all_newer = std::all_of(general.begin(), general.end(), [&](const FatbinGroup* group) {
+    return std::all_of(group->codes.begin(), group->codes.end(),
                        [&](const auto& code) { return code.arch.sm > context.target.sm; });
   });
   const std::string since = architecture != nullptr && architecture->first_cuda && !all_newer

@@ -6,13 +6,13 @@
 namespace imgcheck {
 
 /// "sm_70 sm_75, no PTX" or "sm_80 sm_90, PTX compute_90"
-std::string describe_code(const std::vector<const Shape*>& shapes);
-std::string describe_code(const ShapeFits& fits);
+std::string describe_code(const std::vector<const FatbinGroup*>& groups);
+std::string describe_code(const GroupFits& fits);
 /// "kernels: a, b, c", or nothing when no name is known.
-Strings describe_kernels(const ShapeFits& fits);
+Strings describe_kernels(const GroupFits& fits);
 
 /// The setting that would build the subject for the target's GPU.
-std::string rebuild_setting(const Subject& subject, const Context& context);
+std::string rebuild_setting(const Unit& unit, const Context& context);
 
 /// The official build of a framework that is nearest to this one and runs on the target:
 /// "pytorch 2.7 (cu128)". Empty when there is none, or the package is not a framework.
@@ -26,6 +26,6 @@ const Build* nearest_build(const Component* component, const std::vector<Target>
 std::string title_of(const Build& build, const Framework& framework);
 
 /// How to get machine code for the target's GPU.
-std::string help_for_missing_code(const Subject& subject, const Context& context);
+std::string help_for_missing_code(const Unit& unit, const Context& context);
 
 }  // namespace imgcheck

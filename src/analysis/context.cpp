@@ -15,35 +15,36 @@ Finding finding_about(const Component& component, std::string rule, Severity sev
                       std::string title) {
   const File* file =
       component.gpu_files.empty() ? component.all_files.front() : component.gpu_files.front().file;
-  return {std::move(rule),   severity,   component.name,
-          component.version, file->path, std::move(title)};
+  return {std::move(rule),   severity,           component.name,
+          component.version, file->display_path, std::move(title)};
 }
 
-std::string Subject::title() const {
+std::string Unit::title() const {
   if (vendor != nullptr) return vendor->title();
-  std::string name(base_name(file->location));
+  std::string name(base_name(file->path));
   if (component->package == nullptr) return name;
   return is_main ? title_of(*component) : name + " of " + title_of(*component);
 }
 
-Finding Subject::finding(std::string rule, Severity severity, std::string title) const {
-  Finding result{std::move(rule), std::min(severity, weight), "", "", file->path, std::move(title)};
+Finding Unit::finding(std::string rule, Severity severity, std::string title) const {
+  Finding result{std::move(rule), std::min(severity, max_severity), "", "", file->display_path,
+                 std::move(title)};
   const Package* package = vendor != nullptr ? vendor->package : component->package;
-  result.package = package != nullptr ? package->name : std::string(base_name(file->location));
+  result.package = package != nullptr ? package->name : std::string(base_name(file->path));
   if (package != nullptr) result.version = package->version;
   result.subject = this->title();
   result.is_about_vendor = vendor != nullptr;
   // Unless a rule knows better: one package, or NVIDIA's libraries together, is upgraded as a
   // whole.
   result.cause = vendor != nullptr ? "NVIDIA's libraries" : title_of(*component);
-  if (severity > weight) result.excuse = excuse;
+  if (severity > max_severity) result.downgrade_reason = downgrade_reason;
   return result;
 }
 
-std::vector<const Subject*> Context::active_subjects() const {
-  std::vector<const Subject*> active;
-  for (const Subject& subject : subjects) {
-    if (subject.in_use && !subject.wrong_cpu) active.push_back(&subject);
+std::vector<const Unit*> Context::active_units() const {
+  std::vector<const Unit*> active;
+  for (const Unit& unit : units) {
+    if (unit.in_use && !unit.wrong_cpu) active.push_back(&unit);
   }
   return active;
 }
@@ -53,9 +54,9 @@ const VendorCopy* Context::copy_of(std::size_t file) const {
   return found == catalog.copy_by_file.end() ? nullptr : &catalog.vendors[found->second];
 }
 
-Severity severity_of(Demand demand) {
-  if (demand == Demand::optional) return Severity::note;
-  return demand == Demand::guessed ? Severity::warning : Severity::error;
+Severity severity_of(DependencyKind kind) {
+  if (kind == DependencyKind::optional) return Severity::note;
+  return kind == DependencyKind::guessed ? Severity::warning : Severity::error;
 }
 
 Context make_context(const SourceContext& source, const Target& named) {
@@ -67,10 +68,10 @@ Context make_context(const SourceContext& source, const Target& named) {
                   source.inventory.linkage(cache_state_under(target.runtime)),
                   target.cpu.value_or(source.inventory.cpu.value_or(Cpu::x86_64)),
                   device_of(target, source.matrix, source.inventory.environment)};
-  const auto add = [&](Subject subject) {
-    const auto& cpu = subject.file->binary->cpu;
-    subject.wrong_cpu = cpu && *cpu != context.cpu;
-    context.subjects.push_back(std::move(subject));
+  const auto add = [&](Unit unit) {
+    const auto& cpu = unit.file->binary->cpu;
+    unit.wrong_cpu = cpu && *cpu != context.cpu;
+    context.units.push_back(std::move(unit));
   };
   for (const Component& component : source.catalog.components) {
     for (const OwnFile& own : component.gpu_files) {
@@ -84,16 +85,16 @@ Context make_context(const SourceContext& source, const Target& named) {
     for (const File* file : copy.files) binaries.push_back(file->binary.get());
     add({copy.files.front(), nullptr, &copy, copy.cuda, fit_vendor_code(binaries, context.device)});
   }
-  weigh_own_code(context);
-  weigh_programs(context);
-  weigh_vendor_libraries(context);
+  limit_own_code(context);
+  find_loaded_roots(context);
+  limit_vendor_libraries(context);
   // A fault is put to the first that has it. What loads less is nearer to it than its users are.
-  const auto rank = [](const Running& one) {
-    return std::tuple(one.subject->weight, one.subject->is_main,
+  const auto rank = [](const LoadedRoot& one) {
+    return std::tuple(one.unit->max_severity, one.unit->is_main,
                       -static_cast<std::ptrdiff_t>(one.loads.size()));
   };
-  std::stable_sort(context.running.begin(), context.running.end(),
-                   [&](const Running& a, const Running& b) { return rank(a) > rank(b); });
+  std::stable_sort(context.loaded_roots.begin(), context.loaded_roots.end(),
+                   [&](const LoadedRoot& a, const LoadedRoot& b) { return rank(a) > rank(b); });
   return context;
 }
 

@@ -18,16 +18,16 @@ struct SourceContext {
 };
 
 /// A file of own code, or a vendor library, against the target.
-struct Subject {
+struct Unit {
   const File* file = nullptr;
   const Component* component = nullptr;  ///< Set for own code.
   const VendorCopy* vendor = nullptr;    ///< Set for a vendor library.
-  std::optional<Need> cuda;
+  std::optional<VersionEvidence> cuda;
   Fit fit;
   /// The most that its failure can be: an error for a package's main file, less for a side library.
-  Severity weight = Severity::error;
+  Severity max_severity = Severity::error;
   /// Why the weight is less than an error.
-  std::string excuse;
+  std::string downgrade_reason;
   bool is_main = false;
   /// False for a variant that would not be picked, and a library that nothing uses.
   bool in_use = true;
@@ -40,17 +40,19 @@ struct Subject {
 };
 
 /// A program that matters on the target.
-struct Running {
-  const Program* program = nullptr;
-  const Subject* subject = nullptr;
+struct LoadedRoot {
+  const LoadRoot* load_root = nullptr;
+  const Unit* unit = nullptr;
   /// Each file that it loads, with the demand of the weakest link on the best way there.
-  std::map<std::size_t, Demand> loads;
+  std::map<std::size_t, DependencyKind> loads;
 
-  Demand demand_of(const Link& link) const { return std::max(link.demand, loads.at(link.from)); }
+  DependencyKind kind_of(const Dependency& dependency) const {
+    return std::max(dependency.kind, loads.at(dependency.from));
+  }
 };
 
 /// What it is when a library that is needed so much fails.
-Severity severity_of(Demand demand);
+Severity severity_of(DependencyKind kind);
 
 struct Context {
   const Inventory& inventory;
@@ -60,11 +62,11 @@ struct Context {
   const Linkage& linkage;
   Cpu cpu;
   fatbin::Device device;
-  std::vector<Subject> subjects;
+  std::vector<Unit> units;
   /// Files with no kernels that call NVIDIA's libraries.
-  std::deque<Subject> callers;
+  std::deque<Unit> callers;
   /// Those that matter most come first.
-  std::vector<Running> running;
+  std::vector<LoadedRoot> loaded_roots;
 
   const File& file(std::size_t index) const { return inventory.files[index]; }
   /// The installation of one of NVIDIA's libraries that a file is part of. Null for any other file.
@@ -73,7 +75,7 @@ struct Context {
   bool is_live() const { return target.is_this_host && inventory.is_live; }
 
   /// The subjects whose device code matters: in use, and for the target's processor.
-  std::vector<const Subject*> active_subjects() const;
+  std::vector<const Unit*> active_units() const;
 };
 
 Context make_context(const SourceContext& source, const Target& target);

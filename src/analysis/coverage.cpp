@@ -10,7 +10,7 @@
 namespace imgcheck {
 namespace {
 
-using fatbin::Code;
+using fatbin::CodeTarget;
 using fatbin::Device;
 using fatbin::Outcome;
 
@@ -22,10 +22,10 @@ constexpr double kLeastHealthyShare = 0.15;
 /// cuDNN 9.19 has 0.1% left over for Volta, which it has dropped.
 constexpr double kLeastVendorShare = 0.005;
 
-std::set<int> generations(const Shape& shape, const Device& device, bool cubins_only) {
+std::set<int> generations(const FatbinGroup& group, const Device& device, bool cubins_only) {
   std::set<int> discrete;
   std::set<int> all;
-  for (const Code& code : shape.codes) {
+  for (const CodeTarget& code : group.codes) {
     if (cubins_only && code.kind != fatbin::Kind::cubin) continue;
     all.insert(code.arch.generation());
     if (!device.tegra.contains(code.arch.sm)) discrete.insert(code.arch.generation());
@@ -33,32 +33,32 @@ std::set<int> generations(const Shape& shape, const Device& device, bool cubins_
   return discrete.empty() ? all : discrete;
 }
 
-int span(const Shape& shape, const Device& device) {
-  return static_cast<int>(generations(shape, device, false).size());
+int span(const FatbinGroup& group, const Device& device) {
+  return static_cast<int>(generations(group, device, false).size());
 }
-int cubin_span(const Shape& shape, const Device& device) {
-  return static_cast<int>(generations(shape, device, true).size());
+int cubin_span(const FatbinGroup& group, const Device& device) {
+  return static_cast<int>(generations(group, device, true).size());
 }
 
-ShapeFit fit_shape(const Shape& shape, const Device& device) {
-  return {&shape, fatbin::choose(shape.codes, device, packaging_of(shape.placement))};
+GroupFit fit_group(const FatbinGroup& group, const Device& device) {
+  return {&group, fatbin::choose(group.codes, device, packaging_of(group.placement))};
 }
 
 /// The driver's choice for each shape that counts. A linked fatbin that does not fit gives way to
 /// its inputs, which the driver then links anew, provided that all of them fit.
-ShapeFits fit_shapes(const Binary& binary, const Device& device) {
-  ShapeFits fits;
-  ShapeFits inputs;
-  for (const Shape& shape : binary.shapes) {
-    if (shape.kernels > 0)
-      (shape.placement == Placement::relocatable ? inputs : fits)
-          .push_back(fit_shape(shape, device));
+GroupFits fit_groups(const Binary& binary, const Device& device) {
+  GroupFits fits;
+  GroupFits inputs;
+  for (const FatbinGroup& group : binary.groups) {
+    if (group.kernels > 0)
+      (group.placement == Placement::relocatable ? inputs : fits)
+          .push_back(fit_group(group, device));
   }
-  const auto is_linked = [](const ShapeFit& fit) {
-    return fit.shape->placement == Placement::linked;
+  const auto is_linked = [](const GroupFit& fit) {
+    return fit.group->placement == Placement::linked;
   };
-  const auto is_stuck = [&](const ShapeFit& fit) { return is_linked(fit) && !fit.choice.loads(); };
-  const auto would_relink = [](const ShapeFit& fit) {
+  const auto is_stuck = [&](const GroupFit& fit) { return is_linked(fit) && !fit.choice.loads(); };
+  const auto would_relink = [](const GroupFit& fit) {
     return fit.choice.loads() || fit.choice.outcome == Outcome::ptx_too_new ||
            fit.choice.outcome == Outcome::jit_disabled;
   };
@@ -71,19 +71,19 @@ ShapeFits fit_shapes(const Binary& binary, const Device& device) {
   return fits;
 }
 
-int widest_span(const ShapeFits& fits, const Device& device) {
+int widest_span(const GroupFits& fits, const Device& device) {
   int widest = 0;
-  for (const ShapeFit& fit : fits) widest = std::max(widest, span(*fit.shape, device));
+  for (const GroupFit& fit : fits) widest = std::max(widest, span(*fit.group, device));
   return widest;
 }
 
-double count_kernels(const ShapeFits& fits) {
-  return std::accumulate(fits.begin(), fits.end(), 0.0, [](double sum, const ShapeFit& fit) {
-    return sum + static_cast<double>(fit.shape->kernels);
+double count_kernels(const GroupFits& fits) {
+  return std::accumulate(fits.begin(), fits.end(), 0.0, [](double sum, const GroupFit& fit) {
+    return sum + static_cast<double>(fit.group->kernels);
   });
 }
 
-void place(const ShapeFit& fit, Fit& result) {
+void place(const GroupFit& fit, Fit& result) {
   if (fit.choice.native()) {
     result.native.push_back(fit);
   } else if (fit.choice.loads()) {
@@ -97,20 +97,20 @@ void place(const ShapeFit& fit, Fit& result) {
 class OwnCode {
  public:
   OwnCode(const Binary& binary, const Device& device)
-      : device_(device), all_(fit_shapes(binary, device)) {
+      : device_(device), all_(fit_groups(binary, device)) {
     const int widest = widest_span(all_, device);
-    for (const ShapeFit& fit : all_)
-      (span(*fit.shape, device) == widest ? general_ : specialised_).push_back(fit);
+    for (const GroupFit& fit : all_)
+      (span(*fit.group, device) == widest ? general_ : specialised_).push_back(fit);
   }
 
   Fit judge() {
-    for (const ShapeFit& fit : general_) result_.general.push_back(fit.shape);
-    if (is_menu()) keep_best_of_menu();
-    for (const ShapeFit& fit : general_) place(fit, result_);
+    for (const GroupFit& fit : general_) result_.general.push_back(fit.group);
+    if (are_builds_of_same_kernels()) keep_best_build();
+    for (const GroupFit& fit : general_) place(fit, result_);
     const bool general_loads = !result_.native.empty() || !result_.compiled.empty();
     const bool general_needs_jit = !result_.compiled.empty();
 
-    for (const ShapeFit& fit : specialised_) place_specialised(fit, general_loads);
+    for (const GroupFit& fit : specialised_) place_specialised(fit, general_loads);
     if (is_mostly_for_newer_gpus()) {
       result_.blocked.insert(result_.blocked.end(), result_.for_newer_gpus.begin(),
                              result_.for_newer_gpus.end());
@@ -133,17 +133,17 @@ class OwnCode {
 
  private:
   /// The same kernels, built once for each generation.
-  bool is_menu() const {
-    return all_.size() > 1 && std::all_of(all_.begin(), all_.end(), [&](const ShapeFit& fit) {
-             return span(*fit.shape, device_) == 1 &&
-                    fit.shape->kernel_digest == all_.front().shape->kernel_digest;
+  bool are_builds_of_same_kernels() const {
+    return all_.size() > 1 && std::all_of(all_.begin(), all_.end(), [&](const GroupFit& fit) {
+             return span(*fit.group, device_) == 1 &&
+                    fit.group->kernel_digest == all_.front().group->kernel_digest;
            });
   }
 
-  void keep_best_of_menu() {
+  void keep_best_build() {
     for (const auto fits : {&fatbin::Choice::native, &fatbin::Choice::loads}) {
       const auto best = std::find_if(general_.begin(), general_.end(),
-                                     [&](const ShapeFit& fit) { return (fit.choice.*fits)(); });
+                                     [&](const GroupFit& fit) { return (fit.choice.*fits)(); });
       if (best != general_.end()) {
         general_ = {*best};
         return;
@@ -152,72 +152,72 @@ class OwnCode {
   }
 
   /// Whether the program has a specialised path made for this GPU's generation.
-  bool has_counterpart() const {
-    return std::any_of(specialised_.begin(), specialised_.end(), [&](const ShapeFit& fit) {
-      return fit.choice.native() && cubin_span(*fit.shape, device_) == 1;
+  bool has_specialised_code_for_gpu() const {
+    return std::any_of(specialised_.begin(), specialised_.end(), [&](const GroupFit& fit) {
+      return fit.choice.native() && cubin_span(*fit.group, device_) == 1;
     });
   }
 
-  bool is_above_gpu(const Shape& shape) const {
-    return std::all_of(shape.codes.begin(), shape.codes.end(),
-                       [&](const Code& code) { return code.arch.sm > device_.sm; });
+  bool is_above_gpu(const FatbinGroup& group) const {
+    return std::all_of(group.codes.begin(), group.codes.end(),
+                       [&](const CodeTarget& code) { return code.arch.sm > device_.sm; });
   }
 
-  bool is_only_for_other_generations(const Shape& shape) const {
-    return std::all_of(shape.codes.begin(), shape.codes.end(), [&](const Code& code) {
+  bool is_only_for_other_generations(const FatbinGroup& group) const {
+    return std::all_of(group.codes.begin(), group.codes.end(), [&](const CodeTarget& code) {
       return code.arch.suffix != fatbin::Suffix::none && code.arch.generation() != device_.sm / 10;
     });
   }
 
   /// Fatbins among the data, one for each of several generations: the program looks at the GPU and
   /// loads one or does without. PyTorch keeps its ahead-of-time Triton kernels so.
-  bool is_picked_by_hand(const Shape& shape) const {
-    const auto is_single = [&](const Shape& one) {
+  bool is_picked_by_hand(const FatbinGroup& group) const {
+    const auto is_single = [&](const FatbinGroup& one) {
       return one.placement == Placement::embedded && span(one, device_) == 1;
     };
-    return is_single(shape) &&
-           std::any_of(specialised_.begin(), specialised_.end(), [&](const ShapeFit& other) {
-             return is_single(*other.shape) &&
-                    generations(*other.shape, device_, false) != generations(shape, device_, false);
+    return is_single(group) &&
+           std::any_of(specialised_.begin(), specialised_.end(), [&](const GroupFit& other) {
+             return is_single(*other.group) &&
+                    generations(*other.group, device_, false) != generations(group, device_, false);
            });
   }
 
   /// A build of some kernels for one older generation, when others of those names do load.
-  bool has_successor(const Shape& shape) const {
+  bool has_successor(const FatbinGroup& group) const {
     const auto loads_elsewhere = [&](const std::string& name) {
-      return std::any_of(all_.begin(), all_.end(), [&](const ShapeFit& other) {
-        return other.choice.loads() && has(other.shape->kernel_names, name);
+      return std::any_of(all_.begin(), all_.end(), [&](const GroupFit& other) {
+        return other.choice.loads() && has(other.group->kernel_names, name);
       });
     };
-    return span(shape, device_) == 1 && shape.codes.front().arch.generation() < device_.sm / 10 &&
-           !shape.kernel_names.empty() &&
-           std::all_of(shape.kernel_names.begin(), shape.kernel_names.end(), loads_elsewhere);
+    return span(group, device_) == 1 && group.codes.front().arch.generation() < device_.sm / 10 &&
+           !group.kernel_names.empty() &&
+           std::all_of(group.kernel_names.begin(), group.kernel_names.end(), loads_elsewhere);
   }
 
   /// "sgemm_sm35_ldg_nn", in a cuBLAS that is linked statically and picks by the GPU.
-  bool is_named_for_older_gpus(const Shape& shape) const {
-    const std::string mark = "sm" + std::to_string(shape.codes.front().arch.sm);
-    return shape.codes.back().arch.generation() < device_.sm / 10 && span(shape, device_) == 1 &&
-           !shape.kernel_names.empty() &&
+  bool is_named_for_older_gpus(const FatbinGroup& group) const {
+    const std::string mark = "sm" + std::to_string(group.codes.front().arch.sm);
+    return group.codes.back().arch.generation() < device_.sm / 10 && span(group, device_) == 1 &&
+           !group.kernel_names.empty() &&
            std::all_of(
-               shape.kernel_names.begin(), shape.kernel_names.end(),
+               group.kernel_names.begin(), group.kernel_names.end(),
                [&](const std::string& name) { return name.find(mark) != std::string::npos; });
   }
 
-  bool is_excused(const ShapeFit& fit) const {
-    const Shape& shape = *fit.shape;
-    if (is_only_for_other_generations(shape) || is_picked_by_hand(shape)) return true;
+  bool is_excused(const GroupFit& fit) const {
+    const FatbinGroup& group = *fit.group;
+    if (is_only_for_other_generations(group) || is_picked_by_hand(group)) return true;
     if (fit.choice.outcome == Outcome::nothing &&
-        (has_successor(shape) || is_named_for_older_gpus(shape)))
+        (has_successor(group) || is_named_for_older_gpus(group)))
       return true;
     // PTX beside cubins of several generations is the path for all later GPUs, counterpart or not.
-    if (fit.choice.outcome == Outcome::ptx_too_new && cubin_span(shape, device_) > 1) return false;
-    return has_counterpart();
+    if (fit.choice.outcome == Outcome::ptx_too_new && cubin_span(group, device_) > 1) return false;
+    return has_specialised_code_for_gpu();
   }
 
-  void place_specialised(const ShapeFit& fit, bool general_loads) {
+  void place_specialised(const GroupFit& fit, bool general_loads) {
     const bool counts = fit.choice.native() || !general_loads;
-    if (!counts && is_above_gpu(*fit.shape)) {
+    if (!counts && is_above_gpu(*fit.group)) {
       result_.for_newer_gpus.push_back(fit);
     } else if (counts || !is_excused(fit)) {
       place(fit, result_);
@@ -230,14 +230,14 @@ class OwnCode {
     const double newer = count_kernels(result_.for_newer_gpus);
     const bool few_helpers = count_fatbins(result_.native) + count_fatbins(result_.compiled) <= 2;
     if (loading < kLeastUsableShare * (loading + newer)) return true;
-    return newer > loading && !has_counterpart() &&
+    return newer > loading && !has_specialised_code_for_gpu() &&
            (few_helpers || loading < kLeastHealthyShare * (loading + newer));
   }
 
   const Device& device_;
-  ShapeFits all_;
-  ShapeFits general_;
-  ShapeFits specialised_;
+  GroupFits all_;
+  GroupFits general_;
+  GroupFits specialised_;
   Fit result_;
 };
 
@@ -248,14 +248,14 @@ const char* name_of(Coverage coverage) {
   return kNames.at(static_cast<std::size_t>(coverage));
 }
 
-std::size_t count_fatbins(const ShapeFits& fits) {
+std::size_t count_fatbins(const GroupFits& fits) {
   return std::accumulate(
       fits.begin(), fits.end(), std::size_t{0},
-      [](std::size_t sum, const ShapeFit& fit) { return sum + fit.shape->fatbins; });
+      [](std::size_t sum, const GroupFit& fit) { return sum + fit.group->fatbins; });
 }
 
 int span_of(const Binary& binary, const Device& device) {
-  return widest_span(fit_shapes(binary, device), device);
+  return widest_span(fit_groups(binary, device), device);
 }
 
 Fit fit_own_code(const Binary& binary, const Device& device) {
@@ -263,19 +263,19 @@ Fit fit_own_code(const Binary& binary, const Device& device) {
 }
 
 Fit fit_vendor_code(const std::vector<const Binary*>& binaries, const Device& device) {
-  ShapeFits all;
+  GroupFits all;
   for (const Binary* binary : binaries) {
-    const ShapeFits fits = fit_shapes(*binary, device);
+    const GroupFits fits = fit_groups(*binary, device);
     all.insert(all.end(), fits.begin(), fits.end());
   }
   Fit result;
   if (all.empty()) return result;
   const int widest = widest_span(all, device);
-  for (const ShapeFit& fit : all) {
+  for (const GroupFit& fit : all) {
     place(fit, result);
-    if (span(*fit.shape, device) == widest) result.general.push_back(fit.shape);
+    if (span(*fit.group, device) == widest) result.general.push_back(fit.group);
   }
-  const auto is_enough = [&](const ShapeFits& fits) {
+  const auto is_enough = [&](const GroupFits& fits) {
     return static_cast<double>(count_fatbins(fits)) >=
            kLeastVendorShare * static_cast<double>(count_fatbins(all));
   };

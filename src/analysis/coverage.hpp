@@ -19,26 +19,26 @@ inline fatbin::Packaging packaging_of(Placement placement) {
 /// Measured with driver 580 on one thread: 1 to 6 seconds for each MB of PTX.
 inline double jit_seconds(std::uint64_t ptx_bytes) { return static_cast<double>(ptx_bytes) * 3e-6; }
 
-struct ShapeFit {
-  const Shape* shape = nullptr;
+struct GroupFit {
+  const FatbinGroup* group = nullptr;
   fatbin::Choice choice;
 
-  const fatbin::Code& code() const { return shape->codes[choice.index]; }
+  const fatbin::CodeTarget& code() const { return group->codes[choice.index]; }
 };
 
-using ShapeFits = std::vector<ShapeFit>;
+using GroupFits = std::vector<GroupFit>;
 
 /// Each shape with kernels is in at most one of the lists; one that is excused is in none.
 struct Fit {
   Coverage coverage = Coverage::unknown;
-  ShapeFits native;
-  ShapeFits compiled;
-  ShapeFits blocked;
-  ShapeFits not_understood;
+  GroupFits native;
+  GroupFits compiled;
+  GroupFits blocked;
+  GroupFits not_understood;
   /// Specialised for GPUs above this one, which is no fault.
-  ShapeFits for_newer_gpus;
+  GroupFits for_newer_gpus;
   /// The widest shapes, which say what the file was built for.
-  std::vector<const Shape*> general;
+  std::vector<const FatbinGroup*> general;
 };
 
 /// The number of generations that the widest shape of `binary` has code for.
@@ -50,6 +50,6 @@ Fit fit_own_code(const Binary& binary, const fatbin::Device& device);
 /// counts is whether a fair number do. `binaries` are the files of one library.
 Fit fit_vendor_code(const std::vector<const Binary*>& binaries, const fatbin::Device& device);
 
-std::size_t count_fatbins(const ShapeFits& fits);
+std::size_t count_fatbins(const GroupFits& fits);
 
 }  // namespace imgcheck

@@ -17,11 +17,11 @@ struct Finding {
   std::string package;
   std::string version;
   std::string path;
-  std::string title;    ///< What is wrong, in one line.
-  Strings details;      ///< What it has, and what the target needs.
-  std::string symptom;  ///< What the user would have met.
-  std::string help;     ///< The fix.
-  std::string excuse;   ///< Why it is less severe than its rule usually is.
+  std::string title;             ///< What is wrong, in one line.
+  Strings details;               ///< What it has, and what the target needs.
+  std::string symptom;           ///< What the user would have met.
+  std::string help;              ///< The fix.
+  std::string downgrade_reason;  ///< Why it is less severe than its rule usually is.
   /// Findings of one rule with the same cause have one fix, so a short report may show the first
   /// and name only the `subject` of the others. Empty for a finding that stands alone.
   std::string cause;

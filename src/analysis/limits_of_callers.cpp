@@ -7,70 +7,71 @@
 namespace imgcheck {
 namespace {
 
-std::map<std::size_t, Demand> loads_of(const Program& program) {
-  std::map<std::size_t, Demand> loads = {{program.entry, Demand::linked}};
+std::map<std::size_t, DependencyKind> loads_of(const LoadRoot& load_root) {
+  std::map<std::size_t, DependencyKind> loads = {{load_root.entry, DependencyKind::linked}};
   for (bool changed = true; changed;) {
     changed = false;
-    for (const Link& link : program.links) {
-      const auto from = loads.find(link.from);
-      if (!link.to || from == loads.end()) continue;
-      const Demand demand = std::max(link.demand, from->second);
-      const auto [place, is_new] = loads.try_emplace(*link.to, demand);
-      changed = changed || is_new || demand < place->second;
-      place->second = std::min(place->second, demand);
+    for (const Dependency& dependency : load_root.dependencies) {
+      const auto from = loads.find(dependency.from);
+      if (!dependency.to || from == loads.end()) continue;
+      const DependencyKind kind = std::max(dependency.kind, from->second);
+      const auto [place, is_new] = loads.try_emplace(*dependency.to, kind);
+      changed = changed || is_new || kind < place->second;
+      place->second = std::min(place->second, kind);
     }
   }
   return loads;
 }
 
 /// A file with no kernels is often a plug-in, one of several, for hardware that may not be there.
-void weigh_callers(Context& context) {
+void limit_callers(Context& context) {
   const bool has_own_code =
       std::any_of(context.catalog.components.begin(), context.catalog.components.end(),
                   std::mem_fn(&Component::has_loadable_kernels));
   std::set<const Component*> working;
-  for (const Running& running : context.running) {
-    if (!is_broken(*running.program)) working.insert(running.subject->component);
+  for (const LoadedRoot& root : context.loaded_roots) {
+    if (!is_broken(*root.load_root)) working.insert(root.unit->component);
   }
-  for (Subject& caller : context.callers) {
+  for (Unit& caller : context.callers) {
     if (caller.file->named) continue;
     if (working.contains(caller.component)) {
-      caller.weight = Severity::note;
-      caller.excuse = "it has no kernels, and other parts of its package do load";
+      caller.max_severity = Severity::note;
+      caller.downgrade_reason = "it has no kernels, and other parts of its package do load";
     } else if (has_own_code && caller.component->framework == nullptr) {
-      caller.weight = Severity::warning;
-      caller.excuse = "it has no kernels of its own";
+      caller.max_severity = Severity::warning;
+      caller.downgrade_reason = "it has no kernels of its own";
     }
   }
 }
 
 }  // namespace
 
-bool is_broken(const Program& program) {
-  return std::any_of(program.links.begin(), program.links.end(),
-                     [](const Link& link) { return link.demand == Demand::linked && !link.to; });
+bool is_broken(const LoadRoot& load_root) {
+  return std::any_of(load_root.dependencies.begin(), load_root.dependencies.end(),
+                     [](const Dependency& dependency) {
+                       return dependency.kind == DependencyKind::linked && !dependency.to;
+                     });
 }
 
-void weigh_programs(Context& context) {
-  std::map<const File*, const Subject*> subjects;
-  for (const Subject& subject : context.subjects) {
-    if (subject.vendor == nullptr) subjects.emplace(subject.file, &subject);
+void find_loaded_roots(Context& context) {
+  std::map<const File*, const Unit*> units;
+  for (const Unit& unit : context.units) {
+    if (unit.vendor == nullptr) units.emplace(unit.file, &unit);
     for (const File* file :
-         subject.vendor != nullptr ? subject.vendor->files : std::vector<const File*>())
-      subjects.emplace(file, &subject);
+         unit.vendor != nullptr ? unit.vendor->files : std::vector<const File*>())
+      units.emplace(file, &unit);
   }
-  for (const Program& program : context.linkage.programs) {
-    const File* entry = &context.file(program.entry);
-    const Subject*& subject = subjects[entry];
+  for (const LoadRoot& load_root : context.linkage.load_roots) {
+    const File* entry = &context.file(load_root.entry);
+    const Unit*& unit = units[entry];
     if (const auto owner = context.catalog.component_by_file.find(entry);
-        subject == nullptr && owner != context.catalog.component_by_file.end()) {
-      subject =
-          &context.callers.emplace_back(Subject{entry, &context.catalog.components[owner->second]});
+        unit == nullptr && owner != context.catalog.component_by_file.end()) {
+      unit = &context.callers.emplace_back(Unit{entry, &context.catalog.components[owner->second]});
     }
-    if (subject != nullptr && subject->in_use && entry->binary->cpu == context.cpu)
-      context.running.push_back({&program, subject, loads_of(program)});
+    if (unit != nullptr && unit->in_use && entry->binary->cpu == context.cpu)
+      context.loaded_roots.push_back({&load_root, unit, loads_of(load_root)});
   }
-  weigh_callers(context);
+  limit_callers(context);
 }
 
 }  // namespace imgcheck

@@ -11,13 +11,13 @@ namespace {
 class Usage {
  public:
   explicit Usage(const Context& context) {
-    for (const Running& running : context.running) {
-      if (running.subject->component != nullptr) note_loaded(running, context);
+    for (const LoadedRoot& root : context.loaded_roots) {
+      if (root.unit->component != nullptr) note_loaded(root, context);
     }
     std::set<const File*> not_picked;
-    for (const Subject& subject : context.subjects) {
-      if (!subject.in_use) not_picked.insert(subject.file);
-      if (subject.component != nullptr && subject.in_use) note_composed_names(subject);
+    for (const Unit& unit : context.units) {
+      if (!unit.in_use) not_picked.insert(unit.file);
+      if (unit.component != nullptr && unit.in_use) note_composed_names(unit);
     }
     for (const Component& component : context.catalog.components) {
       for (const File* file : component.all_files) {
@@ -39,8 +39,8 @@ class Usage {
   bool uses_any() const { return !used_.empty(); }
 
  private:
-  void note_loaded(const Running& running, const Context& context) {
-    for (const auto& [file, demand] : running.loads) {
+  void note_loaded(const LoadedRoot& root, const Context& context) {
+    for (const auto& [file, kind] : root.loads) {
       if (const VendorCopy* copy = context.copy_of(file)) loaded_.insert(copy);
     }
   }
@@ -57,10 +57,10 @@ class Usage {
     names_.insert(file.binary->opens.begin(), file.binary->opens.end());
   }
 
-  void note_composed_names(const Subject& subject) {
-    if (subject.component->framework == nullptr || !subject.cuda) return;
-    for (const std::string& library : subject.component->framework->libraries) {
-      composed_.emplace(library, subject.cuda->version.major());
+  void note_composed_names(const Unit& unit) {
+    if (unit.component->framework == nullptr || !unit.cuda) return;
+    for (const std::string& library : unit.component->framework->libraries) {
+      composed_.emplace(library, unit.cuda->version.major());
     }
   }
 
@@ -71,7 +71,7 @@ class Usage {
       return true;
     return std::any_of(copy.files.begin(), copy.files.end(), [&](const File* file) {
       return file->named || names_.contains(file->binary->dynamic.soname) ||
-             names_.contains(base_name(file->location));
+             names_.contains(base_name(file->path));
     });
   }
 
@@ -83,7 +83,7 @@ class Usage {
 
 }  // namespace
 
-void weigh_vendor_libraries(Context& context) {
+void limit_vendor_libraries(Context& context) {
   const Usage usage(context);
   // With no program to use them, as in a CUDA base image, the libraries are what is being checked.
   const auto& components = context.catalog.components;
@@ -92,17 +92,17 @@ void weigh_vendor_libraries(Context& context) {
       std::all_of(components.begin(), components.end(), [](const Component& one) {
         return one.framework == nullptr && !one.has_loadable_kernels();
       });
-  for (Subject& subject : context.subjects) {
-    if (subject.vendor == nullptr) continue;
-    subject.is_main = true;
+  for (Unit& unit : context.units) {
+    if (unit.vendor == nullptr) continue;
+    unit.is_main = true;
     const bool is_all_there_is = on_their_own && context.catalog.vendors.size() == 1;
-    if (subject.file->named || is_all_there_is) continue;
-    if (on_their_own || usage.uses(*subject.vendor)) {
-      subject.weight = subject.vendor->library->severity;
-      subject.excuse = "programs often link it without calling it";
+    if (unit.file->named || is_all_there_is) continue;
+    if (on_their_own || usage.uses(*unit.vendor)) {
+      unit.max_severity = unit.vendor->library->severity;
+      unit.downgrade_reason = "programs often link it without calling it";
     } else {
-      subject.weight = Severity::note;
-      subject.excuse = "nothing here uses it";
+      unit.max_severity = Severity::note;
+      unit.downgrade_reason = "nothing here uses it";
     }
   }
 }

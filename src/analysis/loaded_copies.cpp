@@ -13,7 +13,7 @@ bool is_system_directory(std::string_view directory) {
 }
 
 std::string describe_copy(std::size_t file, const Context& context) {
-  const std::string& path = context.file(file).path;
+  const std::string& path = context.file(file).display_path;
   if (const VendorCopy* copy = context.copy_of(file); copy != nullptr && copy->version)
     return text("{} ({})", path, copy->title());
   const Package* package = context.inventory.package_of(context.file(file));
@@ -22,34 +22,37 @@ std::string describe_copy(std::size_t file, const Context& context) {
              : path;
 }
 
-Reason reason_for(std::size_t file, const Running& running) {
-  for (const Link& link : running.program->links) {
-    if (link.to == file) return link.reason;
+SearchStep search_step_for(std::size_t file, const LoadedRoot& root) {
+  for (const Dependency& dependency : root.load_root->dependencies) {
+    if (dependency.to == file) return dependency.search_step;
   }
-  return Reason::path;
+  return SearchStep::path;
 }
 
-std::string describe_loaded(std::size_t file, const Running& running, const Context& context) {
-  const Reason reason = reason_for(file, running);
-  const bool was_searched_for = reason != Reason::already_loaded && reason != Reason::framework;
+std::string describe_loaded(std::size_t file, const LoadedRoot& root, const Context& context) {
+  const SearchStep search_step = search_step_for(file, root);
+  const bool was_searched_for =
+      search_step != SearchStep::already_loaded && search_step != SearchStep::framework;
   return text("{}, {}{}", describe_copy(file, context), was_searched_for ? "found by " : "",
-              name_of(reason));
+              name_of(search_step));
 }
 
-std::string help_to_avoid(const std::string& directory, Reason reason) {
-  if (reason == Reason::library_path) return text("take {} off LD_LIBRARY_PATH", directory);
-  if (reason == Reason::preload) return "take it off LD_PRELOAD and out of /etc/ld.so.preload";
-  if ((reason == Reason::configuration || reason == Reason::cache) &&
+std::string help_to_avoid(const std::string& directory, SearchStep search_step) {
+  if (search_step == SearchStep::library_path)
+    return text("take {} off LD_LIBRARY_PATH", directory);
+  if (search_step == SearchStep::preload)
+    return "take it off LD_PRELOAD and out of /etc/ld.so.preload";
+  if ((search_step == SearchStep::configuration || search_step == SearchStep::cache) &&
       !is_system_directory(directory))
     return text("take {} out of /etc/ld.so.conf.d and run ldconfig", directory);
   return "";
 }
 
-std::string help_to_avoid(std::size_t file, const Running& running, const Context& context) {
-  const Reason reason = reason_for(file, running);
-  return reason > Reason::library_path
+std::string help_to_avoid(std::size_t file, const LoadedRoot& root, const Context& context) {
+  const SearchStep search_step = search_step_for(file, root);
+  return search_step > SearchStep::library_path
              ? ""
-             : help_to_avoid(std::string(parent_path(context.file(file).location)), reason);
+             : help_to_avoid(std::string(parent_path(context.file(file).path)), search_step);
 }
 
 std::string describe_rivals(const File& file, const Inventory& inventory) {

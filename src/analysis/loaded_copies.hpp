@@ -12,14 +12,14 @@ bool is_system_directory(std::string_view directory);
 std::string describe_copy(std::size_t file, const Context& context);
 
 /// Why the loader took a file for that program.
-Reason reason_for(std::size_t file, const Running& running);
+SearchStep search_step_for(std::size_t file, const LoadedRoot& root);
 
 /// The copy, and that reason.
-std::string describe_loaded(std::size_t file, const Running& running, const Context& context);
+std::string describe_loaded(std::size_t file, const LoadedRoot& root, const Context& context);
 
 /// How to keep the loader from taking a file; empty when it only followed the program's own paths.
-std::string help_to_avoid(const std::string& directory, Reason reason);
-std::string help_to_avoid(std::size_t file, const Running& running, const Context& context);
+std::string help_to_avoid(const std::string& directory, SearchStep search_step);
+std::string help_to_avoid(std::size_t file, const LoadedRoot& root, const Context& context);
 
 /// "nvidia-nccl-cu11 2.14.3 and nvidia-nccl-cu12 2.21.5", for a file that several packages claim.
 std::string describe_rivals(const File& file, const Inventory& inventory);

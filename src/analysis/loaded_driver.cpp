@@ -13,7 +13,7 @@ constexpr const char* kDriver = "libcuda.so.1";
 /// highest version that is not empty.
 const DriverFile* found_in(const SearchPlace& place, const std::string& name,
                            const Linkage& linkage) {
-  const bool is_indexed = place.reason == Reason::configuration && name.ends_with(".so.1");
+  const bool is_indexed = place.search_step == SearchStep::configuration && name.ends_with(".so.1");
   const DriverFile* best = nullptr;
   for (const DriverFile& file : linkage.driver_files) {
     if (file.directory != place.directory || library_stem(file.name) != library_stem(name))
@@ -53,13 +53,13 @@ const DriverFile* activated_compat(const Linkage& linkage, const Target& target)
   return nullptr;
 }
 
-LoadedDriver from_image(const DriverFile* file, std::optional<Reason> reason) {
-  return {LoadedDriver::From::image, file, reason};
+LoadedDriver from_image(const DriverFile* file, std::optional<SearchStep> search_step) {
+  return {LoadedDriver::From::image, file, search_step};
 }
 
 /// Whether the search meets the host's driver in this place, or has met it just before.
 bool reaches_host(const SearchPlace& place, const Target& target) {
-  if (target.runtime == Runtime::apptainer) return place.reason > Reason::library_path;
+  if (target.runtime == Runtime::apptainer) return place.search_step > SearchStep::library_path;
   return target.runtime == Runtime::gke && place.directory == "/usr/local/nvidia/lib64";
 }
 
@@ -85,7 +85,7 @@ CacheState cache_state_under(Runtime runtime) {
 LoadedDriver loaded_driver(const std::string& name, const std::vector<SearchPlace>& places,
                            const Linkage& linkage, const Target& target) {
   const auto system = std::find_if(places.begin(), places.end(), [](const SearchPlace& place) {
-    return place.reason == Reason::system;
+    return place.search_step == SearchStep::system;
   });
   const bool mounts =
       cache_state_under(target.runtime) == CacheState::rebuilt && system != places.end();
@@ -93,14 +93,14 @@ LoadedDriver loaded_driver(const std::string& name, const std::vector<SearchPlac
       name.starts_with("libcuda") ? activated_compat(linkage, target) : nullptr;
   for (const SearchPlace& place : places) {
     if (reaches_host(place, target)) return {};
-    if (compat != nullptr && place.reason >= Reason::configuration)
+    if (compat != nullptr && place.search_step >= SearchStep::configuration)
       return from_image(compat, std::nullopt);
     if (mounts && place.directory == system->directory) {
       const DriverFile* file = outranks_mounted(place.directory, name, linkage, target.driver);
-      return file != nullptr ? from_image(file, place.reason) : LoadedDriver();
+      return file != nullptr ? from_image(file, place.search_step) : LoadedDriver();
     }
     if (const DriverFile* file = found_in(place, name, linkage))
-      return from_image(file, place.reason);
+      return from_image(file, place.search_step);
   }
   return {places.empty() ? LoadedDriver::From::host : LoadedDriver::From::nowhere};
 }
@@ -112,7 +112,7 @@ CompatObstacle compat_obstacle(const DriverFile& compat, const Target& target) {
 }
 
 Target effective_target(Target target, const Inventory& inventory) {
-  if (inventory.setting == Setting::alone || (target.is_this_host && inventory.is_live))
+  if (inventory.root_kind == RootKind::loose_files || (target.is_this_host && inventory.is_live))
     return target;
   if (target.is_this_host) {  // The source would be a container here.
     target.runtime = Runtime::docker;
@@ -121,12 +121,12 @@ Target effective_target(Target target, const Inventory& inventory) {
   // A container image may hold a kernel, and never boots it.
   if (inventory.machine && inventory.image_id.empty() && target.runtime_assumed)
     target.runtime = Runtime::none;
-  if (target.runtime == Runtime::none && inventory.setting == Setting::root)
+  if (target.runtime == Runtime::none && inventory.root_kind == RootKind::root)
     take_driver_from_image(target, inventory);
 
   const Linkage& linkage = inventory.linkage(cache_state_under(target.runtime));
   const auto& places =
-      linkage.programs.empty() ? linkage.driver_search : linkage.programs.front().driver_search;
+      linkage.load_roots.empty() ? linkage.driver_search : linkage.load_roots.front().driver_search;
   const DriverFile* file = loaded_driver(kDriver, places, linkage, target).file;
   if (file != nullptr && file->kind == DriverFile::Kind::compat && file->version > target.driver &&
       compat_obstacle(*file, target) == CompatObstacle::none) {

@@ -15,7 +15,7 @@ struct LoadedDriver {
   From from = From::host;
   const DriverFile* file = nullptr;  ///< When it is the image's.
   /// How the search came to it. Nothing when the runtime put it there.
-  std::optional<Reason> reason;
+  std::optional<SearchStep> search_step;
 };
 
 /// `name` is "libcuda.so.1", "libcuda.so" or "libnvidia-ml.so.1".

@@ -4,7 +4,7 @@
 #include <array>
 #include <charconv>
 
-namespace fatbin {
+namespace imgcheck {
 
 std::string hex(std::uint64_t value) {
   std::array<char, 16> digits{};
@@ -15,7 +15,7 @@ std::string hex(std::uint64_t value) {
 FormatError::FormatError(std::string_view what, std::uint64_t offset)
     : std::runtime_error(std::string(what) + " (at offset " + hex(offset) + ")") {}
 
-void Input::require_inside(Range range) const {
+void ByteSource::require_inside(Range range) const {
   if (!Range{0, size()}.contains(range)) {
     throw FormatError(
         "the file is cut short: " + std::to_string(range.size) + " bytes are expected past its end",
@@ -23,23 +23,23 @@ void Input::require_inside(Range range) const {
   }
 }
 
-void Input::read(std::uint64_t offset, std::span<char> out) const {
+void ByteSource::read(std::uint64_t offset, std::span<char> out) const {
   require_inside({offset, out.size()});
   read_inside(offset, out);
 }
 
-std::string Input::read(Range range) const {
+std::string ByteSource::read(Range range) const {
   require_inside(range);
   std::string bytes(range.size, '\0');
   read_inside(range.offset, bytes);
   return bytes;
 }
 
-void MemoryInput::read_inside(std::uint64_t offset, std::span<char> out) const {
+void MemoryBytes::read_inside(std::uint64_t offset, std::span<char> out) const {
   bytes_.copy(out.data(), out.size(), offset);
 }
 
-std::string_view Window::at(std::uint64_t offset, std::size_t need, std::size_t ahead) {
+std::string_view ByteWindow::at(std::uint64_t offset, std::size_t need, std::size_t ahead) {
   if (offset < range_.offset || offset >= range_.end()) return {};
   const std::uint64_t left = range_.end() - offset;
   if (!held_.contains({offset, std::min<std::uint64_t>(need, left)})) {
@@ -53,4 +53,4 @@ std::string_view Window::at(std::uint64_t offset, std::size_t need, std::size_t 
   return std::string_view(buffer_).substr(offset - held_.offset, held_.end() - offset);
 }
 
-}  // namespace fatbin
+}  // namespace imgcheck

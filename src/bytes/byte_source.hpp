@@ -1,4 +1,4 @@
-// Checked access to untrusted bytes. Every parser in this library reads through it.
+// Checked access to untrusted bytes. Every parser reads through it.
 #pragma once
 
 #include <bit>
@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-namespace fatbin {
+namespace imgcheck {
 
 static_assert(std::endian::native == std::endian::little, "the formats are read in place");
 
@@ -46,9 +46,9 @@ T load(std::string_view bytes, std::uint64_t offset) {
 }
 
 /// Random access to bytes that may be far too many to hold in memory.
-class Input {
+class ByteSource {
  public:
-  virtual ~Input() = default;
+  virtual ~ByteSource() = default;
   virtual std::uint64_t size() const = 0;
 
   /// Fills all of `out`, or throws.
@@ -60,9 +60,9 @@ class Input {
   virtual void read_inside(std::uint64_t offset, std::span<char> out) const = 0;
 };
 
-class MemoryInput final : public Input {
+class MemoryBytes final : public ByteSource {
  public:
-  explicit MemoryInput(std::string_view bytes) : bytes_(bytes) {}
+  explicit MemoryBytes(std::string_view bytes) : bytes_(bytes) {}
   std::uint64_t size() const override { return bytes_.size(); }
 
  private:
@@ -71,9 +71,9 @@ class MemoryInput final : public Input {
 };
 
 /// A buffer over one range of an Input, for readers that hop forward through it.
-class Window {
+class ByteWindow {
  public:
-  Window(const Input& input, Range range) : input_(input), range_(range) {}
+  ByteWindow(const ByteSource& input, Range range) : input_(input), range_(range) {}
 
   Range range() const { return range_; }
 
@@ -82,10 +82,10 @@ class Window {
   std::string_view at(std::uint64_t offset, std::size_t need, std::size_t ahead);
 
  private:
-  const Input& input_;
+  const ByteSource& input_;
   Range range_;
   Range held_;
   std::string buffer_;
 };
 
-}  // namespace fatbin
+}  // namespace imgcheck

@@ -23,7 +23,7 @@ std::string without_variant_marks(std::string_view name) {
 }
 
 std::string variant_of(const File& file) {
-  std::string name = without_variant_marks(base_name(file.location));
+  std::string name = without_variant_marks(base_name(file.path));
   // A loose kernel comes as a cubin for some GPUs and as PTX for the rest.
   if (file.binary->kind == FileKind::loose) name.resize(std::min(name.rfind('.'), name.size()));
   return replace_all(replace_all(replace_all(name, "compute", "sm"), "_nocublaslt", ""), ".", "");
@@ -31,18 +31,19 @@ std::string variant_of(const File& file) {
 
 bool have_a_kernel_in_common(const Binary& a, const Binary& b) {
   std::set<std::string_view> names;
-  for (const Shape& shape : a.shapes)
-    names.insert(shape.kernel_names.begin(), shape.kernel_names.end());
-  return names.empty() || std::any_of(b.shapes.begin(), b.shapes.end(), [&](const Shape& shape) {
-           return std::any_of(shape.kernel_names.begin(), shape.kernel_names.end(),
+  for (const FatbinGroup& group : a.groups)
+    names.insert(group.kernel_names.begin(), group.kernel_names.end());
+  return names.empty() ||
+         std::any_of(b.groups.begin(), b.groups.end(), [&](const FatbinGroup& group) {
+           return std::any_of(group.kernel_names.begin(), group.kernel_names.end(),
                               [&](const std::string& name) { return names.contains(name); });
          });
 }
 
 /// Many modules are called _C.so. Variants lie in like directories, or hold the same kernels.
-void tell_namesakes_apart(std::vector<OwnFile>& files) {
+void separate_unrelated_files(std::vector<OwnFile>& files) {
   const auto directory_of = [](const OwnFile& own) {
-    return without_variant_marks(parent_path(own.file->location));
+    return without_variant_marks(parent_path(own.file->path));
   };
   std::map<std::string, const OwnFile*> first_of;
   for (OwnFile& own : files) {
@@ -81,10 +82,10 @@ class Sorter {
  private:
   void add_own(const File& file) {
     const std::string key =
-        file.package ? std::to_string(*file.package) : without_variant_marks(file.location);
+        file.package ? std::to_string(*file.package) : without_variant_marks(file.path);
     const auto [place, is_new] = components_.try_emplace(key, catalog_.components.size());
     if (is_new) {
-      Component component{std::string(base_name(file.location)), "", inventory_.package_of(file)};
+      Component component{std::string(base_name(file.path)), "", inventory_.package_of(file)};
       if (component.package != nullptr) {
         component.name = component.package->name;
         component.version = component.package->version;
@@ -97,17 +98,17 @@ class Sorter {
     component.damaged = component.damaged || !file.binary->problem.empty();
     if (file.binary->has_kernels()) {
       component.gpu_files.push_back(
-          {&file, cuda_need({&file}, component.package, matrix_), variant_of(file)});
+          {&file, cuda_version_of({&file}, component.package, matrix_), variant_of(file)});
     }
   }
 
   void add_vendor(const File& file, const Library& library) {
     if (!file.binary->problem.empty() || (!file.binary->loadable() && !file.named)) return;
     // The toolkit's link stubs have the right names and nothing inside.
-    if (parent_path(file.real).ends_with("/stubs") && !file.named) return;
+    if (parent_path(file.real_path).ends_with("/stubs") && !file.named) return;
     const auto version = library_version(file, nullptr, library);
     const auto [place, is_new] = vendors_.try_emplace(
-        {&library, std::string(parent_path(file.real)), version ? version->major() : 0},
+        {&library, std::string(parent_path(file.real_path)), version ? version->major() : 0},
         catalog_.vendors.size());
     if (is_new) catalog_.vendors.push_back({&library, inventory_.package_of(file)});
     catalog_.vendors[place->second].files.push_back(&file);
@@ -123,19 +124,20 @@ class Sorter {
   }
 
   void finish(Component& component) const {
-    tell_namesakes_apart(component.gpu_files);
+    separate_unrelated_files(component.gpu_files);
     const auto& files = component.gpu_files;
     const auto largest =
         std::max_element(files.begin(), files.end(), [](const OwnFile& a, const OwnFile& b) {
           return a.file->binary->size < b.file->binary->size;
         });
     if (largest != files.end()) component.cuda = largest->cuda;
-    component.cudnn = cudnn_need(component.all_files, component.package, matrix_);
+    component.cudnn = cudnn_version_of(component.all_files, component.package, matrix_);
   }
 
   void finish(VendorCopy& copy) const {
     std::stable_sort(copy.files.begin(), copy.files.end(), [](const File* a, const File* b) {
-      return library_stem(base_name(a->real)).size() < library_stem(base_name(b->real)).size();
+      return library_stem(base_name(a->real_path)).size() <
+             library_stem(base_name(b->real_path)).size();
     });
     copy.version = library_version(*copy.files.front(), copy.package, *copy.library);
     for (const File* file : copy.files) {
@@ -144,7 +146,7 @@ class Sorter {
       if (own && (!copy.version || copy.version->first(3) != *own || copy.version->size() < 3))
         copy.version = own;
     }
-    copy.cuda = cuda_need(copy.files, copy.package, matrix_);
+    copy.cuda = cuda_version_of(copy.files, copy.package, matrix_);
   }
 
   const Inventory& inventory_;
@@ -177,7 +179,7 @@ const Component* Catalog::framework_beside(const Component& component,
 }
 
 const Library* library_of(const File& file, const Matrix& matrix) {
-  const Library* library = matrix.library_of(file.location);
+  const Library* library = matrix.library_of(file.path);
   return library != nullptr ? library : matrix.library_of(file.binary->dynamic.soname);
 }
 

@@ -8,7 +8,7 @@ namespace imgcheck {
 /// A file of a framework's or a user's own code.
 struct OwnFile {
   const File* file = nullptr;
-  std::optional<Need> cuda;
+  std::optional<VersionEvidence> cuda;
   /// Equal for files that differ only by directory, CUDA version or GPU, of which one is used.
   std::string variant;
 };
@@ -21,8 +21,8 @@ struct Component {
   const Framework* framework = nullptr;
   std::vector<OwnFile> gpu_files;
   std::vector<const File*> all_files;
-  std::optional<Need> cuda;  ///< Of its largest file with kernels.
-  std::optional<Need> cudnn;
+  std::optional<VersionEvidence> cuda;  ///< Of its largest file with kernels.
+  std::optional<VersionEvidence> cudnn;
   bool damaged = false;  ///< Some file of it could not be read.
 
   bool has_loadable_kernels() const {
@@ -37,7 +37,7 @@ struct VendorCopy {
   const Package* package = nullptr;
   std::vector<const File*> files;  ///< The first one gives it its name.
   std::optional<Version> version;
-  std::optional<Need> cuda;
+  std::optional<VersionEvidence> cuda;
 
   /// "cuDNN 9.10.2"
   std::string title() const;

@@ -6,6 +6,6 @@
 namespace imgcheck {
 
 /// The matrix must outlive them.
-ScanHints hints_from(const Matrix& matrix);
+FileClassifier make_classifier(const Matrix& matrix);
 
 }  // namespace imgcheck

@@ -12,13 +12,13 @@ namespace {
 template <typename Visit>
 void for_each_file_index(Inventory& inventory, Visit visit) {
   for (auto& [state, linkage] : inventory.linkages) {
-    for (Program& program : linkage.programs) {
-      visit(program.entry);
-      for (Link& link : program.links) {
-        visit(link.from);
-        if (link.to) visit(*link.to);
+    for (LoadRoot& load_root : linkage.load_roots) {
+      visit(load_root.entry);
+      for (Dependency& dependency : load_root.dependencies) {
+        visit(dependency.from);
+        if (dependency.to) visit(*dependency.to);
       }
-      for (MissingSymbols& missing : program.missing_symbols) {
+      for (MissingSymbols& missing : load_root.missing_symbols) {
         visit(missing.importer);
         if (missing.provider) visit(*missing.provider);
       }
@@ -44,12 +44,12 @@ void drop_files(Inventory& inventory, const Matrix& matrix) {
   std::vector<bool> marked;
   for (const File& file : inventory.files) {
     marked.push_back(catalog.component_by_file.contains(&file) ||
-                     library_of(file, matrix) != nullptr || !file.binary->shapes.empty() ||
+                     library_of(file, matrix) != nullptr || !file.binary->groups.empty() ||
                      !file.binary->problem.empty() || !file.rival_packages.empty());
   }
   for_each_file_index(inventory, [&](std::size_t index) { marked[index] = true; });
   for (std::size_t index = 0; index < marked.size(); ++index) {
-    if (!marked[index]) inventory.layer_by_path.erase(inventory.files[index].path);
+    if (!marked[index]) inventory.layer_by_path.erase(inventory.files[index].display_path);
   }
   const std::vector<std::size_t> moved = keep_marked(inventory.files, marked);
   for_each_file_index(inventory, [&](std::size_t& index) { index = moved[index]; });
@@ -85,7 +85,7 @@ bool is_read_by_rules(std::string_view variable) {
   return matches_any(patterns, std::string(variable));
 }
 
-Inventory essentials_of(Inventory inventory, const Matrix& matrix) {
+Inventory prune(Inventory inventory, const Matrix& matrix) {
   drop_files(inventory, matrix);
   drop_packages(inventory);
   for (const auto& [name, value] : std::exchange(inventory.environment, {})) {

@@ -10,6 +10,6 @@ bool is_read_by_rules(std::string_view variable);
 
 /// The part of an inventory that is worth saving, which gives the same findings: GPU code, what it
 /// depends on, and no variable that could hold a secret.
-Inventory essentials_of(Inventory inventory, const Matrix& matrix);
+Inventory prune(Inventory inventory, const Matrix& matrix);
 
 }  // namespace imgcheck

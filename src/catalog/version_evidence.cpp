@@ -6,7 +6,7 @@
 namespace imgcheck {
 namespace {
 
-using MaybeNeed = std::optional<Need>;
+using MaybeEvidence = std::optional<VersionEvidence>;
 
 constexpr std::string_view kCudart = "libcudart";
 constexpr std::string_view kCudnn = "libcudnn";
@@ -14,79 +14,83 @@ constexpr std::string_view kCudnn = "libcudnn";
 Version version_of(fatbin::Release release) { return {release.major, release.minor}; }
 
 /// Keeps the higher of two needs; of equals, the first that was verified.
-void raise(MaybeNeed& best, MaybeNeed other) {
+void raise(MaybeEvidence& best, MaybeEvidence other) {
   if (other && (!best || other->version > best->version ||
                 (other->version == best->version && other->verified && !best->verified))) {
     best = std::move(other);
   }
 }
 
-MaybeNeed need_of_soname(const std::string& name, std::string_view verb, const Matrix& matrix) {
+MaybeEvidence evidence_in_soname(const std::string& name, std::string_view verb,
+                                 const Matrix& matrix) {
   const std::string soname = plain_soname(name);
   const std::string evidence = text("it {} {}", verb, soname);
   // The runtime's own name says its release, also one that is newer than the matrix.
   if (const auto version = soname_version(soname); version && library_stem(soname) == kCudart) {
-    return Need{Version(version->major(), version->minor()), evidence};
+    return VersionEvidence{Version(version->major(), version->minor()), evidence};
   }
   const CudaRelease* release = matrix.first_release_with(soname);
   const Library* library = matrix.library_of(soname);
   // Compilers such as NVRTC work with no driver at all.
   if (release == nullptr || library == nullptr || library->role != LibraryRole::vendor)
     return std::nullopt;
-  return Need{release->version, evidence, release->verified(soname)};
+  return VersionEvidence{release->version, evidence, release->verified(soname)};
 }
 
 /// A program may try several versions of a library, and the oldest of them will do.
-MaybeNeed need_of_opened(const Binary& binary, std::string_view stem, const Matrix& matrix) {
-  MaybeNeed lowest;
+MaybeEvidence evidence_in_opened(const Binary& binary, std::string_view stem,
+                                 const Matrix& matrix) {
+  MaybeEvidence lowest;
   for (const std::string& name : binary.opens) {
     if (library_stem(name) != stem) continue;
-    MaybeNeed need = need_of_soname(name, "opens", matrix);
+    MaybeEvidence need = evidence_in_soname(name, "opens", matrix);
     if (need && (!lowest || need->version < lowest->version)) lowest = std::move(need);
   }
   return lowest;
 }
 
 /// Fatbins among the data may come from another compiler than the rest, so they count only alone.
-MaybeNeed need_of_toolkit(const Binary& binary) {
+MaybeEvidence evidence_in_toolkit(const Binary& binary) {
   for (const bool embedded : {false, true}) {
     std::optional<fatbin::Release> toolkit = embedded ? std::nullopt : binary.built_with;
-    for (const Shape& shape : binary.shapes) {
-      if ((shape.placement == Placement::embedded) == embedded)
-        toolkit = std::max(toolkit, shape.toolkit);
+    for (const FatbinGroup& group : binary.groups) {
+      if ((group.placement == Placement::embedded) == embedded)
+        toolkit = std::max(toolkit, group.toolkit);
     }
     if (toolkit)
-      return Need{version_of(*toolkit), "its code was compiled by CUDA " + toolkit->str()};
+      return VersionEvidence{version_of(*toolkit),
+                             "its code was compiled by CUDA " + toolkit->str()};
   }
   return std::nullopt;
 }
 
 /// nvcc stamps PTX with its own ISA version, and links its runtime to the fatbins that it
 /// registers.
-MaybeNeed need_of_ptx(const Binary& binary, const Matrix& matrix) {
-  MaybeNeed best;
-  for (const Shape& shape : binary.shapes) {
-    for (const fatbin::Code& code : shape.codes) {
-      if (shape.placement != Placement::registered || code.kind != fatbin::Kind::ptx) continue;
+MaybeEvidence evidence_in_ptx(const Binary& binary, const Matrix& matrix) {
+  MaybeEvidence best;
+  for (const FatbinGroup& group : binary.groups) {
+    for (const fatbin::CodeTarget& code : group.codes) {
+      if (group.placement != Placement::registered || code.kind != fatbin::Kind::ptx) continue;
       if (const CudaRelease* release = matrix.first_release_with_isa(version_of(code.isa))) {
-        raise(best, Need{release->version, "its PTX is ISA " + code.isa.str(),
-                         release->verified("ptx_isa")});
+        raise(best, VersionEvidence{release->version, "its PTX is ISA " + code.isa.str(),
+                                    release->verified("ptx_isa")});
       }
     }
   }
   return best;
 }
 
-MaybeNeed need_of_build_info(const Package* package, Strings Framework::*keys,
-                             const Matrix& matrix) {
+MaybeEvidence evidence_in_build_info(const Package* package, Strings Framework::*keys,
+                                     const Matrix& matrix) {
   const Framework* framework = package != nullptr ? matrix.framework_of(package->name) : nullptr;
   if (framework == nullptr) return std::nullopt;
   for (const std::string& key : framework->*keys) {
     const auto value = package->build_info.find(key);
     if (value == package->build_info.end()) continue;
     if (const auto version = Version::parse_prefix(value->second)) {
-      return Need{version->first(2),
-                  text("{} says {} = {}", base_name(framework->build_info), key, value->second)};
+      return VersionEvidence{
+          version->first(2),
+          text("{} says {} = {}", base_name(framework->build_info), key, value->second)};
     }
   }
   return std::nullopt;
@@ -105,15 +109,15 @@ std::optional<Version> cuda_in_label(std::string_view label) {
   return std::nullopt;
 }
 
-MaybeNeed need_of_label(const Package& package) {
+MaybeEvidence evidence_in_label(const Package& package) {
   for (const std::string* label : {&package.version, &package.build, &package.name}) {
     if (const auto version = cuda_in_label(*label))
-      return Need{*version, text("its package is labelled {}", *label)};
+      return VersionEvidence{*version, text("its package is labelled {}", *label)};
   }
   return std::nullopt;
 }
 
-MaybeNeed need_of_requirements(const Package& package) {
+MaybeEvidence evidence_in_requirements(const Package& package) {
   for (const std::string& requirement : package.requirements) {
     if (contains(requirement, ";")) continue;  // Only for some extra, or some platform.
     const auto parts = words(requirement, " =<>~!(),;[");
@@ -122,7 +126,8 @@ MaybeNeed need_of_requirements(const Package& package) {
         parts.front().starts_with("nvidia") ? cuda_in_label(parts.front()) : std::nullopt;
     const bool is_toolkit = parts.front() == "cudatoolkit" || parts.front() == "cuda-version";
     if (is_toolkit && parts.size() > 1) version = Version::parse_prefix(parts[1]);
-    if (version) return Need{version->first(2), text("its package requires {}", parts.front())};
+    if (version)
+      return VersionEvidence{version->first(2), text("its package requires {}", parts.front())};
   }
   return std::nullopt;
 }
@@ -130,7 +135,7 @@ MaybeNeed need_of_requirements(const Package& package) {
 /// The matrix's official build of this package: the one for `cuda`, else the one for the oldest
 /// CUDA.
 const Build* official_build(const Package& package, const Framework& framework,
-                            const MaybeNeed& cuda, const Matrix& matrix) {
+                            const MaybeEvidence& cuda, const Matrix& matrix) {
   const auto version = Version::parse_prefix(package.version);
   const Build* best = nullptr;
   for (const Build& build : matrix.builds) {
@@ -144,27 +149,28 @@ const Build* official_build(const Package& package, const Framework& framework,
   return best;
 }
 
-MaybeNeed cudnn_in_files(const std::vector<const File*>& files) {
-  MaybeNeed best;
+MaybeEvidence cudnn_in_files(const std::vector<const File*>& files) {
+  MaybeEvidence best;
   const bool has_kernels = std::any_of(
       files.begin(), files.end(), [](const File* file) { return file->binary->has_kernels(); });
   const auto consider = [&](const File& file, const Strings& names, std::string_view verb) {
     // A Python module of its own, beside those with the kernels, may never be imported.
-    const bool is_aside = has_kernels && !file.binary->has_kernels() &&
-                          contains(base_name(file.location), ".cpython-");
+    const bool is_aside =
+        has_kernels && !file.binary->has_kernels() && contains(base_name(file.path), ".cpython-");
     for (const std::string& name : names) {
       const auto version = library_stem(name) == kCudnn ? soname_version(name) : std::nullopt;
       if (version)
-        raise(best, Need{version->first(1),
-                         text("{} {} {}", is_aside ? base_name(file.location) : "it", verb,
-                              plain_soname(name)),
-                         !is_aside});
+        raise(best, VersionEvidence{version->first(1),
+                                    text("{} {} {}", is_aside ? base_name(file.path) : "it", verb,
+                                         plain_soname(name)),
+                                    !is_aside});
     }
   };
   for (const File* file : files) {
     consider(*file, file->binary->dynamic.needed, "links");
     if (const auto& inside = file->binary->version)
-      raise(best, Need{*inside, text("cuDNN {} is linked into it", inside->str()), true, true});
+      raise(best, VersionEvidence{*inside, text("cuDNN {} is linked into it", inside->str()), true,
+                                  true});
   }
   if (best) return best;
   for (const File* file : files) consider(*file, file->binary->opens, "opens");
@@ -172,8 +178,8 @@ MaybeNeed cudnn_in_files(const std::vector<const File*>& files) {
 }
 
 /// A release that is newer than the matrix is taken to use the cuDNN of the last one that is in it.
-MaybeNeed cudnn_of_later_release(const Package& package, const Framework& framework,
-                                 const Need& cuda, const Matrix& matrix) {
+MaybeEvidence cudnn_of_later_release(const Package& package, const Framework& framework,
+                                     const VersionEvidence& cuda, const Matrix& matrix) {
   const Build* last = nullptr;
   for (const Build& build : matrix.builds) {
     if (build.framework == framework.key && build.cudnn &&
@@ -183,7 +189,8 @@ MaybeNeed cudnn_of_later_release(const Package& package, const Framework& framew
   }
   if (last == nullptr || !last->cudnn || Version::parse_prefix(package.version) < last->version)
     return std::nullopt;
-  return Need{last->cudnn->first(1), "earlier releases use cuDNN " + last->cudnn->str(), false};
+  return VersionEvidence{last->cudnn->first(1), "earlier releases use cuDNN " + last->cudnn->str(),
+                         false};
 }
 
 }  // namespace
@@ -196,8 +203,8 @@ std::string requirement_name(std::string_view requirement) {
   return std::string(requirement.substr(0, requirement.find_first_of(" =<>~!(;[")));
 }
 
-MaybeNeed cudnn_built_against(const Package& package, const Matrix& matrix) {
-  MaybeNeed declared = need_of_build_info(&package, &Framework::cudnn_keys, matrix);
+MaybeEvidence cudnn_built_against(const Package& package, const Matrix& matrix) {
+  MaybeEvidence declared = evidence_in_build_info(&package, &Framework::cudnn_keys, matrix);
   if (declared && declared->version.size() > 1) return declared;
   // Wheels pin the cuDNN that they were built with, and conda writes it as a lower bound.
   for (const std::string& requirement : package.requirements) {
@@ -208,7 +215,7 @@ MaybeNeed cudnn_built_against(const Package& package, const Matrix& matrix) {
         at == std::string_view::npos)
       continue;
     if (const auto version = Version::parse_prefix(trim(bounds.substr(at + 2)))) {
-      return Need{version->first(3), text("its package requires {}", bounds)};
+      return VersionEvidence{version->first(3), text("its package requires {}", bounds)};
     }
   }
   return std::nullopt;
@@ -219,57 +226,59 @@ std::string plain_soname(const std::string& name) {
   return suffix == std::string::npos ? name : library_stem(name) + name.substr(suffix);
 }
 
-MaybeNeed cuda_need(const std::vector<const File*>& files, const Package* package,
-                    const Matrix& matrix) {
-  MaybeNeed best = need_of_build_info(package, &Framework::cuda_keys, matrix);
+MaybeEvidence cuda_version_of(const std::vector<const File*>& files, const Package* package,
+                              const Matrix& matrix) {
+  MaybeEvidence best = evidence_in_build_info(package, &Framework::cuda_keys, matrix);
   for (const File* file : files) {
     const Binary& binary = *file->binary;
     const std::string& soname = binary.dynamic.soname;
-    raise(best, need_of_soname(soname.empty() ? std::string(base_name(file->real)) : soname, "is",
-                               matrix));
+    raise(best,
+          evidence_in_soname(soname.empty() ? std::string(base_name(file->real_path)) : soname,
+                             "is", matrix));
     for (const std::string& name : binary.dynamic.needed)
-      raise(best, need_of_soname(name, "links", matrix));
-    raise(best, need_of_opened(binary, kCudart, matrix));
-    raise(best, need_of_toolkit(binary));
+      raise(best, evidence_in_soname(name, "links", matrix));
+    raise(best, evidence_in_opened(binary, kCudart, matrix));
+    raise(best, evidence_in_toolkit(binary));
   }
   if (best) return best;
   for (const File* file : files) {
-    raise(best, need_of_ptx(*file->binary, matrix));
-    raise(best, need_of_opened(*file->binary, "libcublas", matrix));
+    raise(best, evidence_in_ptx(*file->binary, matrix));
+    raise(best, evidence_in_opened(*file->binary, "libcublas", matrix));
   }
   if (package != nullptr) {
-    raise(best, need_of_label(*package));
-    raise(best, need_of_requirements(*package));
+    raise(best, evidence_in_label(*package));
+    raise(best, evidence_in_requirements(*package));
   }
   return best;
 }
 
-MaybeNeed cudnn_need(const std::vector<const File*>& files, const Package* package,
-                     const Matrix& matrix) {
-  if (MaybeNeed declared = need_of_build_info(package, &Framework::cudnn_keys, matrix))
+MaybeEvidence cudnn_version_of(const std::vector<const File*>& files, const Package* package,
+                               const Matrix& matrix) {
+  if (MaybeEvidence declared = evidence_in_build_info(package, &Framework::cudnn_keys, matrix))
     return declared;
-  MaybeNeed best = cudnn_in_files(files);
+  MaybeEvidence best = cudnn_in_files(files);
   const Framework* framework = package != nullptr ? matrix.framework_of(package->name) : nullptr;
   if (best || framework == nullptr || !has(framework->libraries, "cuDNN")) return best;
-  if (MaybeNeed required = cudnn_built_against(*package, matrix)) return required;
-  const MaybeNeed cuda = cuda_need(files, package, matrix);
+  if (MaybeEvidence required = cudnn_built_against(*package, matrix)) return required;
+  const MaybeEvidence cuda = cuda_version_of(files, package, matrix);
   const Build* build = official_build(*package, *framework, cuda, matrix);
   if (build == nullptr && cuda) return cudnn_of_later_release(*package, *framework, *cuda, matrix);
   if (build == nullptr || !build->cudnn) return std::nullopt;
-  return Need{build->cudnn->first(1), "its official build uses cuDNN " + build->cudnn->str(),
-              build->verified("cudnn")};
+  return VersionEvidence{build->cudnn->first(1),
+                         "its official build uses cuDNN " + build->cudnn->str(),
+                         build->verified("cudnn")};
 }
 
 std::optional<Version> library_version(const File& file, const Package* package,
                                        const Library& library) {
-  auto version = soname_version(base_name(file.real));
+  auto version = soname_version(base_name(file.real_path));
   if (!version) version = soname_version(file.binary->dynamic.soname);
   // A package's version is the library's only when the package is named after it.
   const bool is_its_package =
       package != nullptr &&
       (contains(fold_name(package->name), fold_name(library.key)) ||
        contains(lower(package->name),
-                replace_all(lower(library_stem(base_name(file.real))), "lib", "")));
+                replace_all(lower(library_stem(base_name(file.real_path))), "lib", "")));
   auto packaged = is_its_package ? Version::parse_prefix(package->version) : std::nullopt;
   if (packaged &&
       (!version || (packaged->size() > version->size() && packaged->major() == version->major())))

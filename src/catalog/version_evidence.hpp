@@ -6,7 +6,7 @@
 
 namespace imgcheck {
 
-struct Need {
+struct VersionEvidence {
   Version version;
   std::string evidence;  ///< "it links libcudart.so.13"
   bool verified = true;
@@ -15,16 +15,16 @@ struct Need {
 
 /// The CUDA release that `files`, the files of one library or one file of a package, were built
 /// for.
-std::optional<Need> cuda_need(const std::vector<const File*>& files, const Package* package,
-                              const Matrix& matrix);
+std::optional<VersionEvidence> cuda_version_of(const std::vector<const File*>& files,
+                                               const Package* package, const Matrix& matrix);
 
 /// The cuDNN that a package's files link or open. A version of one field stands for any of that
 /// major.
-std::optional<Need> cudnn_need(const std::vector<const File*>& files, const Package* package,
-                               const Matrix& matrix);
+std::optional<VersionEvidence> cudnn_version_of(const std::vector<const File*>& files,
+                                                const Package* package, const Matrix& matrix);
 
 /// The cuDNN that a package was built against, to the minor. An older one does not work with it.
-std::optional<Need> cudnn_built_against(const Package& package, const Matrix& matrix);
+std::optional<VersionEvidence> cudnn_built_against(const Package& package, const Matrix& matrix);
 
 /// "torch>=2.4" for "torch>=2.4; extra == 'gpu'".
 std::string_view without_marker(std::string_view requirement);

@@ -23,7 +23,7 @@ PlanRequest request_for(const std::optional<Source>& source, const Options& opti
   if (options.probe != ProbeLevel::full || !source) return request;
   request.jit_seconds = options.timeout.count() / 4;
   request.list = [tree = source->tree](const File& file) {
-    return list_file(file.path, tree->open(file.real)).fatbins;
+    return list_file(file.display_path, tree->open(file.real_path)).fatbins;
   };
   return request;
 }
@@ -54,7 +54,7 @@ class Check {
       waivers_.add_file(path, read_text_file(path), today());
   }
 
-  Checked on_this_host(const Input& input, Probe& probe) const {
+  Checked on_this_host(const SourceArgument& input, Probe& probe) const {
     try {
       const OpenInput opened = reader_.open(input);
       const auto [inventory, source] =
@@ -76,7 +76,7 @@ class Check {
     }
   }
 
-  Checked on_targets(const Input& input, const std::vector<Target>& targets) const {
+  Checked on_targets(const SourceArgument& input, const std::vector<Target>& targets) const {
     Checked checked{{input.name}, std::vector<TargetResult>(targets.size())};
     const auto guarded = [&](const std::vector<std::size_t>& indexes, const auto& work) {
       try {
@@ -137,18 +137,21 @@ class Check {
   Waivers waivers_;
 };
 
-std::unique_ptr<Probe> start_probe(const Input& input, const Options& options, Progress& progress) {
+std::unique_ptr<Probe> start_probe(const SourceArgument& input, const Options& options,
+                                   Progress& progress) {
   ProbeSettings settings = probe_settings(options, progress);
   // What --env says about an image that is not running here must not reach this host's driver.
   if (input.is_another_system()) settings.environment = Environment::of_this_process();
   return std::make_unique<Probe>(settings);
 }
 
-void reject_target_given_as_source(const std::vector<Input>& inputs, const Matrix& matrix) {
-  for (const Input& input : inputs) {
+void reject_target_given_as_source(const std::vector<SourceArgument>& inputs,
+                                   const Matrix& matrix) {
+  for (const SourceArgument& input : inputs) {
     const std::string name(split(input.argument, ",").front());
     std::error_code ignored;
-    if (input.kind == Input::Kind::argument && name.find_first_of("/:") == std::string::npos &&
+    if (input.kind == SourceArgument::Kind::argument &&
+        name.find_first_of("/:") == std::string::npos &&
         !std::filesystem::exists(input.argument, ignored) &&
         (find_gpu(name, matrix) != nullptr || is_instance_type(name, matrix)))
       throw UsageError(text("'{0}' is not a file; did you mean --target {0}?", input.argument));
@@ -156,7 +159,7 @@ void reject_target_given_as_source(const std::vector<Input>& inputs, const Matri
 }
 
 Result check_all(const Options& options) {
-  const std::vector<Input> inputs = inputs_of(options);
+  const std::vector<SourceArgument> inputs = inputs_of(options);
   const bool is_for_this_host = options.targets.empty() && options.fleets.empty();
   Progress progress(options.verbosity != Verbosity::quiet);
   // First, so that the driver wakes up meanwhile.
@@ -169,9 +172,9 @@ Result check_all(const Options& options) {
 
   std::vector<Checked> all(inputs.size());
   // Any other source keeps all of the threads busy by itself.
-  const bool are_all_saved = std::all_of(inputs.begin(), inputs.end(), [](const Input& input) {
-    return input.kind == Input::Kind::saved;
-  });
+  const bool are_all_saved = std::all_of(
+      inputs.begin(), inputs.end(),
+      [](const SourceArgument& input) { return input.kind == SourceArgument::Kind::saved; });
   parallel_for(inputs.size(), are_all_saved && !is_for_this_host ? options.jobs : 1,
                [&](std::size_t index) {
                  if (is_for_this_host && index > 0)
@@ -202,7 +205,7 @@ int run_check(const Options& options) {
                  std::mem_fn(&Finding::is_problem));
     if (is_unread(target)) add_once(failures, target.findings.front().title);
   }
-  for (const std::string& failure : failures) complain(failure);
+  for (const std::string& failure : failures) warn(failure);
 
   // When nothing could be read, text would only say that again.
   Options shown = options;

@@ -52,13 +52,13 @@ void remark_on_likely_slip(const Target& target, const Matrix& matrix) {
   };
   if (matrix.architecture(target.sm) == nullptr &&
       std::any_of(matrix.cuda_releases.begin(), matrix.cuda_releases.end(), is_its_name))
-    complain(
+    warn(
         text("--target {} is taken as a compute capability, which no known GPU has, and not as a "
              "CUDA version",
              target.name));
   if (const int newest = matrix.drivers.back().branch; target.driver.major() > 2 * newest)
-    complain(text("driver {} is taken as given, though the newest known branch is {}",
-                  target.driver.str(), newest));
+    warn(text("driver {} is taken as given, though the newest known branch is {}",
+              target.driver.str(), newest));
 }
 
 /// In a pod, the host's name is the pod's, so the manifest passes the node's.
@@ -83,7 +83,7 @@ std::vector<Target> targets_of(const Options& options, const Matrix& matrix) {
     }
   }
   const Fleet fleet = load_fleet(files, matrix);
-  for (const std::string& remark : fleet.remarks) complain(remark);
+  for (const std::string& remark : fleet.remarks) warn(remark);
   targets.insert(targets.end(), fleet.targets.begin(), fleet.targets.end());
   for (Target& target : targets) {
     if (!target.cpu) target.cpu = options.platform;
@@ -100,7 +100,7 @@ void excuse_no_gpu(Findings& findings) {
   for (Finding& finding : findings) {
     if (finding.rule != "no-gpu") continue;
     finding.severity = Severity::note;
-    finding.excuse = "--allow-no-gpu was given";
+    finding.downgrade_reason = "--allow-no-gpu was given";
   }
   sort_findings(findings);
 }
@@ -120,11 +120,11 @@ int exit_status(const Findings& findings, FailOn fail_on) {
 
 int run_list(const Options& options) {
   require_report(options, &ReportFormat::listing);
-  const std::vector<Input> inputs = inputs_of(options);
+  const std::vector<SourceArgument> inputs = inputs_of(options);
   const auto examiner = make_listing_examiner();
   Progress progress(options.verbosity != Verbosity::quiet);
   std::vector<ListedFile> files;
-  for (const Input& input : inputs) {
+  for (const SourceArgument& input : inputs) {
     const OpenInput opened(input, options, *examiner, progress);
     Source source = opened.source(opened.choose(std::nullopt));
     // Paths that are relative to different sources could not be told apart.
@@ -140,7 +140,7 @@ int run_list(const Options& options) {
   int status = kExitOk;
   for (const ListedFile& file : files) {
     if (file.problem.empty()) continue;
-    complain(text("{} could not be read: {}", file.path, file.problem));
+    warn(text("{} could not be read: {}", file.path, file.problem));
     if (options.fail_on != FailOn::never) status = kExitCouldNotCheck;
   }
   return status;

@@ -45,8 +45,8 @@ void add_argument(const std::string& argument, Strings& arguments) {
       archives.emplace_back(base_name(path));
   }
   if (!archives.empty())
-    complain(text("{}: archives in a directory are not opened; to check {}, name each as a SOURCE",
-                  argument, listed(archives)));
+    warn(text("{}: archives in a directory are not opened; to check {}, name each as a SOURCE",
+              argument, listed(archives)));
 }
 
 Strings arguments_of(const Options& options) {
@@ -66,20 +66,20 @@ Strings arguments_of(const Options& options) {
 
 }  // namespace
 
-bool Input::is_another_system() const {
+bool SourceArgument::is_another_system() const {
   std::error_code ignored;
   if (kind == Kind::root) return !std::filesystem::equivalent(argument, "/", ignored);
   return kind == Kind::saved || (kind == Kind::argument && names_whole_system(argument));
 }
 
-std::vector<Input> inputs_of(const Options& options) {
-  using Kind = Input::Kind;
-  std::vector<Input> inputs;
+std::vector<SourceArgument> inputs_of(const Options& options) {
+  using Kind = SourceArgument::Kind;
+  std::vector<SourceArgument> inputs;
   bool libs_are_inside = options.root.has_value();
   for (const std::string& argument : arguments_of(options)) {
-    Input& input = inputs.emplace_back(
-        Input{starts_inventory_file(head_of_file(argument)) ? Kind::saved : Kind::argument,
-              shown_name(argument), argument});
+    SourceArgument& input = inputs.emplace_back(
+        SourceArgument{starts_inventory_file(head_of_file(argument)) ? Kind::saved : Kind::argument,
+                       shown_name(argument), argument});
     if (options.libs.empty() || options.root || !names_whole_system(argument)) continue;
     input.libs = options.libs;
     libs_are_inside = true;
@@ -93,12 +93,12 @@ std::vector<Input> inputs_of(const Options& options) {
   // A command must not start unchecked because its turn was left to another.
   if (!options.shard || !options.wrapped.empty()) return inputs;
 
-  std::vector<Input> share;
+  std::vector<SourceArgument> share;
   for (std::size_t index = 0; index < inputs.size(); ++index) {
     if (index % options.shard->second == options.shard->first)
       share.push_back(std::move(inputs[index]));
   }
-  if (share.empty()) complain("this shard has no SOURCE, so nothing is checked");
+  if (share.empty()) warn("this shard has no SOURCE, so nothing is checked");
   return share;
 }
 

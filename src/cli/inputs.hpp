@@ -5,7 +5,7 @@
 
 namespace imgcheck {
 
-struct Input {
+struct SourceArgument {
   enum class Kind { argument, saved, root, libs, discovered };
   Kind kind = Kind::argument;
   std::string name;  ///< As reports show it.
@@ -18,7 +18,7 @@ struct Input {
 
 /// The arguments, --sources, --root and --libs, less what --shard leaves to others. With none of
 /// them, `check` gets the frameworks of this system. Throws UsageError.
-std::vector<Input> inputs_of(const Options& options);
+std::vector<SourceArgument> inputs_of(const Options& options);
 
 /// This process's own environment with --env applied.
 Environment host_environment(const Options& options);

@@ -28,8 +28,8 @@ auto naming(const std::string& name, Work work) {
   }
 }
 
-ReadSettings read_settings(const Input& input, const Options& options, const Examiner& examiner,
-                           Progress& progress) {
+ReadSettings read_settings(const SourceArgument& input, const Options& options,
+                           const Examiner& examiner, Progress& progress) {
   const Environment own = Environment::of_this_process();
   return {examiner,
           Cache(Cache::default_directory(own), options.cache_size),
@@ -52,12 +52,12 @@ Source discover(const Options& options) {
 
 }  // namespace
 
-OpenInput::OpenInput(Input input, const Options& options, const Examiner& examiner,
+OpenInput::OpenInput(SourceArgument input, const Options& options, const Examiner& examiner,
                      Progress& progress)
     : input_(std::move(input)),
       options_(options),
       settings_(read_settings(input_, options, examiner, progress)) {
-  using Kind = Input::Kind;
+  using Kind = SourceArgument::Kind;
   if (input_.kind == Kind::libs) located_ = already_open(open_running_system(input_.libs));
   if (input_.kind == Kind::root) located_ = already_open(open_root(input_.argument, input_.libs));
   if (input_.kind == Kind::discovered) located_ = already_open(discover(options));
@@ -112,16 +112,16 @@ InventoryReader::InventoryReader(const Options& options, const Matrix& matrix, P
     : options_(options),
       matrix_(matrix),
       progress_(progress),
-      hints_(hints_from(matrix)),
-      examiner_(make_examiner(hints_)) {}
+      classifier_(make_classifier(matrix)),
+      examiner_(make_examiner(classifier_)) {}
 
 std::pair<Inventory, std::optional<Source>> InventoryReader::read(
     const OpenInput& input, Cpu platform, const std::set<CacheState>& states) const {
   if (input.is_saved()) return {input.saved_inventory(platform), std::nullopt};
   Source source = input.source(platform);
-  Inventory inventory = scan(source, hints_, options_.jobs);
+  Inventory inventory = scan(source, classifier_, options_.jobs);
   if (!input.platforms().empty()) inventory.cpu = platform;
-  link(inventory, source, matrix_, hints_, states, options_.jobs);
+  link(inventory, source, matrix_, classifier_, states, options_.jobs);
   return {std::move(inventory), std::move(source)};
 }
 

@@ -12,7 +12,8 @@ namespace imgcheck {
 /// One input, recognised and ready to be read. All of this throws Error, which names the input.
 class OpenInput {
  public:
-  OpenInput(Input input, const Options& options, const Examiner& examiner, Progress& progress);
+  OpenInput(SourceArgument input, const Options& options, const Examiner& examiner,
+            Progress& progress);
   OpenInput(const OpenInput&) = delete;
   OpenInput& operator=(const OpenInput&) = delete;
 
@@ -30,7 +31,7 @@ class OpenInput {
  private:
   void load_saved();
 
-  Input input_;
+  SourceArgument input_;
   const Options& options_;
   ReadSettings settings_;
   Located located_;
@@ -42,7 +43,9 @@ class InventoryReader {
  public:
   InventoryReader(const Options& options, const Matrix& matrix, Progress& progress);
 
-  OpenInput open(const Input& input) const { return {input, options_, *examiner_, progress_}; }
+  OpenInput open(const SourceArgument& input) const {
+    return {input, options_, *examiner_, progress_};
+  }
   /// With the source that it is of, unless it was saved.
   std::pair<Inventory, std::optional<Source>> read(const OpenInput& input, Cpu platform,
                                                    const std::set<CacheState>& states) const;
@@ -51,7 +54,7 @@ class InventoryReader {
   const Options& options_;
   const Matrix& matrix_;
   Progress& progress_;
-  ScanHints hints_;
+  FileClassifier classifier_;
   std::unique_ptr<Examiner> examiner_;
 };
 

@@ -36,7 +36,7 @@ struct Options {
   bool plain_http = false;
   Strings ca_files;
   std::uint64_t cache_size = std::uint64_t{1} << 30;
-  std::uint64_t expansion = Budget::kDefaultExpansion;
+  std::uint64_t expansion = ReadLimits::kDefaultExpansion;
 
   Environment environment;  ///< From --env.
   std::vector<Output> outputs;

@@ -27,7 +27,7 @@ void print(std::string_view text) {
     throw Error("cannot write to standard output: " + system_error_text());
 }
 
-void complain(std::string_view message) {
+void warn(std::string_view message) {
   write_all(STDERR_FILENO, "imgcheck: " + printable(message) + "\n");
 }
 

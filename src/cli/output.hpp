@@ -33,6 +33,6 @@ void write_reports(const Options& options, Renderer<T> ReportFormat::*report, co
 
 void print(std::string_view text);
 /// "imgcheck: MESSAGE" on standard error.
-void complain(std::string_view message);
+void warn(std::string_view message);
 
 }  // namespace imgcheck

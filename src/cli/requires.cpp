@@ -11,7 +11,7 @@ namespace imgcheck {
 namespace {
 
 std::vector<Requirements> requirements_of_inputs(const Options& options, std::size_t expected) {
-  const std::vector<Input> inputs = inputs_of(options);
+  const std::vector<SourceArgument> inputs = inputs_of(options);
   if (inputs.size() != expected)
     throw UsageError(text("{} takes {}, and was given {}", options.command,
                           counted(expected, "SOURCE"), inputs.size()));
@@ -24,7 +24,7 @@ std::vector<Requirements> requirements_of_inputs(const Options& options, std::si
   Progress progress(options.verbosity != Verbosity::quiet);
   const InventoryReader reader(options, matrix, progress);
   std::vector<Requirements> all;
-  for (const Input& input : inputs) {
+  for (const SourceArgument& input : inputs) {
     const OpenInput opened = reader.open(input);
     std::map<Cpu, Inventory> inventories;
     std::map<Cpu, Judge> judges;
@@ -43,7 +43,7 @@ std::vector<Requirements> requirements_of_inputs(const Options& options, std::si
 }
 
 /// Names what could not be read. False when there was nothing.
-bool complain_of_unread(const std::vector<Requirements>& all) {
+bool warn_of_unread(const std::vector<Requirements>& all) {
   Strings causes;
   for (const Requirements& requirements : all) {
     for (const GpuSupport& support : requirements.support) {
@@ -53,7 +53,7 @@ bool complain_of_unread(const std::vector<Requirements>& all) {
       }
     }
   }
-  for (const std::string& cause : causes) complain(cause);
+  for (const std::string& cause : causes) warn(cause);
   return !causes.empty();
 }
 
@@ -63,7 +63,7 @@ int run_requires(const Options& options) {
   require_report(options, &ReportFormat::requirements);
   const std::vector<Requirements> all = requirements_of_inputs(options, 1);
   write_reports(options, &ReportFormat::requirements, all.front());
-  const bool is_unread = complain_of_unread(all);
+  const bool is_unread = warn_of_unread(all);
   if (options.fail_on == FailOn::never) return kExitOk;
   if (is_unread) return kExitCouldNotCheck;
   return all.front().require_expression().empty() ? kExitIncompatible : kExitOk;
@@ -72,7 +72,7 @@ int run_requires(const Options& options) {
 int run_diff(const Options& options) {
   require_report(options, &ReportFormat::difference);
   const std::vector<Requirements> all = requirements_of_inputs(options, 2);
-  if (complain_of_unread(all)) throw Error("they cannot be compared until all of both can be read");
+  if (warn_of_unread(all)) throw Error("they cannot be compared until all of both can be read");
   const Difference difference = compare(all.front(), all.back());
   write_reports(options, &ReportFormat::difference, difference);
   const bool fails =

@@ -99,11 +99,10 @@ int run_reporting_errors(const Strings& arguments, bool skips) {
     options = parse_options(arguments, Environment::of_this_process(), command_names());
     if (!skips || options.command != "check" || options.help || options.version)
       return dispatch(options);
-    complain(kSkipped);
+    warn(kSkipped);
     return kExitOk;
   } catch (const std::exception& error) {
-    complain(dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory"
-                                                                    : error.what());
+    warn(dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what());
     if (options.fail_on == FailOn::never && dynamic_cast<const UsageError*>(&error) == nullptr)
       return kExitOk;
     write_termination_log(options.termination_log, "imgcheck: " + printable(error.what()) + "\n");
@@ -123,11 +122,11 @@ int run(const Strings& arguments) noexcept {
   // Before anything else is looked at, so that it gets past any mistake.
   const bool skips = means_on(Environment::of_this_process().get("IMGCHECK_SKIP"));
   if (skips && dashes != arguments.end()) {
-    complain(kSkipped);
-    return wrapped.empty() ? kExitOk : become(wrapped);
+    warn(kSkipped);
+    return wrapped.empty() ? kExitOk : exec_command(wrapped);
   }
   const int status = run_reporting_errors(arguments, skips);
-  return status == kExitOk && !wrapped.empty() ? become(wrapped) : status;
+  return status == kExitOk && !wrapped.empty() ? exec_command(wrapped) : status;
 }
 
 }  // namespace imgcheck

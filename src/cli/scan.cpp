@@ -13,7 +13,7 @@ namespace imgcheck {
 namespace {
 
 /// Of an image with several platforms, those that the targets pick. With no target, all of them.
-SavedSource scan_input(const Input& input, const InventoryReader& reader,
+SavedSource scan_input(const SourceArgument& input, const InventoryReader& reader,
                        const std::vector<Target>& targets, const Options& options,
                        const Matrix& matrix) {
   const OpenInput opened = reader.open(input);
@@ -26,7 +26,7 @@ SavedSource scan_input(const Input& input, const InventoryReader& reader,
   if (platforms.empty()) platforms = {opened.choose(std::nullopt)};
   SavedSource saved{opened.name(), !opened.platforms().empty()};
   for (const Cpu platform : platforms)
-    saved.inventories.push_back(essentials_of(
+    saved.inventories.push_back(prune(
         reader.read(opened, platform, {CacheState::as_found, CacheState::rebuilt}).first, matrix));
   return saved;
 }
@@ -42,17 +42,18 @@ std::string file_name_for(const std::string& source) {
               digest_of_bytes(source).substr(7, 8));
 }
 
-void check_destination(const std::string& destination, const std::vector<Input>& inputs) {
+void check_destination(const std::string& destination, const std::vector<SourceArgument>& inputs) {
   for (const ReportFormat& format : report_formats()) {
     if (destination.starts_with(format.name + "="))
       throw UsageError(
           text("scan writes an inventory, so it takes -o FILE, not -o {}", destination));
   }
-  for (const Input& input : inputs) {
+  for (const SourceArgument& input : inputs) {
     for (const std::string& path :
-         input.kind == Input::Kind::libs ? input.libs : Strings{input.argument}) {
+         input.kind == SourceArgument::Kind::libs ? input.libs : Strings{input.argument}) {
       std::error_code ignored;
-      if (input.kind != Input::Kind::saved && std::filesystem::is_regular_file(path, ignored) &&
+      if (input.kind != SourceArgument::Kind::saved &&
+          std::filesystem::is_regular_file(path, ignored) &&
           std::filesystem::equivalent(path, destination, ignored))
         throw UsageError(text("-o {} would overwrite what is being scanned", destination));
     }
@@ -64,8 +65,9 @@ int report_unread_files(const SavedSource& saved, const Matrix& matrix) {
   int count = 0;
   for (const Inventory& inventory : saved.inventories) {
     for (const File& file : inventory.files) {
-      if (file.binary->problem.empty() || matrix.is_driver_library(file.location)) continue;
-      complain(text("{}: {} could not be read: {}", saved.name, file.path, file.binary->problem));
+      if (file.binary->problem.empty() || matrix.is_driver_library(file.path)) continue;
+      warn(text("{}: {} could not be read: {}", saved.name, file.display_path,
+                file.binary->problem));
       ++count;
     }
   }
@@ -77,7 +79,7 @@ int report_unread_files(const SavedSource& saved, const Matrix& matrix) {
 int run_scan(const Options& options) {
   const std::string& destination = options.destination;
   if (destination.empty()) throw UsageError("scan needs -o FILE, or -o DIR/ for several sources");
-  const std::vector<Input> inputs = inputs_of(options);
+  const std::vector<SourceArgument> inputs = inputs_of(options);
   check_destination(destination, inputs);
   std::error_code ignored;
   const bool is_directory = destination.ends_with('/') ||
@@ -90,7 +92,7 @@ int run_scan(const Options& options) {
   Progress progress(options.verbosity != Verbosity::quiet);
   const InventoryReader reader(options, matrix, progress);
   int failures = 0;
-  for (const Input& input : inputs) {
+  for (const SourceArgument& input : inputs) {
     SavedSource saved{input.name};
     try {
       saved = scan_input(input, reader, targets, options, matrix);
@@ -99,7 +101,7 @@ int run_scan(const Options& options) {
       saved.problem = error.what();
     }
     progress.clear();
-    if (!saved.problem.empty()) complain(saved.problem);
+    if (!saved.problem.empty()) warn(saved.problem);
     failures += report_unread_files(saved, matrix) + (saved.problem.empty() ? 0 : 1);
     if (destination == "-") {
       print(save_source(saved));

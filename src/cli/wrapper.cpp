@@ -37,12 +37,12 @@ std::string find_program(const std::string& name) {
   return "";
 }
 
-int become(Strings command) {
+int exec_command(Strings command) {
   for (std::size_t index = 0; index < kWriteSignals.size(); ++index)
     sigaction(kWriteSignals.at(index), &inherited_actions.at(index), nullptr);
   execvp(command.front().c_str(), c_strings(command).data());
   const int status = errno == ENOENT ? 127 : 126;
-  complain("cannot run " + command.front() + ": " + system_error_text());
+  warn("cannot run " + command.front() + ": " + system_error_text());
   return status;
 }
 

@@ -13,7 +13,7 @@ void report_failed_writes();
 std::string find_program(const std::string& name);
 
 /// Replaces this process. Returns only when that fails, with the status that a shell would give.
-int become(Strings command);
+int exec_command(Strings command);
 
 /// Kubernetes shows this file as the reason why a container stopped. It is never created.
 void write_termination_log(const std::string& path, std::string_view reason);

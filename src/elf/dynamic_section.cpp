@@ -11,7 +11,7 @@ std::vector<Elf64_Dyn> read_entries(const ElfFile& elf) {
   const std::string bytes =
       elf.file().read({segment->range.offset, std::min(segment->range.size, kLargest)});
   for (std::size_t at = 0; at + sizeof(Elf64_Dyn) <= bytes.size(); at += sizeof(Elf64_Dyn)) {
-    const auto entry = fatbin::load<Elf64_Dyn>(bytes, at);
+    const auto entry = load<Elf64_Dyn>(bytes, at);
     if (entry.d_tag == DT_NULL) break;
     entries.push_back(entry);
   }
@@ -23,7 +23,7 @@ std::vector<Elf64_Dyn> read_entries(const ElfFile& elf) {
 DynamicSection::DynamicSection(const ElfFile& elf)
     : elf_(elf),
       entries_(read_entries(elf)),
-      strings_(elf.file(), table(DT_STRTAB).value_or(fatbin::Range())) {}
+      strings_(elf.file(), table(DT_STRTAB).value_or(Range())) {}
 
 std::optional<std::uint64_t> DynamicSection::value(std::int64_t tag) const {
   for (const Elf64_Dyn& entry : entries_) {
@@ -32,11 +32,11 @@ std::optional<std::uint64_t> DynamicSection::value(std::int64_t tag) const {
   return std::nullopt;
 }
 
-std::optional<fatbin::Range> DynamicSection::table(std::int64_t tag) const {
+std::optional<Range> DynamicSection::table(std::int64_t tag) const {
   const auto address = value(tag);
   if (!address) return std::nullopt;
   const auto range = elf_.bytes_at(*address);
-  if (!range) throw fatbin::FormatError("its dynamic section points outside the file");
+  if (!range) throw FormatError("its dynamic section points outside the file");
   return range;
 }
 
@@ -51,7 +51,7 @@ std::string DynamicSection::string_at(std::uint64_t offset) {
     if (bytes.size() < need) break;
     need = bytes.size() * 2;
   }
-  throw fatbin::FormatError("a name lies outside its dynamic string table", start);
+  throw FormatError("a name lies outside its dynamic string table", start);
 }
 
 Dynamic DynamicSection::read() {

@@ -12,7 +12,7 @@ class DynamicSection {
 
   std::optional<std::uint64_t> value(std::int64_t tag) const;
   /// From the address in `tag` to the end of its segment. Throws when it is not in the file.
-  std::optional<fatbin::Range> table(std::int64_t tag) const;
+  std::optional<Range> table(std::int64_t tag) const;
   std::string string_at(std::uint64_t offset);
 
   Dynamic read();
@@ -20,7 +20,7 @@ class DynamicSection {
  private:
   const ElfFile& elf_;
   std::vector<Elf64_Dyn> entries_;
-  fatbin::Window strings_;
+  ByteWindow strings_;
 };
 
 }  // namespace imgcheck

@@ -9,8 +9,6 @@
 namespace imgcheck {
 namespace {
 
-using fatbin::FormatError;
-
 [[noreturn]] void fail_in_libelf(std::string_view part) {
   throw FormatError(text("its {} cannot be read: {}", part, elf_errmsg(-1)));
 }
@@ -19,9 +17,9 @@ using fatbin::FormatError;
 
 bool is_host_elf(std::string_view head) {
   if (!head.starts_with(ELFMAG) || head.size() < sizeof(Elf32_Ehdr)) return false;
-  const auto machine = fatbin::load<std::uint16_t>(head, offsetof(Elf64_Ehdr, e_machine));
+  const auto machine = load<std::uint16_t>(head, offsetof(Elf64_Ehdr, e_machine));
   return head[EI_CLASS] != ELFCLASS32 && (machine == EM_X86_64 || machine == EM_AARCH64) &&
-         fatbin::load<std::uint16_t>(head, offsetof(Elf64_Ehdr, e_type)) != ET_CORE;
+         load<std::uint16_t>(head, offsetof(Elf64_Ehdr, e_type)) != ET_CORE;
 }
 
 void ElfFile::for_each(const OpenFile& file, const Reader& reader) {
@@ -40,8 +38,8 @@ void ElfFile::for_each_member(const OpenFile& file, Elf* archive, const Reader& 
     const fatbin::ElfHandle member(elf_begin(file.fd(), command, archive));
     const Elf_Arhdr* header = member ? elf_getarhdr(member.get()) : nullptr;
     if (header == nullptr) break;
-    const fatbin::Range extent{static_cast<std::uint64_t>(elf_getbase(member.get())),
-                               static_cast<std::uint64_t>(header->ar_size)};
+    const Range extent{static_cast<std::uint64_t>(elf_getbase(member.get())),
+                       static_cast<std::uint64_t>(header->ar_size)};
     // libelf shortens a member that runs past the end of the file, so ask the header itself.
     const std::string size_field = file.read(
         {extent.offset - sizeof(ar_hdr) + offsetof(ar_hdr, ar_size), sizeof(ar_hdr::ar_size)});
@@ -61,8 +59,7 @@ void ElfFile::for_each_member(const OpenFile& file, Elf* archive, const Reader& 
   if (end + 1 < file.size()) throw FormatError("the archive is cut short or damaged", end);
 }
 
-ElfFile::ElfFile(const OpenFile& file, Elf* elf, fatbin::Range extent)
-    : file_(file), extent_(extent) {
+ElfFile::ElfFile(const OpenFile& file, Elf* elf, Range extent) : file_(file), extent_(extent) {
   inside("ELF header", 0, sizeof header_);
   file.read(extent.offset, {reinterpret_cast<char*>(&header_), sizeof header_});
   inside("program headers", header_.e_phoff, std::uint64_t{header_.e_phnum} * sizeof(Elf64_Phdr));
@@ -76,9 +73,8 @@ ElfFile::ElfFile(const OpenFile& file, Elf* elf, fatbin::Range extent)
   }
 }
 
-fatbin::Range ElfFile::inside(std::string_view what, std::uint64_t offset,
-                              std::uint64_t size) const {
-  if (size > 0 && !fatbin::Range{0, extent_.size}.contains({offset, size})) {
+Range ElfFile::inside(std::string_view what, std::uint64_t offset, std::uint64_t size) const {
+  if (size > 0 && !Range{0, extent_.size}.contains({offset, size})) {
     throw FormatError(
         text("the file is cut short or damaged: it has {} bytes, and its {} should end at {}",
              with_commas(extent_.size), what, with_commas(offset + size)));
@@ -132,11 +128,11 @@ const Segment* ElfFile::segment(std::uint32_t type) const {
   return nullptr;
 }
 
-std::optional<fatbin::Range> ElfFile::bytes_at(std::uint64_t address) const {
+std::optional<Range> ElfFile::bytes_at(std::uint64_t address) const {
   for (const Segment& load : segments_) {
     const std::uint64_t skip = address - load.address;
     if (load.type == PT_LOAD && address >= load.address && skip < load.range.size) {
-      return fatbin::Range{load.range.offset + skip, load.range.size - skip};
+      return Range{load.range.offset + skip, load.range.size - skip};
     }
   }
   return std::nullopt;

@@ -17,13 +17,13 @@ struct Section {
   std::string name;
   std::uint32_t type = 0;
   std::uint64_t flags = 0;
-  fatbin::Range range;  ///< In the whole file, also for a member of an archive.
+  Range range;  ///< In the whole file, also for a member of an archive.
 };
 
 struct Segment {
   std::uint32_t type = 0;
   std::uint64_t address = 0;
-  fatbin::Range range;
+  Range range;
 };
 
 /// Whether a file that begins with `head` is a 64-bit program, library or object for a processor
@@ -51,17 +51,17 @@ class ElfFile {
   const Section* section(std::string_view name) const;
   const Segment* segment(std::uint32_t type) const;
   /// From `address` to the end of the segment that is loaded there.
-  std::optional<fatbin::Range> bytes_at(std::uint64_t address) const;
+  std::optional<Range> bytes_at(std::uint64_t address) const;
 
  private:
-  ElfFile(const OpenFile& file, Elf* elf, fatbin::Range extent);
+  ElfFile(const OpenFile& file, Elf* elf, Range extent);
   static void for_each_member(const OpenFile& file, Elf* archive, const Reader& reader);
   void read_sections(Elf* elf);
   void read_segments(Elf* elf);
-  fatbin::Range inside(std::string_view what, std::uint64_t offset, std::uint64_t size) const;
+  Range inside(std::string_view what, std::uint64_t offset, std::uint64_t size) const;
 
   const OpenFile& file_;
-  fatbin::Range extent_;
+  Range extent_;
   Elf64_Ehdr header_{};
   std::vector<Section> sections_;
   std::vector<Segment> segments_;

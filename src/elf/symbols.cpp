@@ -6,10 +6,6 @@
 namespace imgcheck {
 namespace {
 
-using fatbin::FormatError;
-using fatbin::load;
-using fatbin::Range;
-
 constexpr std::uint16_t kVersionMask = 0x7fff;
 constexpr std::size_t kBulkRead = 1 << 16;
 constexpr std::uint64_t kMostSymbols = 8'000'000;
@@ -38,7 +34,7 @@ class Table {
   }
 
  private:
-  fatbin::Window window_;
+  ByteWindow window_;
 };
 
 /// The symbols from `first_hashed` on are the exports, and `hashes` has one for each.

@@ -29,41 +29,41 @@ void excuse_unverified(std::span<Finding> findings) {
   for (Finding& finding : findings) {
     if (finding.severity != Severity::error || finding.blame != Blame::image) continue;
     finding.severity = Severity::warning;
-    finding.excuse = "the matrix's entry for this target is unverified";
+    finding.downgrade_reason = "the matrix's entry for this target is unverified";
   }
 }
 
 FileResult describe_file(const File& file, const Inventory& inventory) {
   const Package* package = inventory.package_of(file);
-  if (package == nullptr) return {file.path, std::string(base_name(file.location))};
-  return {file.path, package->name, package->version};
+  if (package == nullptr) return {file.display_path, std::string(base_name(file.path))};
+  return {file.display_path, package->name, package->version};
 }
 
 std::vector<FileResult> describe_files(const Context& context) {
   std::vector<FileResult> results;
-  for (const Subject& subject : context.subjects) {
+  for (const Unit& unit : context.units) {
     const auto add = [&](const File& file, const Fit& fit) {
       FileResult& result = results.emplace_back(describe_file(file, context.inventory));
       result.coverage = fit.coverage;
       result.code = describe_code(fit.general);
-      result.cuda = subject.cuda ? subject.cuda->version.str() : "";
-      result.library = subject.vendor != nullptr ? subject.vendor->title() : "";
+      result.cuda = unit.cuda ? unit.cuda->version.str() : "";
+      result.library = unit.vendor != nullptr ? unit.vendor->title() : "";
       result.is_main =
-          subject.is_main && (subject.vendor != nullptr || subject.weight > Severity::note);
-      result.in_use = subject.in_use && subject.weight > Severity::note;
-      result.is_essential = subject.in_use && subject.weight == Severity::error;
+          unit.is_main && (unit.vendor != nullptr || unit.max_severity > Severity::note);
+      result.in_use = unit.in_use && unit.max_severity > Severity::note;
+      result.is_essential = unit.in_use && unit.max_severity == Severity::error;
     };
-    if (subject.vendor == nullptr) {
-      add(*subject.file, subject.fit);
+    if (unit.vendor == nullptr) {
+      add(*unit.file, unit.fit);
       continue;
     }
-    for (const File* file : subject.vendor->files) {
+    for (const File* file : unit.vendor->files) {
       if (file->binary->has_kernels())
         add(*file, fit_vendor_code({file->binary.get()}, context.device));
     }
   }
   for (const File& file : context.inventory.files) {
-    if (!file.binary->problem.empty() && !context.matrix.is_driver_library(file.location))
+    if (!file.binary->problem.empty() && !context.matrix.is_driver_library(file.path))
       results.push_back(describe_file(file, context.inventory));
   }
   std::sort(results.begin(), results.end(),
@@ -75,20 +75,22 @@ std::vector<FileResult> describe_files(const Context& context) {
 std::vector<LoadedLibrary> describe_libraries(const Context& context) {
   std::vector<LoadedLibrary> lines;
   std::set<std::pair<std::string, std::optional<std::size_t>>> shown;
-  for (const Running& running : context.running) {
+  for (const LoadedRoot& root : context.loaded_roots) {
     const std::function<void(std::size_t, int)> descend = [&](std::size_t file, int depth) {
-      std::vector<const Link*> own;
-      for (const Link& link : running.program->links) {
-        if (link.from == file && shown.emplace(link.name, link.to).second) own.push_back(&link);
+      std::vector<const Dependency*> own;
+      for (const Dependency& dependency : root.load_root->dependencies) {
+        if (dependency.from == file && shown.emplace(dependency.name, dependency.to).second)
+          own.push_back(&dependency);
       }
-      for (const Link* link : own) {
-        lines.push_back({link->name, context.file(file).path,
-                         link->to ? context.file(*link->to).path : "", link->reason, link->demand,
-                         depth, !link->to && context.inventory.setting == Setting::alone});
-        if (link->to) descend(*link->to, depth + 1);
+      for (const Dependency* dependency : own) {
+        lines.push_back({dependency->name, context.file(file).display_path,
+                         dependency->to ? context.file(*dependency->to).display_path : "",
+                         dependency->search_step, dependency->kind, depth,
+                         !dependency->to && context.inventory.root_kind == RootKind::loose_files});
+        if (dependency->to) descend(*dependency->to, depth + 1);
       }
     };
-    descend(running.program->entry, 0);
+    descend(root.load_root->entry, 0);
   }
   return lines;
 }
@@ -111,7 +113,7 @@ Judge::Judge(const Inventory& inventory, const Matrix& matrix, Detail detail)
 
 SourceResult Judge::describe_source() const {
   SourceResult result{source_.inventory.name, source_.inventory.image_id};
-  if (source_.inventory.setting != Setting::alone) return result;
+  if (source_.inventory.root_kind != RootKind::loose_files) return result;
   std::set<std::string> wanted;
   for (const Component& component : source_.catalog.components) {
     for (const File* file : component.all_files) {
@@ -125,7 +127,7 @@ SourceResult Judge::describe_source() const {
   }
   for (const File& file : source_.inventory.files) {
     wanted.erase(file.binary->dynamic.soname);
-    wanted.erase(std::string(base_name(file.location)));
+    wanted.erase(std::string(base_name(file.path)));
   }
   result.needs_from_outside.assign(wanted.begin(), wanted.end());
   return result;
@@ -186,7 +188,7 @@ TargetResult Judge::without_gpu(const Host& host) const {
     if (result.files.empty()) result.files = describe_files(context);
     if (result.libraries.empty() && detail_ == Detail::libraries)
       result.libraries = describe_libraries(context);
-    if (context.subjects.empty()) break;
+    if (context.units.empty()) break;
     Findings findings = findings_for(context);
     // A copy of the driver that is in the way says nothing about what the code is built for.
     std::erase_if(findings, [](const Finding& finding) {
@@ -213,7 +215,7 @@ std::vector<TargetResult> Judge::against(const Host& host) const {
   for (HostTarget& model : targets_of(host, source_.matrix)) {
     TargetResult& result = results.emplace_back(against(model.target));
     for (const HostGpu* gpu : model.gpus) result.gpus.emplace_back(*gpu).steps = account_of(*gpu);
-    check_trials(*model.gpus.front(), make_context(source_, model.target), result.findings);
+    check_load_tests(*model.gpus.front(), make_context(source_, model.target), result.findings);
     // A GPU that could not even be described is reported with the first one that could.
     model.gpus.insert(model.gpus.end(), nameless.begin(), nameless.end());
     nameless.clear();

@@ -37,8 +37,8 @@ struct LoadedLibrary {
   std::string name;
   std::string needed_by;
   std::string path;  ///< Empty when it is not found.
-  Reason reason = Reason::path;
-  Demand demand = Demand::linked;
+  SearchStep search_step = SearchStep::path;
+  DependencyKind kind = DependencyKind::linked;
   int depth = 0;
   bool is_from_outside = false;  ///< A source on its own need not hold it.
 };

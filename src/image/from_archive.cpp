@@ -29,12 +29,13 @@ bool is_part_of_conda_package(const std::string& path) {
 class ArchiveStore final : public Store {
  public:
   /// With a `file`, layers that lie in it as they are can wait until they are asked for.
-  ArchiveStore(const ReadSettings& settings, std::shared_ptr<Budget> budget, const OpenFile* file)
-      : Store(settings, std::move(budget)), file_(file != nullptr ? dup(file->fd()) : -1) {}
+  ArchiveStore(const ReadSettings& settings, std::shared_ptr<ReadLimits> limits,
+               const OpenFile* file)
+      : Store(settings, std::move(limits)), file_(file != nullptr ? dup(file->fd()) : -1) {}
 
   /// Gives the members that are files, or nothing when the archive holds an image.
   std::optional<Layer> read(Archive& archive) {
-    LayerBuilder files(settings().examiner, budget());
+    LayerBuilder files(settings().examiner, limits());
     while (const auto member = archive.next()) {
       const std::string path = normal_path(member->path);
       if (is_named_like_image_part(path) && member->kind != MemberKind::directory) {
@@ -69,7 +70,7 @@ class ArchiveStore final : public Store {
  private:
   struct SetAside {
     std::string link;
-    std::optional<fatbin::Range> range;
+    std::optional<Range> range;
     std::string bytes;
     Layer layer;
     std::string digest;
@@ -93,7 +94,7 @@ class ArchiveStore final : public Store {
     } else {
       read_now(path, archive, part);
     }
-    budget().count_entry(path.size() + part.bytes.size() + sizeof part);
+    limits().count_entry(path.size() + part.bytes.size() + sizeof part);
   }
 
   void read_now(const std::string& path, Archive& archive, SetAside& part) {
@@ -112,9 +113,9 @@ class ArchiveStore final : public Store {
 
   void add_inner(Archive& outer, LayerBuilder& files) {
     ReadAhead stored(outer, 4);
-    const auto contents = decompressed(stored, budget());
+    const auto contents = decompressed(stored, limits());
     ReadAhead pieces(*contents, 32);
-    Archive inner(pieces, budget());
+    Archive inner(pieces, limits());
     files.add_all(inner);
     pieces.drain();
   }
@@ -134,7 +135,7 @@ class ArchiveStore final : public Store {
     const SetAside& part = find(blob);
     if (!part.range) return {std::make_unique<MemoryStream>(part.bytes), kNeverTheSame};
     return {
-        std::make_unique<FileStream>(file_.get(), part.range->offset, part.range->size, budget()),
+        std::make_unique<FileStream>(file_.get(), part.range->offset, part.range->size, limits()),
         text("{} {}", identity_of_file(file_.get()), part.range->offset)};
   }
 
@@ -146,11 +147,11 @@ class ArchiveStore final : public Store {
 std::optional<Layer> read_stream(Stream& stream, ArchiveStore& store) {
   ReadAhead stored(stream, 8);
   if (stored.start().empty()) throw Error("it is empty");
-  const auto contents = decompressed(stored, store.budget());
+  const auto contents = decompressed(stored, store.limits());
   ReadAhead pieces(*contents, 32);
   if (!starts_tar(pieces.start()) && !starts_zip(pieces.start()))
     throw Error("it is not a tar or zip file");
-  Archive archive(pieces, store.budget());
+  Archive archive(pieces, store.limits());
   auto files = store.read(archive);
   pieces.drain();
   return files;
@@ -167,14 +168,14 @@ Located locate_in_store(const std::shared_ptr<ArchiveStore>& store,
 
 Located locate_in_archive(const OpenFile& file, const std::string& wanted,
                           const ReadSettings& settings) {
-  const auto store = std::make_shared<ArchiveStore>(settings, settings.new_budget(), &file);
+  const auto store = std::make_shared<ArchiveStore>(settings, settings.new_limits(), &file);
   std::optional<Layer> files = recall_file(file, settings);
   if (files) return locate_in_store(store, files, wanted);
 
-  FileStream stream(file.fd(), 0, file.size(), store->budget());
-  store->budget().expect(file.size());
+  FileStream stream(file.fd(), 0, file.size(), store->limits());
+  store->limits().expect(file.size());
   if (const std::string head = file.head(1024); starts_tar(head) || starts_zip(head)) {
-    Archive archive(stream, store->budget());
+    Archive archive(stream, store->limits());
     files = store->read(archive);
   } else {
     files = read_stream(stream, *store);
@@ -184,8 +185,8 @@ Located locate_in_archive(const OpenFile& file, const std::string& wanted,
 }
 
 Located locate_in_stream(Stream& stream, const std::string& wanted, const ReadSettings& settings,
-                         const std::shared_ptr<Budget>& budget) {
-  const auto store = std::make_shared<ArchiveStore>(settings, budget, nullptr);
+                         const std::shared_ptr<ReadLimits>& limits) {
+  const auto store = std::make_shared<ArchiveStore>(settings, limits, nullptr);
   return locate_in_store(store, read_stream(stream, *store), wanted);
 }
 

@@ -10,7 +10,7 @@ namespace {
 class DirectoryStore final : public Store {
  public:
   DirectoryStore(const std::string& path, const ReadSettings& settings)
-      : Store(settings, settings.new_budget()), tree_(path) {}
+      : Store(settings, settings.new_limits()), tree_(path) {}
 
   bool has_file(const std::string& path) const { return tree_.kind_of(path) == NodeKind::file; }
 
@@ -20,7 +20,7 @@ class DirectoryStore final : public Store {
       const auto real = tree_.resolve(path);
       if (!real) continue;
       const OpenFile file = tree_.open(*real);
-      return {std::make_unique<FileStream>(file.fd(), 0, file.size(), budget()),
+      return {std::make_unique<FileStream>(file.fd(), 0, file.size(), limits()),
               identity_of_file(file.fd())};
     }
     throw Error("it is missing from the directory");

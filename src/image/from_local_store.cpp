@@ -8,9 +8,9 @@ namespace {
 Located locate_in_local_store(const char* program, const std::string& name,
                               const ReadSettings& settings) {
   if (name.empty() || name.starts_with('-')) throw Error("that is not the name of an image");
-  const auto budget = settings.new_budget();
-  ProgramStream saved({program, "save", name}, "", *budget);
-  return locate_in_stream(saved, "", settings, budget);
+  const auto limits = settings.new_limits();
+  ProgramStream saved({program, "save", name}, "", *limits);
+  return locate_in_stream(saved, "", settings, limits);
 }
 
 }  // namespace

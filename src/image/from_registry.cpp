@@ -10,8 +10,8 @@ namespace {
 class RegistryStore final : public Store {
  public:
   RegistryStore(const Reference& reference, const ReadSettings& settings)
-      : Store(settings, settings.new_budget()),
-        client_(reference, settings.registry, budget()),
+      : Store(settings, settings.new_limits()),
+        client_(reference, settings.registry, limits()),
         tag_(reference.tag) {}
 
  private:

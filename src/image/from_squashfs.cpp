@@ -19,14 +19,12 @@
 namespace imgcheck {
 namespace {
 
-using fatbin::load;
-
 bool starts_sif(std::string_view head) {
   return head.size() > 42 && head.substr(32, 9) == "SIF_MAGIC";
 }
 
 /// The layout is that of `header` and `rawDescriptor` in github.com/apptainer/sif.
-fatbin::Range root_partition(const OpenFile& file) {
+Range root_partition(const OpenFile& file) {
   constexpr std::uint64_t kDescriptorSize = 585;
   constexpr std::uint64_t kMostDescriptors = 4096;
   constexpr std::uint32_t kPartition = 0x4004;
@@ -68,7 +66,7 @@ int require_squashfs(int status) {
 
 /// A range of a file, as libsquashfs reads it.
 struct Partition : sqfs_file_t {
-  Partition(const OpenFile& whole, fatbin::Range part) : sqfs_file_t(), file(whole), range(part) {
+  Partition(const OpenFile& whole, Range part) : sqfs_file_t(), file(whole), range(part) {
     get_size = [](const sqfs_file_t* self) -> sqfs_u64 {
       return static_cast<const Partition*>(self)->range.size;
     };
@@ -84,37 +82,37 @@ struct Partition : sqfs_file_t {
   }
 
   const OpenFile& file;
-  fatbin::Range range;
+  Range range;
 };
 
 class SquashedFile final : public Stream {
  public:
-  SquashedFile(sqfs_data_reader_t* data, const sqfs_inode_generic_t* inode, Budget& budget)
-      : data_(data), inode_(inode), budget_(budget) {}
+  SquashedFile(sqfs_data_reader_t* data, const sqfs_inode_generic_t* inode, ReadLimits& limits)
+      : data_(data), inode_(inode), limits_(limits) {}
 
   std::size_t read(std::span<char> out) override {
     const int count = require_squashfs(sqfs_data_reader_read(data_, inode_, position_, out.data(),
                                                              static_cast<sqfs_u32>(out.size())));
     position_ += count;
-    budget_.count_expanded(count);
+    limits_.count_expanded(count);
     return count;
   }
 
  private:
   sqfs_data_reader_t* data_;
   const sqfs_inode_generic_t* inode_;
-  Budget& budget_;
+  ReadLimits& limits_;
   std::uint64_t position_ = 0;
 };
 
 class Squashfs {
  public:
-  Squashfs(const OpenFile& file, fatbin::Range range, const Examiner& examiner, Budget& budget)
-      : partition_(file, range), budget_(budget), builder_(examiner, budget) {
+  Squashfs(const OpenFile& file, Range range, const Examiner& examiner, ReadLimits& limits)
+      : partition_(file, range), limits_(limits), builder_(examiner, limits) {
     require_squashfs(sqfs_super_read(&super_, &partition_));
-    if (!fatbin::Range{0, file.size()}.contains({range.offset, super_.bytes_used}))
+    if (!Range{0, file.size()}.contains({range.offset, super_.bytes_used}))
       throw Damage("its squashfs is cut short");
-    budget.count_read(super_.bytes_used);
+    limits.count_read(super_.bytes_used);
     sqfs_compressor_config_t config;
     require_squashfs(
         sqfs_compressor_config_init(&config, static_cast<SQFS_COMPRESSOR>(super_.compression_id),
@@ -169,13 +167,13 @@ class Squashfs {
     } else if (sqfs_u64 size = 0; sqfs_inode_get_file_size(inode.get(), &size) == 0) {
       member = {path, MemberKind::file, size};
     }
-    SquashedFile contents(data_.get(), inode.get(), budget_);
+    SquashedFile contents(data_.get(), inode.get(), limits_);
     builder_.add(member, contents);
     if (member.kind == MemberKind::directory) pending_.emplace_back(path, std::move(inode));
   }
 
   Partition partition_;
-  Budget& budget_;
+  ReadLimits& limits_;
   LayerBuilder builder_;
   sqfs_super_t super_{};
   std::unique_ptr<sqfs_compressor_t, Destroy> compressor_;
@@ -192,12 +190,10 @@ bool starts_squashfs(std::string_view head) { return head.starts_with("hsqs") ||
 Located locate_in_squashfs(const OpenFile& file, const ReadSettings& settings) {
   std::optional<Layer> files = recall_file(file, settings);
   if (!files) {
-    const auto budget = settings.new_budget();
-    files =
-        Squashfs(file,
-                 starts_sif(file.head(64)) ? root_partition(file) : fatbin::Range{0, file.size()},
-                 settings.examiner, *budget)
-            .read();
+    const auto limits = settings.new_limits();
+    files = Squashfs(file, starts_sif(file.head(64)) ? root_partition(file) : Range{0, file.size()},
+                     settings.examiner, *limits)
+                .read();
     remember_file(file, *files, settings);
   }
   return already_open(open_files(*files, settings));

@@ -33,23 +33,23 @@ std::vector<Layer> read_layers(Store& store, const std::vector<Blob>& blobs) {
 
   std::uint64_t total = 0;
   for (const std::size_t index : order) total += blobs[index].size.value_or(0);
-  if (total > 0) store.budget().expect(total);
+  if (total > 0) store.limits().expect(total);
   std::vector<Layer> layers(blobs.size());
   std::once_flag failed;
   std::string failure;
   parallel_for(order.size(), store.settings().layers_at_once(), [&](std::size_t rank) {
     const std::size_t index = order[rank];
     try {
-      if (!store.budget().is_cancelled()) layers[index] = store.layer(blobs[index]);
+      if (!store.limits().is_cancelled()) layers[index] = store.layer(blobs[index]);
     } catch (const Error& error) {
       std::call_once(failed, [&] {
         failure = text("layer {} of {} ({}): {}", index + 1, blobs.size(),
                        short_digest(blobs[index].digest), error.what());
       });
-      store.budget().cancel();
+      store.limits().cancel();
     }
   });
-  if (store.budget().is_cancelled())
+  if (store.limits().is_cancelled())
     throw Error(failure.empty() ? "another of its platforms could not be read" : failure);
   for (std::size_t index = 0; index < blobs.size(); ++index)
     layers[index] = layers[first_use.at(blobs[index].digest)];
@@ -70,7 +70,7 @@ Source open_image(Store& store, ImageManifest manifest) {
   }
   Source source =
       open_tree("the image", std::make_shared<LayeredTree>(read_layers(store, manifest.layers)),
-                Setting::root, store.settings().libs);
+                RootKind::root, store.settings().libs);
   source.environment = std::move(config.environment);
   source.layers = std::move(config.layers);
   source.image_id = manifest.config.digest;

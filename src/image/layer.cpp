@@ -72,7 +72,7 @@ void LayerBuilder::add(const ArchiveMember& member, Stream& contents) {
       .number(member.size)
       .string(member.link_target)
       .string(pack_notes(notes));
-  budget_.count_entry(records_.size() - before);
+  limits_.count_entry(records_.size() - before);
 }
 
 void LayerBuilder::add_all(Archive& archive) {

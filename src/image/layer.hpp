@@ -29,7 +29,8 @@ struct LayerEntry {
 
 class LayerBuilder {
  public:
-  LayerBuilder(const Examiner& examiner, Budget& budget) : examiner_(examiner), budget_(budget) {}
+  LayerBuilder(const Examiner& examiner, ReadLimits& limits)
+      : examiner_(examiner), limits_(limits) {}
 
   /// Reads as much of `contents` as the examiner wants. Throws Error.
   void add(const ArchiveMember& member, Stream& contents);
@@ -40,7 +41,7 @@ class LayerBuilder {
   Notes examine(const std::string& path, std::uint64_t size, Stream& contents);
 
   const Examiner& examiner_;
-  Budget& budget_;
+  ReadLimits& limits_;
   Packer records_;
   std::string buffer_ = std::string(1 << 19, '\0');
 };

@@ -34,7 +34,7 @@ LayeredTree::LayeredTree(std::vector<Layer> layers)
 
 LayeredTree::Item& LayeredTree::place(Item& directory, std::string_view name) {
   const auto [item, is_new] = directory.children->try_emplace(name);
-  if (is_new) budget_.count_entry(0);
+  if (is_new) limits_.count_entry(0);
   return item->second;
 }
 

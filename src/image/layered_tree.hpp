@@ -45,7 +45,7 @@ class LayeredTree final : public Tree {
 
   std::vector<Layer> layers_;
   std::size_t current_ = 0;
-  Budget budget_;
+  ReadLimits limits_;
   Item root_;
 };
 

@@ -39,9 +39,9 @@ Located locate_path(const std::string& path, const std::string& wanted,
   if (!descriptor) throw Error(system_error_text());
   if (isatty(descriptor.get()) == 1) throw Error("it is a terminal; pipe an archive into it");
   if (is_pipe) {
-    const auto budget = settings.new_budget();
-    PipeStream pipe(std::move(descriptor), *budget);
-    return locate_in_stream(pipe, wanted, settings, budget);
+    const auto limits = settings.new_limits();
+    PipeStream pipe(std::move(descriptor), *limits);
+    return locate_in_stream(pipe, wanted, settings, limits);
   }
   const OpenFile file(std::move(descriptor), status.st_size);
   const std::string head = file.head(1024);

@@ -38,7 +38,7 @@ Located locate_in_directory(const std::string& path, const std::string& wanted,
 Located locate_in_archive(const OpenFile& file, const std::string& wanted,
                           const ReadSettings& settings);
 Located locate_in_stream(Stream& stream, const std::string& wanted, const ReadSettings& settings,
-                         const std::shared_ptr<Budget>& budget);
+                         const std::shared_ptr<ReadLimits>& limits);
 
 /// squashfs, alone or inside a SIF file.
 bool starts_squashfs(std::string_view head);

@@ -71,8 +71,8 @@ void remember_file(const OpenFile& file, const Layer& layer, const ReadSettings&
 Source open_files(const Layer& layer, const ReadSettings& settings) {
   const auto tree = std::make_shared<LayeredTree>(std::vector{layer});
   const bool is_root = looks_like_root(*tree) || tree->resolve("/.singularity.d");
-  Source source =
-      open_tree("the archive", tree, is_root ? Setting::root : Setting::alone, settings.libs);
+  Source source = open_tree("the archive", tree, is_root ? RootKind::root : RootKind::loose_files,
+                            settings.libs);
   source.environment = apptainer_environment(*tree);
   return source;
 }

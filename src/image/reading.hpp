@@ -19,12 +19,12 @@ struct ReadSettings {
   RegistrySettings registry;
   Strings libs;
   unsigned jobs = 1;
-  std::uint64_t expansion = Budget::kDefaultExpansion;
-  Budget::Listener on_progress;
+  std::uint64_t expansion = ReadLimits::kDefaultExpansion;
+  ReadLimits::Listener on_progress;
 
   unsigned layers_at_once() const { return std::min(jobs, 6U); }
-  std::shared_ptr<Budget> new_budget() const {
-    return std::make_shared<Budget>(expansion, on_progress);
+  std::shared_ptr<ReadLimits> new_limits() const {
+    return std::make_shared<ReadLimits>(expansion, on_progress);
   }
 };
 

@@ -50,7 +50,7 @@ Layer Store::read_layer(Stream& stored, Blob& blob, const std::string& identity)
   Layer known;
   if (auto bytes = blob.digest.empty() ? std::nullopt : cache.find(layer_key())) {
     known = std::make_shared<const std::string>(std::move(*bytes));
-    budget_->count_entry(known->size());
+    limits_->count_entry(known->size());
     if (identity.empty() || cache.find(verified_key())) return known;
   }
 
@@ -68,11 +68,11 @@ Layer Store::examine(Stream& stored, Blob& blob, Layer known) {
       blob.is_digest_of_contents ? stored : hashing.emplace(stored, blob.digest), most_pieces / 2);
   try {
     if (!known || blob.is_digest_of_contents) {
-      const auto contents = decompressed(stored_pieces, *budget_);
+      const auto contents = decompressed(stored_pieces, *limits_);
       ReadAhead pieces(hashing ? *contents : hashing.emplace(*contents, blob.digest), most_pieces);
       if (!known) {
-        LayerBuilder builder(settings_.examiner, *budget_);
-        Archive archive(pieces, *budget_);
+        LayerBuilder builder(settings_.examiner, *limits_);
+        Archive archive(pieces, *limits_);
         builder.add_all(archive);
         known = builder.finish();
       }

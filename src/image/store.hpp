@@ -10,8 +10,8 @@ namespace imgcheck {
 /// Error, and are called from several threads.
 class Store {
  public:
-  Store(const ReadSettings& settings, std::shared_ptr<Budget> budget)
-      : settings_(settings), budget_(std::move(budget)) {}
+  Store(const ReadSettings& settings, std::shared_ptr<ReadLimits> limits)
+      : settings_(settings), limits_(std::move(limits)) {}
   virtual ~Store() = default;
 
   enum class Part { manifest, blob };
@@ -21,7 +21,7 @@ class Store {
   virtual Layer layer(const Blob& blob);
 
   const ReadSettings& settings() const { return settings_; }
-  Budget& budget() const { return *budget_; }
+  ReadLimits& limits() const { return *limits_; }
 
  protected:
   struct Opened {
@@ -43,7 +43,7 @@ class Store {
   Layer examine(Stream& stored, Blob& blob, Layer known);
 
   const ReadSettings& settings_;
-  std::shared_ptr<Budget> budget_;
+  std::shared_ptr<ReadLimits> limits_;
 };
 
 /// The image that an index or a manifest describes.

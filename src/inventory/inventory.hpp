@@ -30,9 +30,9 @@ enum class Placement {
 };
 
 /// All fatbins of a file that have the same placement and entries. The driver treats them alike.
-struct Shape {
+struct FatbinGroup {
   Placement placement = Placement::registered;
-  std::vector<fatbin::Code> codes;
+  std::vector<fatbin::CodeTarget> codes;
   /// For each of `codes`, its uncompressed size over all of the fatbins.
   std::vector<std::uint64_t> bytes;
   std::size_t fatbins = 0;
@@ -43,7 +43,7 @@ struct Shape {
   std::uint64_t kernel_digest = 0;
   std::optional<fatbin::Release> toolkit;
   /// One small fatbin of this shape that has a kernel, and the size of its largest entry.
-  fatbin::Range sample;
+  Range sample;
   std::uint64_t sample_bytes = 0;
 };
 
@@ -59,13 +59,14 @@ struct Binary {
   Strings opens;
   /// The CUDA release named in its `.comment` section.
   std::optional<fatbin::Release> built_with;
-  std::vector<Shape> shapes;
+  std::vector<FatbinGroup> groups;
   /// Why it could not be read to the end. Empty when it could.
   std::string problem;
 
   bool loadable() const { return kind == FileKind::shared_library || kind == FileKind::executable; }
   bool has_kernels() const {
-    return std::any_of(shapes.begin(), shapes.end(), [](const Shape& s) { return s.kernels > 0; });
+    return std::any_of(groups.begin(), groups.end(),
+                       [](const FatbinGroup& s) { return s.kernels > 0; });
   }
 };
 
@@ -91,9 +92,9 @@ struct Package {
 };
 
 struct File {
-  std::string path;      ///< As reports show it.
-  std::string location;  ///< Where it was found in the tree, which may be a link.
-  std::string real;
+  std::string display_path;  ///< As reports show it.
+  std::string path;          ///< Where it was found in the tree, which may be a link.
+  std::string real_path;
   std::shared_ptr<const Binary> binary;
   std::optional<std::size_t> package;
   bool named = false;  ///< The user asked for this very file.
@@ -103,7 +104,7 @@ struct File {
 
 struct Inventory {
   std::string name;
-  Setting setting = Setting::alone;
+  RootKind root_kind = RootKind::loose_files;
   Environment environment;
   /// The processor that the source is for.
   std::optional<Cpu> cpu;

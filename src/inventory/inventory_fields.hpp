@@ -21,19 +21,13 @@ inline const Strings& names_of(Compression /*any*/) {
 }
 
 template <typename Io>
-void fields(Io& io, Range& v) {
-  io("offset", v.offset);
-  io("size", v.size);
-}
-
-template <typename Io>
 void fields(Io& io, Release& v) {
   io("major", v.major);
   io("minor", v.minor);
 }
 
 template <typename Io>
-void fields(Io& io, Code& v) {
+void fields(Io& io, CodeTarget& v) {
   auto kind = static_cast<int>(v.kind);  // Any number may occur.
   io("kind", kind);
   if constexpr (std::is_const_v<Io>) v.kind = static_cast<Kind>(kind);
@@ -60,12 +54,18 @@ void fields(Io& io, Container& v) {
 
 namespace imgcheck {
 
+template <typename Io>
+void fields(Io& io, Range& v) {
+  io("offset", v.offset);
+  io("size", v.size);
+}
+
 inline const Strings& names_of(Cpu /*any*/) {
   static const Strings names = {"x86_64", "aarch64"};
   return names;
 }
 
-inline const Strings& names_of(Setting /*any*/) {
+inline const Strings& names_of(RootKind /*any*/) {
   static const Strings names = {"running-system", "root", "alone"};
   return names;
 }
@@ -90,14 +90,14 @@ inline const Strings& names_of(CacheState /*any*/) {
   return names;
 }
 
-inline const Strings& names_of(Reason /*any*/) {
+inline const Strings& names_of(SearchStep /*any*/) {
   static const Strings names = {"path",  "already-loaded", "preload", "framework",
                                 "rpath", "library-path",   "runpath", "configuration",
                                 "cache", "system"};
   return names;
 }
 
-inline const Strings& names_of(Demand /*any*/) {
+inline const Strings& names_of(DependencyKind /*any*/) {
   static const Strings names = {"linked", "opened", "guessed", "optional"};
   return names;
 }
@@ -108,7 +108,7 @@ inline const Strings& names_of(DriverFile::Kind /*any*/) {
 }
 
 template <typename Io>
-void fields(Io& io, Shape& v) {
+void fields(Io& io, FatbinGroup& v) {
   io("placement", v.placement);
   io("codes", v.codes);
   io("bytes", v.bytes);
@@ -139,7 +139,7 @@ void fields(Io& io, Binary& v) {
   io("version", v.version);
   io("opens", v.opens);
   io("built_with", v.built_with);
-  io("shapes", v.shapes);
+  io("shapes", v.groups);
   io("problem", v.problem);
 }
 
@@ -156,12 +156,12 @@ void fields(Io& io, Package& v) {
 }
 
 template <typename Io>
-void fields(Io& io, Link& v) {
+void fields(Io& io, Dependency& v) {
   io("name", v.name);
   io("from", v.from);
-  io("demand", v.demand);
+  io("demand", v.kind);
   io("to", v.to);
-  io("reason", v.reason);
+  io("reason", v.search_step);
   io("obstacle", v.obstacle);
   io("obstacle_cause", v.obstacle_cause);
   io("searched", v.searched);
@@ -182,7 +182,7 @@ void fields(Io& io, MissingSymbols& v) {
 template <typename Io>
 void fields(Io& io, SearchPlace& v) {
   io("directory", v.directory);
-  io("reason", v.reason);
+  io("reason", v.search_step);
 }
 
 template <typename Io>

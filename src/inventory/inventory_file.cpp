@@ -15,29 +15,29 @@ struct SavedFile {
   Binary binary;
 };
 
-struct SavedProgram {
-  Program program;
-  std::vector<std::size_t> links;
+struct SavedLoadRoot {
+  LoadRoot load_root;
+  std::vector<std::size_t> dependencies;
 };
 
 struct SavedLinkage {
   Linkage linkage;
-  std::vector<SavedProgram> programs;
+  std::vector<SavedLoadRoot> load_roots;
 };
 
 struct SavedInventory {
   Inventory inventory;
   std::map<std::string, std::string> environment;
   std::vector<SavedFile> files;
-  std::vector<Link> links;
+  std::vector<Dependency> dependencies;
   std::map<CacheState, SavedLinkage> linkages;
 };
 
 template <typename Io>
 void fields(Io& io, SavedFile& v) {
-  io("path", v.file.path);
-  io("location", v.file.location);
-  io("real", v.file.real);
+  io("path", v.file.display_path);
+  io("location", v.file.path);
+  io("real", v.file.real_path);
   io("package", v.file.package);
   io("named", v.file.named);
   io("rival_packages", v.file.rival_packages);
@@ -45,16 +45,16 @@ void fields(Io& io, SavedFile& v) {
 }
 
 template <typename Io>
-void fields(Io& io, SavedProgram& v) {
-  io("entry", v.program.entry);
-  io("links", v.links);
-  io("missing_symbols", v.program.missing_symbols);
-  io("driver_search", v.program.driver_search);
+void fields(Io& io, SavedLoadRoot& v) {
+  io("entry", v.load_root.entry);
+  io("links", v.dependencies);
+  io("missing_symbols", v.load_root.missing_symbols);
+  io("driver_search", v.load_root.driver_search);
 }
 
 template <typename Io>
 void fields(Io& io, SavedLinkage& v) {
-  io("programs", v.programs);
+  io("programs", v.load_roots);
   io("driver_search", v.linkage.driver_search);
   io("compilers", v.linkage.compilers);
   io("driver_files", v.linkage.driver_files);
@@ -63,7 +63,7 @@ void fields(Io& io, SavedLinkage& v) {
 template <typename Io>
 void fields(Io& io, SavedInventory& v) {
   io("name", v.inventory.name);
-  io("setting", v.inventory.setting);
+  io("setting", v.inventory.root_kind);
   io("cpu", v.inventory.cpu);
   io("is_live", v.inventory.is_live);
   io("image_id", v.inventory.image_id);
@@ -73,7 +73,7 @@ void fields(Io& io, SavedInventory& v) {
   io("packages", v.inventory.packages);
   io("files", v.files);
   io("omitted_files", v.inventory.omitted_files);
-  io("links", v.links);
+  io("links", v.dependencies);
   io("linkages", v.linkages);
   io("machine", v.inventory.machine);
 }
@@ -81,16 +81,16 @@ void fields(Io& io, SavedInventory& v) {
 Json save_inventory(const Inventory& inventory) {
   SavedInventory saved{inventory, {inventory.environment.begin(), inventory.environment.end()}};
   for (const File& file : inventory.files) saved.files.push_back({file, *file.binary});
-  std::map<std::string, std::size_t> known_links;
+  std::map<std::string, std::size_t> known_dependencies;
   for (const auto& [state, linkage] : inventory.linkages) {
     SavedLinkage& one = saved.linkages[state] = {linkage};
-    for (const Program& program : linkage.programs) {
-      one.programs.push_back({program});
-      for (const Link& link : program.links) {
-        const auto [place, is_new] =
-            known_links.try_emplace(dump(to_json_value(link), -1), saved.links.size());
-        if (is_new) saved.links.push_back(link);
-        one.programs.back().links.push_back(place->second);
+    for (const LoadRoot& load_root : linkage.load_roots) {
+      one.load_roots.push_back({load_root});
+      for (const Dependency& dependency : load_root.dependencies) {
+        const auto [place, is_new] = known_dependencies.try_emplace(
+            dump(to_json_value(dependency), -1), saved.dependencies.size());
+        if (is_new) saved.dependencies.push_back(dependency);
+        one.load_roots.back().dependencies.push_back(place->second);
       }
     }
   }
@@ -103,19 +103,19 @@ void require_index(std::optional<std::size_t> index, std::size_t count) {
 }
 
 /// The rules rely on each link and symbol starting at a file that the program loads.
-void validate(const Program& program, std::size_t files) {
-  require_index(program.entry, files);
+void validate(const LoadRoot& load_root, std::size_t files) {
+  require_index(load_root.entry, files);
   std::vector<bool> loaded(files);
-  loaded[program.entry] = true;
+  loaded[load_root.entry] = true;
   const auto require_loaded = [&](std::size_t file) {
     require_index(file, file < files && loaded[file] ? files : 0);
   };
-  for (const Link& link : program.links) {
-    require_loaded(link.from);
-    require_index(link.to, files);
-    if (link.to) loaded[*link.to] = true;
+  for (const Dependency& dependency : load_root.dependencies) {
+    require_loaded(dependency.from);
+    require_index(dependency.to, files);
+    if (dependency.to) loaded[*dependency.to] = true;
   }
-  for (const MissingSymbols& missing : program.missing_symbols) {
+  for (const MissingSymbols& missing : load_root.missing_symbols) {
     require_loaded(missing.importer);
     require_index(missing.provider, files);
     require_json(!missing.names.empty() || !missing.version.empty(), "a missing symbol's name");
@@ -125,39 +125,41 @@ void validate(const Program& program, std::size_t files) {
 void validate(const Inventory& inventory) {
   require_json(!inventory.linkages.empty(), "linkages");
   for (const File& file : inventory.files) {
-    require_json(file.location.starts_with('/') && file.real.starts_with('/'), "absolute paths");
+    require_json(file.path.starts_with('/') && file.real_path.starts_with('/'), "absolute paths");
     require_index(file.package, inventory.packages.size());
     require_json(file.package || file.rival_packages.empty(), "a package beside its rivals");
     for (const std::size_t rival : file.rival_packages)
       require_index(rival, inventory.packages.size());
-    for (const Shape& shape : file.binary->shapes)
-      require_json(!shape.codes.empty() && shape.codes.size() == shape.bytes.size(),
+    for (const FatbinGroup& group : file.binary->groups)
+      require_json(!group.codes.empty() && group.codes.size() == group.bytes.size(),
                    "a size for each code");
   }
   for (const auto& [path, layer] : inventory.layer_by_path)
     require_index(layer, inventory.layers.size());
   for (const auto& [state, linkage] : inventory.linkages) {
-    for (const Program& program : linkage.programs) validate(program, inventory.files.size());
+    for (const LoadRoot& load_root : linkage.load_roots)
+      validate(load_root, inventory.files.size());
   }
 }
 
 Inventory restore(SavedInventory& saved) {
-  constexpr std::size_t kMostLinks = 1'000'000;
+  constexpr std::size_t kMostDependencies = 1'000'000;
   Inventory& inventory = saved.inventory;
   for (const auto& [name, value] : saved.environment) inventory.environment.set(name, value);
   for (SavedFile& one : saved.files)
     inventory.files.emplace_back(std::move(one.file)).binary =
         std::make_shared<const Binary>(std::move(one.binary));
-  std::size_t links = 0;
+  std::size_t dependencies = 0;
   for (auto& [state, one] : saved.linkages) {
     Linkage& linkage = inventory.linkages[state] = std::move(one.linkage);
-    for (SavedProgram& program : one.programs) {
-      require_json((links += program.links.size()) <= kMostLinks, "at most a million links");
-      for (const std::size_t index : program.links) {
-        require_index(index, saved.links.size());
-        program.program.links.push_back(saved.links[index]);
+    for (SavedLoadRoot& load_root : one.load_roots) {
+      require_json((dependencies += load_root.dependencies.size()) <= kMostDependencies,
+                   "at most a million links");
+      for (const std::size_t index : load_root.dependencies) {
+        require_index(index, saved.dependencies.size());
+        load_root.load_root.dependencies.push_back(saved.dependencies[index]);
       }
-      linkage.programs.push_back(std::move(program.program));
+      linkage.load_roots.push_back(std::move(load_root.load_root));
     }
   }
   validate(inventory);

@@ -4,17 +4,17 @@
 
 namespace imgcheck {
 
-const char* name_of(Reason reason) {
+const char* name_of(SearchStep search_step) {
   constexpr std::array kNames = {
       "its path",    "already loaded",   "LD_PRELOAD", "preloaded by its package",
       "RPATH",       "LD_LIBRARY_PATH",  "RUNPATH",    "ld.so.conf",
       "ld.so.cache", "default directory"};
-  return kNames.at(static_cast<std::size_t>(reason));
+  return kNames.at(static_cast<std::size_t>(search_step));
 }
 
-const char* name_of(Demand demand) {
+const char* name_of(DependencyKind kind) {
   constexpr std::array kNames = {"linked", "opened", "guessed", "optional"};
-  return kNames.at(static_cast<std::size_t>(demand));
+  return kNames.at(static_cast<std::size_t>(kind));
 }
 
 bool is_compat_directory(std::string_view directory) {

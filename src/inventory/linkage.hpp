@@ -15,7 +15,7 @@ namespace imgcheck {
 enum class CacheState { as_found, rebuilt };
 
 /// Why the loader chose a file, in the order in which it looks.
-enum class Reason {
+enum class SearchStep {
   path,            ///< The name has a slash.
   already_loaded,  ///< By its name or soname.
   preload,         ///< LD_PRELOAD or /etc/ld.so.preload.
@@ -28,24 +28,24 @@ enum class Reason {
   system,         ///< The default directories.
 };
 
-const char* name_of(Reason reason);
+const char* name_of(SearchStep search_step);
 
 /// How much a library is needed, in descending order.
-enum class Demand {
+enum class DependencyKind {
   linked,    ///< DT_NEEDED
   opened,    ///< At run time, and the program does not work without it.
   guessed,   ///< The program has its name among its strings.
   optional,  ///< The program is known to do without it.
 };
 
-const char* name_of(Demand demand);
+const char* name_of(DependencyKind kind);
 
-struct Link {
+struct Dependency {
   std::string name;
   std::size_t from = 0;
-  Demand demand = Demand::linked;
+  DependencyKind kind = DependencyKind::linked;
   std::optional<std::size_t> to;
-  Reason reason = Reason::path;
+  SearchStep search_step = SearchStep::path;
   /// A file that the loader would open, and stop at, with why it is of no use.
   std::string obstacle;
   std::string obstacle_cause;
@@ -72,7 +72,7 @@ struct MissingSymbols {
 /// A directory in which the loader would look for the driver.
 struct SearchPlace {
   std::string directory;
-  Reason reason = Reason::system;
+  SearchStep search_step = SearchStep::system;
 };
 
 /// One of the driver's libraries, as a file of the image.
@@ -105,9 +105,9 @@ struct CompilerUse {
 };
 
 /// A file of GPU code, or one that calls NVIDIA's libraries, with all that is loaded for it.
-struct Program {
+struct LoadRoot {
   std::size_t entry = 0;
-  std::vector<Link> links;
+  std::vector<Dependency> dependencies;
   std::vector<MissingSymbols> missing_symbols;
   std::vector<SearchPlace> driver_search;
 };
@@ -124,7 +124,7 @@ struct MachineImage {
 };
 
 struct Linkage {
-  std::vector<Program> programs;
+  std::vector<LoadRoot> load_roots;
   /// That of a program with no RPATH.
   std::vector<SearchPlace> driver_search;
   /// By the index of the package that would run them.

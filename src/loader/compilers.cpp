@@ -44,10 +44,11 @@ std::string first_existing(const Compiler& compiler, const System& system, const
 }
 
 std::string loaded_library(const std::string& stem, const System& system,
-                           const std::vector<const Program*>& programs) {
-  for (const Program* program : programs) {
-    for (const Link& link : program->links) {
-      if (link.to && library_stem(link.name) == stem) return system.file(*link.to).real;
+                           const std::vector<const LoadRoot*>& load_roots) {
+  for (const LoadRoot* load_root : load_roots) {
+    for (const Dependency& dependency : load_root->dependencies) {
+      if (dependency.to && library_stem(dependency.name) == stem)
+        return system.file(*dependency.to).real_path;
     }
   }
   return "";
@@ -56,9 +57,9 @@ std::string loaded_library(const std::string& stem, const System& system,
 }  // namespace
 
 CompilerUse find_compiler(const Compiler& compiler, const System& system, const Strings& sites,
-                          const std::vector<const Program*>& programs) {
+                          const std::vector<const LoadRoot*>& load_roots) {
   std::string real =
-      compiler.library.empty() ? "" : loaded_library(compiler.library, system, programs);
+      compiler.library.empty() ? "" : loaded_library(compiler.library, system, load_roots);
   if (real.empty()) real = first_existing(compiler, system, sites);
   CompilerUse use{compiler.key, system.shown_path(real)};
   if (real.empty() || compiler.is_data) return use;

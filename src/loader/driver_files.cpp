@@ -20,7 +20,7 @@ std::optional<DriverFile> describe(const System& system, const std::string& dire
     const std::string head = head_of(system.tree(), *real);
     if (head.size() < sizeof(Elf64_Ehdr)) {
       driver.kind = DriverFile::Kind::empty;
-    } else if (fatbin::load<Elf64_Half>(head, offsetof(Elf64_Ehdr, e_machine)) !=
+    } else if (load<Elf64_Half>(head, offsetof(Elf64_Ehdr, e_machine)) !=
                (system.cpu() == Cpu::x86_64 ? EM_X86_64 : EM_AARCH64)) {
       return std::nullopt;
     } else if (!driver.version &&
@@ -43,7 +43,7 @@ std::vector<SearchPlace> driver_search(System& system, const Process& process,
   std::vector<SearchPlace> places;
   for (const std::string& path : process.preloaded_paths()) {
     if (base_name(path).starts_with("libcuda.so"))
-      places.push_back({std::string(parent_path(path)), Reason::preload});
+      places.push_back({std::string(parent_path(path)), SearchStep::preload});
   }
   for (SearchPlace& place : process.search_path(object)) places.push_back(std::move(place));
   for (SearchPlace& place : system.system_places("libcuda.so.1"))
@@ -57,12 +57,11 @@ std::vector<DriverFile> find_driver_files(const System& system, const Inventory&
                                           const Linkage& linkage) {
   std::set<std::string> directories;
   for (const SearchPlace& place : linkage.driver_search) directories.insert(place.directory);
-  for (const Program& program : linkage.programs) {
-    for (const SearchPlace& place : program.driver_search) directories.insert(place.directory);
+  for (const LoadRoot& load_root : linkage.load_roots) {
+    for (const SearchPlace& place : load_root.driver_search) directories.insert(place.directory);
   }
   for (const File& file : inventory.files) {
-    if (is_core_driver_name(base_name(file.location)))
-      directories.emplace(parent_path(file.location));
+    if (is_core_driver_name(base_name(file.path))) directories.emplace(parent_path(file.path));
   }
   const std::string compat = system.tree().resolve("/usr/local/cuda/compat").value_or("");
   if (!compat.empty()) directories.insert(compat);

@@ -7,8 +7,6 @@
 namespace imgcheck {
 namespace {
 
-using fatbin::load;
-
 // From glibc's sysdeps/generic/dl-cache.h.
 constexpr std::string_view kOldMagic = "ld.so-1.7.0";
 constexpr std::string_view kMagic = "glibc-ld.so.cache1.1";
@@ -63,7 +61,7 @@ std::map<std::string, Strings> parse_library_cache(std::string_view bytes, Cpu c
       paths[string_at(bytes, load<std::uint32_t>(bytes, at + 4))].push_back(
           string_at(bytes, load<std::uint32_t>(bytes, at + 8)));
     }
-  } catch (const fatbin::FormatError&) {
+  } catch (const FormatError&) {
     return {};
   }
   return paths;

@@ -21,20 +21,20 @@ class Linker {
   Linkage run() {
     const Catalog catalog = make_catalog(inventory_, matrix_);
     for (const Component& component : catalog.components) {
-      const std::size_t first = linkage_.programs.size();
+      const std::size_t first = linkage_.load_roots.size();
       for (const File* file : component.all_files) {
-        if (is_entry(*file, component)) add_program(*file, &component);
+        if (is_entry(*file, component)) add_load_root(*file, &component);
       }
       add_compilers(component, first);
     }
-    const bool on_their_own = linkage_.programs.empty();
+    const bool on_their_own = linkage_.load_roots.empty();
     for (const VendorCopy& copy : catalog.vendors) {
       for (const File* file : copy.files) {
         if (file->named || (on_their_own && file == copy.files.front()))
-          add_program(*file, nullptr);
+          add_load_root(*file, nullptr);
       }
     }
-    if (!system_.is_alone()) {
+    if (!system_.is_loose_files()) {
       Process bare(system_, {.is_supplied = [](const std::string&) { return false; }});
       bare.start("");
       linkage_.driver_search = driver_search(system_, bare, std::nullopt);
@@ -58,7 +58,7 @@ class Linker {
     const std::string stem = name.substr(0, name.find(".so")) + ".so";
     Strings paths;
     for (const File& file : inventory_.files) {
-      if (base_name(file.location).starts_with(stem)) paths.push_back(file.location);
+      if (base_name(file.path).starts_with(stem)) paths.push_back(file.path);
     }
     Strings directories = searched;
     for (const std::string& pattern : matrix_.wheel_directories) {
@@ -67,7 +67,7 @@ class Linker {
     }
     for (const SearchPlace& place : system_.system_places(name))
       directories.push_back(place.directory);
-    if (!system_.is_alone()) directories.emplace_back("/usr/local/cuda/lib64");
+    if (!system_.is_loose_files()) directories.emplace_back("/usr/local/cuda/lib64");
     for (const std::string& directory : directories) {
       for (const std::string& entry : system_.names_in(directory)) {
         const auto real = entry.starts_with(stem)
@@ -79,58 +79,60 @@ class Linker {
     return paths;
   }
 
-  void explain_miss(Link& link, const File& entry, const Component* component,
+  void explain_miss(Dependency& dependency, const File& entry, const Component* component,
                     const Strings& sites) {
-    for (const std::string& path : copies_of(link.name, sites, link.searched))
-      link.elsewhere.push_back(system_.shown_path(path));
-    if (!startup_.in_wheels(sites, link.name).empty()) {
-      link.remedy = startup_.preload_call(component, entry);
+    for (const std::string& path : copies_of(dependency.name, sites, dependency.searched))
+      dependency.elsewhere.push_back(system_.shown_path(path));
+    if (!startup_.in_wheels(sites, dependency.name).empty()) {
+      dependency.remedy = startup_.preload_call(component, entry);
       // By the time that a library is opened by name, a job has often imported another framework.
-      if (link.remedy.empty() && link.demand != Demand::linked)
-        link.remedy = startup_.preloading_import(sites, link.name);
+      if (dependency.remedy.empty() && dependency.kind != DependencyKind::linked)
+        dependency.remedy = startup_.preloading_import(sites, dependency.name);
     }
     const Framework* framework = component != nullptr ? component->framework : nullptr;
-    if (framework != nullptr && matches_any(framework->optional_libraries, link.name))
-      link.demand = Demand::optional;
+    if (framework != nullptr && matches_any(framework->optional_libraries, dependency.name))
+      dependency.kind = DependencyKind::optional;
   }
 
-  void add_program(const File& file, const Component* component) {
+  void add_load_root(const File& file, const Component* component) {
     const Binary& binary = *file.binary;
     if (!binary.loadable() || !binary.problem.empty() || binary.cpu != system_.cpu()) return;
-    Program program{static_cast<std::size_t>(&file - inventory_.files.data())};
-    Process process = startup_.load(program.entry, component);
-    startup_.open_at_run_time(process, program.entry, component);
-    const auto object = process.object_of(program.entry);
+    LoadRoot load_root{static_cast<std::size_t>(&file - inventory_.files.data())};
+    Process process = startup_.load(load_root.entry, component);
+    startup_.open_at_run_time(process, load_root.entry, component);
+    const auto object = process.object_of(load_root.entry);
     if (!object) return;
     const Strings sites = startup_.sites().of(file);
     for (const std::size_t other : process.closure(*object)) {
-      for (Link link : process.objects()[other].links) {
-        if (!link.to && !system_.is_alone()) explain_miss(link, file, component, sites);
-        program.links.push_back(std::move(link));
+      for (Dependency dependency : process.objects()[other].dependencies) {
+        if (!dependency.to && !system_.is_loose_files())
+          explain_miss(dependency, file, component, sites);
+        load_root.dependencies.push_back(std::move(dependency));
       }
     }
     Strings searched;
     for (const SearchPlace& place : process.search_path(object))
       searched.push_back(place.directory);
-    program.missing_symbols = symbols_.run(process, *object, [&](const std::string& name) {
+    load_root.missing_symbols = symbols_.run(process, *object, [&](const std::string& name) {
       return copies_of(name, sites, searched);
     });
-    if (!system_.is_alone()) program.driver_search = driver_search(system_, process, object);
-    linkage_.programs.push_back(std::move(program));
+    if (!system_.is_loose_files())
+      load_root.driver_search = driver_search(system_, process, object);
+    linkage_.load_roots.push_back(std::move(load_root));
   }
 
-  void add_compilers(const Component& component, std::size_t first_program) {
+  void add_compilers(const Component& component, std::size_t first_root) {
     const File& file = *component.all_files.front();
     if (component.framework == nullptr || !file.package) return;
     // A CPU build compiles nothing for a GPU.
     if (!component.framework->compiles && !component.has_loadable_kernels()) return;
-    std::vector<const Program*> programs;
-    for (std::size_t index = first_program; index < linkage_.programs.size(); ++index)
-      programs.push_back(&linkage_.programs[index]);
+    std::vector<const LoadRoot*> load_roots;
+    for (std::size_t index = first_root; index < linkage_.load_roots.size(); ++index)
+      load_roots.push_back(&linkage_.load_roots[index]);
     for (const Compiler& compiler : matrix_.compilers) {
       if (!has(compiler.frameworks, component.framework->key)) continue;
       linkage_.compilers.emplace(
-          *file.package, find_compiler(compiler, system_, startup_.sites().of(file), programs));
+          *file.package, find_compiler(compiler, system_, startup_.sites().of(file), load_roots));
     }
   }
 
@@ -149,7 +151,7 @@ void note_layers(const Tree& tree, Inventory& inventory) {
     if (const auto layer = real ? tree.layer_of(*real) : std::nullopt)
       inventory.layer_by_path[path] = *layer;
   };
-  for (const File& file : inventory.files) note(file.path);
+  for (const File& file : inventory.files) note(file.display_path);
   for (const auto& [state, linkage] : inventory.linkages) {
     for (const DriverFile& file : linkage.driver_files) note(file.path);
     for (const auto& [package, use] : linkage.compilers) note(use.path);
@@ -161,19 +163,19 @@ void note_layers(const Tree& tree, Inventory& inventory) {
 
 }  // namespace
 
-void link(Inventory& inventory, const Source& source, const Matrix& matrix, const ScanHints& hints,
-          std::set<CacheState> states, unsigned jobs) {
-  if (inventory.setting == Setting::root) inventory.machine = find_machine_image(*source.tree);
-  if (inventory.setting == Setting::alone) states.clear();
+void link(Inventory& inventory, const Source& source, const Matrix& matrix,
+          const FileClassifier& classifier, std::set<CacheState> states, unsigned jobs) {
+  if (inventory.root_kind == RootKind::root) inventory.machine = find_machine_image(*source.tree);
+  if (inventory.root_kind == RootKind::loose_files) states.clear();
   if (states.empty() || inventory.machine) states.insert(CacheState::as_found);
-  System system(source, inventory, hints);
+  System system(source, inventory, classifier);
   for (const CacheState state : states) {
     system.assume(state);
     inventory.linkages[state] = Linker(system, inventory, matrix).run();
   }
   const std::size_t first_new = inventory.files.size();
   for (File& file : system.take_new_files()) inventory.files.push_back(std::move(file));
-  attribute_packages(*source.tree, hints, jobs, inventory, first_new);
+  attribute_packages(*source.tree, classifier, jobs, inventory, first_new);
   if (!inventory.layers.empty()) note_layers(*source.tree, inventory);
 }
 

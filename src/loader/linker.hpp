@@ -9,7 +9,7 @@ namespace imgcheck {
 
 /// Adds the linkage for each of `states`, and the files that the GPU code depends on. Nothing is
 /// run, and nothing outside the source's tree is read.
-void link(Inventory& inventory, const Source& source, const Matrix& matrix, const ScanHints& hints,
-          std::set<CacheState> states, unsigned jobs);
+void link(Inventory& inventory, const Source& source, const Matrix& matrix,
+          const FileClassifier& classifier, std::set<CacheState> states, unsigned jobs);
 
 }  // namespace imgcheck

@@ -19,7 +19,7 @@ std::vector<SearchPlace> tuned_places(std::vector<SearchPlace> places, System& s
   std::vector<SearchPlace> tuned;
   for (const SearchPlace& place : places) {
     for (const char* level : {"x86-64-v3", "x86-64-v2"})
-      tuned.push_back({place.directory + "/glibc-hwcaps/" + level, place.reason});
+      tuned.push_back({place.directory + "/glibc-hwcaps/" + level, place.search_step});
   }
   return tuned;
 }
@@ -51,13 +51,13 @@ Strings Process::expand(std::string_view list, std::string_view separators,
 
 std::vector<SearchPlace> Process::search_path(std::optional<std::size_t> requester) const {
   std::vector<SearchPlace> places;
-  const auto add_all = [&](const Strings& directories, Reason reason) {
-    for (const std::string& directory : directories) places.push_back({directory, reason});
+  const auto add_all = [&](const Strings& directories, SearchStep search_step) {
+    for (const std::string& directory : directories) places.push_back({directory, search_step});
   };
   const auto add_rpath = [&](std::size_t object) {
     const Dynamic& dynamic = dynamic_of(object);
     if (!dynamic.runpath)
-      add_all(expand(dynamic.rpath, ":", objects_[object].origin), Reason::rpath);
+      add_all(expand(dynamic.rpath, ":", objects_[object].origin), SearchStep::rpath);
   };
   const std::optional<std::string> runpath =
       requester ? dynamic_of(*requester).runpath : std::nullopt;
@@ -70,29 +70,29 @@ std::vector<SearchPlace> Process::search_path(std::optional<std::size_t> request
     if (main_ && !did_main) add_rpath(*main_);
   }
   add_all(expand(system_->environment().get("LD_LIBRARY_PATH"), ":;", origin_of(main_)),
-          Reason::library_path);
-  if (runpath) add_all(expand(*runpath, ":", origin_of(requester)), Reason::runpath);
+          SearchStep::library_path);
+  if (runpath) add_all(expand(*runpath, ":", origin_of(requester)), SearchStep::runpath);
   return places;
 }
 
-bool Process::try_path(const std::string& path, Reason reason, Link& link) {
+bool Process::try_path(const std::string& path, SearchStep search_step, Dependency& dependency) {
   const Candidate candidate = path.empty() ? Candidate() : system_->examine(path);
   if (candidate.status == Candidate::Status::absent) return false;
-  link.reason = reason;
+  dependency.search_step = search_step;
   if (candidate.status == Candidate::Status::usable) {
-    link.to = candidate.file;
+    dependency.to = candidate.file;
   } else {
-    link.obstacle = system_->shown_path(normal_path(path));
-    link.obstacle_cause = candidate.cause;
+    dependency.obstacle = system_->shown_path(normal_path(path));
+    dependency.obstacle_cause = candidate.cause;
   }
   return true;
 }
 
-std::vector<std::pair<std::string, Reason>> Process::system_paths(
+std::vector<std::pair<std::string, SearchStep>> Process::system_paths(
     std::optional<std::size_t> requester, const std::string& name) const {
   const Strings& defaults = system_->default_directories();
   const bool use_defaults = !requester || !dynamic_of(*requester).no_default_directories;
-  std::vector<std::pair<std::string, Reason>> paths;
+  std::vector<std::pair<std::string, SearchStep>> paths;
   if (const auto cached = system_->look_up(name)) {
     const bool is_default =
         std::any_of(defaults.begin(), defaults.end(),
@@ -100,38 +100,39 @@ std::vector<std::pair<std::string, Reason>> Process::system_paths(
     if (use_defaults || !is_default) paths.push_back(*cached);
   }
   for (const std::string& directory : use_defaults ? defaults : Strings())
-    paths.emplace_back(join_path(directory, name), Reason::system);
+    paths.emplace_back(join_path(directory, name), SearchStep::system);
   return paths;
 }
 
-std::string Process::search(std::optional<std::size_t> requester, Link& link) {
+std::string Process::search(std::optional<std::size_t> requester, Dependency& dependency) {
   std::string path;
-  const auto attempt = [&](std::string candidate, Reason reason) {
+  const auto attempt = [&](std::string candidate, SearchStep search_step) {
     path = std::move(candidate);
-    return try_path(path, reason, link);
+    return try_path(path, search_step, dependency);
   };
-  if (contains(link.name, "/")) {
-    for (const std::string& expanded : expand(link.name, "\n", origin_of(requester)))
-      attempt(expanded, Reason::path);
+  if (contains(dependency.name, "/")) {
+    for (const std::string& expanded : expand(dependency.name, "\n", origin_of(requester)))
+      attempt(expanded, SearchStep::path);
     return path;
   }
-  const auto by_habit = [&](const auto& habit) {
-    return habit && attempt(habit(link.name), Reason::framework);
+  const auto by_hook = [&](const auto& hook) {
+    return hook && attempt(hook(dependency.name), SearchStep::framework);
   };
   const auto in_any = [&](const std::vector<SearchPlace>& places) {
     return std::any_of(places.begin(), places.end(), [&](const SearchPlace& place) {
-      return attempt(join_path(place.directory, link.name), place.reason);
+      return attempt(join_path(place.directory, dependency.name), place.search_step);
     });
   };
-  if (by_habit(habits_.before)) return path;
+  if (by_hook(hooks_.before)) return path;
   const std::vector<SearchPlace> places = search_path(requester);
-  if (in_any(places) || by_habit(habits_.ahead_of_cache)) return path;
-  for (const auto& [candidate, reason] : system_paths(requester, link.name)) {
-    if (attempt(candidate, reason)) return path;
+  if (in_any(places) || by_hook(hooks_.ahead_of_cache)) return path;
+  for (const auto& [candidate, search_step] : system_paths(requester, dependency.name)) {
+    if (attempt(candidate, search_step)) return path;
   }
   // The loader tries these first, if the processor has that level. Which it has is not known.
-  if (in_any(tuned_places(places, *system_, link.name)) || by_habit(habits_.after)) return path;
-  for (const SearchPlace& place : places) add_once(link.searched, normal_path(place.directory));
+  if (in_any(tuned_places(places, *system_, dependency.name)) || by_hook(hooks_.after)) return path;
+  for (const SearchPlace& place : places)
+    add_once(dependency.searched, normal_path(place.directory));
   return "";
 }
 
@@ -149,40 +150,42 @@ std::optional<std::size_t> Process::object_of(std::size_t file) const {
   return std::nullopt;
 }
 
-std::size_t Process::add(std::size_t file, const std::string& path, Reason reason,
+std::size_t Process::add(std::size_t file, const std::string& path, SearchStep search_step,
                          std::optional<std::size_t> loader) {
   if (const auto same = object_of(file)) return *same;
   // $ORIGIN is the directory of the path that was opened, even when that path is a link.
   const std::string directory(parent_path(path));
   objects_.push_back(
-      {file, system_->tree().resolve(directory).value_or(directory), {}, loader, reason});
+      {file, system_->tree().resolve(directory).value_or(directory), {}, loader, search_step});
   if (const std::string& soname = system_->file(file).binary->dynamic.soname; !soname.empty())
     objects_.back().names.push_back(soname);
   return objects_.size() - 1;
 }
 
-void Process::add_link(std::size_t requester, const std::string& name, Demand demand) {
-  if (habits_.is_supplied(name) || objects_.size() >= kMostObjects) return;
-  Link link{name, objects_[requester].file, demand};
+void Process::add_dependency(std::size_t requester, const std::string& name, DependencyKind kind) {
+  if (hooks_.is_supplied(name) || objects_.size() >= kMostObjects) return;
+  Dependency dependency{name, objects_[requester].file, kind};
   std::optional<std::size_t> target = loaded_as(name);
   if (target) {
-    link.to = objects_[*target].file;
-    const Reason first = objects_[*target].reason;
-    link.reason = first == Reason::path ? Reason::already_loaded : first;
-  } else if (const std::string path = search(requester, link); link.to) {
+    dependency.to = objects_[*target].file;
+    const SearchStep first = objects_[*target].search_step;
+    dependency.search_step = first == SearchStep::path ? SearchStep::already_loaded : first;
+  } else if (const std::string path = search(requester, dependency); dependency.to) {
     // What dlopen brings in does not inherit the caller's RPATH.
-    const bool inherits = demand == Demand::linked && link.reason != Reason::framework;
-    target = add(*link.to, path, link.reason, inherits ? std::optional(requester) : std::nullopt);
+    const bool inherits =
+        kind == DependencyKind::linked && dependency.search_step != SearchStep::framework;
+    target = add(*dependency.to, path, dependency.search_step,
+                 inherits ? std::optional(requester) : std::nullopt);
     objects_[*target].names.push_back(name);
   }
-  objects_[requester].links.push_back(std::move(link));
+  objects_[requester].dependencies.push_back(std::move(dependency));
   objects_[requester].targets.push_back(target);
 }
 
 void Process::load_dependencies() {
   for (; next_to_link_ < objects_.size(); ++next_to_link_) {
     for (const std::string& name : dynamic_of(next_to_link_).needed)
-      add_link(next_to_link_, name, Demand::linked);
+      add_dependency(next_to_link_, name, DependencyKind::linked);
   }
 }
 
@@ -190,43 +193,45 @@ void Process::start(const std::string& executable) {
   // The kernel gives the main program its real path.
   const std::string real =
       executable.empty() ? "" : system_->tree().resolve(executable).value_or("");
-  if (Link link; try_path(real, Reason::path, link) && link.to)
-    main_ = add(*link.to, real, Reason::path, std::nullopt);
+  if (Dependency dependency; try_path(real, SearchStep::path, dependency) && dependency.to)
+    main_ = add(*dependency.to, real, SearchStep::path, std::nullopt);
   std::string preloads = system_->environment().get("LD_PRELOAD");
-  if (!system_->is_alone())
+  if (!system_->is_loose_files())
     preloads += " " + system_->tree().read("/etc/ld.so.preload", 1 << 16).value_or("");
   for (const std::string_view name : words(preloads, " :\t\n")) {
-    Link link{std::string(name)};
-    const std::string path = search(main_, link);
+    Dependency dependency{std::string(name)};
+    const std::string path = search(main_, dependency);
     // One that cannot be loaded is ignored.
-    if (!link.to) continue;
+    if (!dependency.to) continue;
     preloaded_.push_back(path);
-    objects_[add(*link.to, path, Reason::preload, main_)].names.push_back(link.name);
+    objects_[add(*dependency.to, path, SearchStep::preload, main_)].names.push_back(
+        dependency.name);
   }
   load_dependencies();
 }
 
 std::optional<std::size_t> Process::open_path(const std::string& path) {
-  Link link;
-  if (!try_path(path, Reason::path, link) || !link.to) return std::nullopt;
-  const std::size_t object = add(*link.to, path, Reason::path, std::nullopt);
+  Dependency dependency;
+  if (!try_path(path, SearchStep::path, dependency) || !dependency.to) return std::nullopt;
+  const std::size_t object = add(*dependency.to, path, SearchStep::path, std::nullopt);
   load_dependencies();
   return object;
 }
 
-void Process::open_name(std::size_t requester, const std::string& name, Demand demand) {
-  const auto& links = objects_[requester].links;
-  if (std::any_of(links.begin(), links.end(), [&](const Link& link) { return link.name == name; }))
+void Process::open_name(std::size_t requester, const std::string& name, DependencyKind kind) {
+  const auto& dependencies = objects_[requester].dependencies;
+  if (std::any_of(dependencies.begin(), dependencies.end(),
+                  [&](const Dependency& dependency) { return dependency.name == name; }))
     return;
-  add_link(requester, name, demand);
+  add_dependency(requester, name, kind);
   load_dependencies();
 }
 
 bool Process::can_find(std::size_t requester, const std::string& name) {
   if (loaded_as(name)) return true;
-  Link link{name};
-  search(requester, link);
-  return link.to.has_value();
+  Dependency dependency{name};
+  search(requester, dependency);
+  return dependency.to.has_value();
 }
 
 std::vector<std::size_t> Process::closure(std::size_t root) const {

@@ -16,14 +16,14 @@ class Process {
     Strings names;  ///< Those that it answers to.
     /// The object whose DT_NEEDED brought it in, and whose RPATH it inherits.
     std::optional<std::size_t> loader;
-    Reason reason = Reason::path;
-    std::vector<Link> links;
-    /// For each of `links`, the object that it led to.
+    SearchStep search_step = SearchStep::path;
+    std::vector<Dependency> dependencies;
+    /// For each of `dependencies`, the object that it led to.
     std::vector<std::optional<std::size_t>> targets;
   };
 
   /// What the process does for itself, beside the loader.
-  struct Habits {
+  struct PreloadHooks {
     /// A path to load for a name: ahead of the search, ahead of the system's libraries, or after
     /// the search has failed. Empty for none.
     std::function<std::string(const std::string&)> before;
@@ -33,16 +33,16 @@ class Process {
     std::function<bool(const std::string&)> is_supplied;
   };
 
-  Process(System& system, Habits habits) : system_(&system), habits_(std::move(habits)) {}
+  Process(System& system, PreloadHooks hooks) : system_(&system), hooks_(std::move(hooks)) {}
 
   /// Loads the main program, if it is known, with LD_PRELOAD. Call it first.
   void start(const std::string& executable);
-  Habits& habits() { return habits_; }
+  PreloadHooks& hooks() { return hooks_; }
 
   /// dlopen of a path. Gives the object, which may have been loaded already.
   std::optional<std::size_t> open_path(const std::string& path);
   /// dlopen of a name by an object, which gets a link for it.
-  void open_name(std::size_t requester, const std::string& name, Demand demand);
+  void open_name(std::size_t requester, const std::string& name, DependencyKind kind);
   /// Whether open_name would find a file.
   bool can_find(std::size_t requester, const std::string& name);
 
@@ -63,18 +63,18 @@ class Process {
                  const std::string& origin) const;
   std::optional<std::size_t> loaded_as(const std::string& name) const;
   /// What the cache and the default directories offer, in order.
-  std::vector<std::pair<std::string, Reason>> system_paths(std::optional<std::size_t> requester,
-                                                           const std::string& name) const;
-  /// Fills in `link`, and gives the path that was opened.
-  std::string search(std::optional<std::size_t> requester, Link& link);
-  bool try_path(const std::string& path, Reason reason, Link& link);
-  std::size_t add(std::size_t file, const std::string& path, Reason reason,
+  std::vector<std::pair<std::string, SearchStep>> system_paths(std::optional<std::size_t> requester,
+                                                               const std::string& name) const;
+  /// Fills in `dependency`, and gives the path that was opened.
+  std::string search(std::optional<std::size_t> requester, Dependency& dependency);
+  bool try_path(const std::string& path, SearchStep search_step, Dependency& dependency);
+  std::size_t add(std::size_t file, const std::string& path, SearchStep search_step,
                   std::optional<std::size_t> loader);
-  void add_link(std::size_t requester, const std::string& name, Demand demand);
+  void add_dependency(std::size_t requester, const std::string& name, DependencyKind kind);
   void load_dependencies();
 
   System* system_;
-  Habits habits_;
+  PreloadHooks hooks_;
   std::vector<Object> objects_;
   std::size_t next_to_link_ = 0;
   std::optional<std::size_t> main_;

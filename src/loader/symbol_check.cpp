@@ -15,8 +15,8 @@ bool is_supplied(std::string_view name) {
 }
 
 std::optional<std::size_t> linked_as(const Process::Object& object, const std::string& name) {
-  for (const Link& link : object.links) {
-    if (link.name == name) return link.to;
+  for (const Dependency& dependency : object.dependencies) {
+    if (dependency.name == name) return dependency.to;
   }
   return std::nullopt;
 }
@@ -26,9 +26,11 @@ std::optional<std::size_t> linked_as(const Process::Object& object, const std::s
 bool is_complete(const Process& process, std::size_t object, System& system) {
   for (const std::size_t other : process.closure(object)) {
     const Process::Object& one = process.objects()[other];
-    const auto is_lost = [](const Link& link) { return link.demand == Demand::linked && !link.to; };
+    const auto is_lost = [](const Dependency& dependency) {
+      return dependency.kind == DependencyKind::linked && !dependency.to;
+    };
     if (system.symbols(one.file) == nullptr ||
-        std::any_of(one.links.begin(), one.links.end(), is_lost))
+        std::any_of(one.dependencies.begin(), one.dependencies.end(), is_lost))
       return false;
   }
   return true;
@@ -51,9 +53,9 @@ std::string SymbolCheck::better_copy(std::size_t provider, const Import& wanted,
                                      const Copies& copies) {
   const File& file = system_.file(provider);
   const std::string& soname = file.binary->dynamic.soname;
-  const std::string name = soname.empty() ? std::string(base_name(file.location)) : soname;
+  const std::string name = soname.empty() ? std::string(base_name(file.path)) : soname;
   for (const std::string& path : copies(name)) {
-    if (base_name(path).starts_with(name) && system_.tree().resolve(path) != file.real &&
+    if (base_name(path).starts_with(name) && system_.tree().resolve(path) != file.real_path &&
         system_.would_export(path, wanted)) {
       return system_.shown_path(path);
     }
@@ -73,21 +75,22 @@ std::optional<std::size_t> SymbolCheck::owner_of(const Import& symbol, const Pro
   for (const std::size_t other :
        stem.empty() ? std::vector<std::size_t>() : process.closure(object)) {
     const std::size_t file = process.objects()[other].file;
-    if (other != object && library_stem(base_name(system_.file(file).location)) == stem)
-      return file;
+    if (other != object && library_stem(base_name(system_.file(file).path)) == stem) return file;
   }
-  for (const Link& link : importer.links) {
-    if (link.to && !better_copy(*link.to, symbol, copies).empty()) return link.to;
+  for (const Dependency& dependency : importer.dependencies) {
+    if (dependency.to && !better_copy(*dependency.to, symbol, copies).empty()) return dependency.to;
   }
   return std::nullopt;
 }
 
 /// A package may load one of its libraries globally, for the others to use.
-bool SymbolCheck::is_exported_by_kin(const Import& symbol, const File& importer) {
+bool SymbolCheck::is_exported_within_package(const Import& symbol, const File& importer) {
   return std::any_of(inventory_.files.begin(), inventory_.files.end(), [&](const File& file) {
-    const bool is_kin = importer.package ? file.package == importer.package
-                                         : parent_path(file.real) == parent_path(importer.real);
-    return is_kin && file.binary->loadable() && system_.would_export(file.real, symbol);
+    const bool is_in_same_package =
+        importer.package ? file.package == importer.package
+                         : parent_path(file.real_path) == parent_path(importer.real_path);
+    return is_in_same_package && file.binary->loadable() &&
+           system_.would_export(file.real_path, symbol);
   });
 }
 
@@ -128,14 +131,14 @@ std::vector<MissingSymbols> SymbolCheck::check_object(const Process& process, st
     if (!complete && symbol.version.empty() && !matrix_.is_vendor_symbol(symbol.name)) continue;
     const auto provider = owner_of(symbol, process, object, copies);
     if (provider ? system_.symbols(*provider) == nullptr
-                 : !complete || is_exported_by_kin(symbol, file))
+                 : !complete || is_exported_within_package(symbol, file))
       continue;
     auto group = std::find_if(missing.begin(), missing.end(),
                               [&](const MissingSymbols& one) { return one.provider == provider; });
     if (group == missing.end()) {
       const bool host_is_known =
           file.binary->kind == FileKind::executable ||
-          table->exports({"PyInit_" + library_stem(base_name(file.location)), ""});
+          table->exports({"PyInit_" + library_stem(base_name(file.path)), ""});
       group = missing.insert(missing.end(), {importer.file,
                                              provider,
                                              provider ? better_copy(*provider, symbol, copies) : "",

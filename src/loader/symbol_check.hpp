@@ -24,7 +24,7 @@ class SymbolCheck {
                                            const Copies& copies);
   std::optional<std::size_t> owner_of(const Import& symbol, const Process& process,
                                       std::size_t object, const Copies& copies);
-  bool is_exported_by_kin(const Import& symbol, const File& importer);
+  bool is_exported_within_package(const Import& symbol, const File& importer);
   std::string better_copy(std::size_t provider, const Import& wanted, const Copies& copies);
 
   System& system_;

@@ -22,14 +22,14 @@ Candidate fatal(std::string cause) { return {Candidate::Status::fatal, 0, std::m
 
 }  // namespace
 
-System::System(const Source& source, const Inventory& inventory, const ScanHints& hints)
+System::System(const Source& source, const Inventory& inventory, const FileClassifier& classifier)
     : source_(source),
       inventory_(inventory),
-      hints_(hints),
+      classifier_(classifier),
       cpu_(inventory.cpu.value_or(kThisCpu)) {
   for (std::size_t index = 0; index < inventory.files.size(); ++index)
-    by_real_path_.emplace(inventory.files[index].real, index);
-  if (is_alone()) return;
+    by_real_path_.emplace(inventory.files[index].real_path, index);
+  if (is_loose_files()) return;
   defaults_ = default_directories_of(tree(), cpu_);
   cache_ = parse_library_cache(tree().read("/etc/ld.so.cache").value_or(""), cpu_);
 }
@@ -40,7 +40,7 @@ void System::assume(CacheState cache) {
 }
 
 bool System::is_visible(const std::string& real_path) const {
-  return !is_alone() || by_real_path_.contains(real_path) ||
+  return !is_loose_files() || by_real_path_.contains(real_path) ||
          std::any_of(source_.starts.begin(), source_.starts.end(),
                      [&](const std::string& start) { return is_within(real_path, start); });
 }
@@ -75,11 +75,13 @@ Candidate System::read_new(const std::string& path, const std::string& real) {
     if (head.size() < sizeof(Elf64_Ehdr)) return fatal("file too short");
     if (!head.starts_with(ELFMAG)) return fatal("invalid ELF header");
     if (sniff("", head) != Format::elf) return {};
-    auto binary = std::make_shared<const Binary>(binary_of(tree(), real, real, hints_));
+    auto binary = std::make_shared<const Binary>(binary_of(tree(), real, real, classifier_));
     if (binary->cpu && *binary->cpu != cpu_) return {};
     by_real_path_.emplace(real, inventory_.files.size() + new_files_.size());
-    new_files_.push_back(
-        {.path = shown_path(real), .location = real, .real = real, .binary = std::move(binary)});
+    new_files_.push_back({.display_path = shown_path(real),
+                          .path = real,
+                          .real_path = real,
+                          .binary = std::move(binary)});
   } catch (const Error&) {
     return {};  // The loader, too, goes on past a file that it may not open.
   }
@@ -93,7 +95,7 @@ const Symbols* System::symbols_at(const std::string& real) {
   return symbols ? &*symbols : nullptr;
 }
 
-const Symbols* System::symbols(std::size_t index) { return symbols_at(file(index).real); }
+const Symbols* System::symbols(std::size_t index) { return symbols_at(file(index).real_path); }
 
 bool System::would_export(const std::string& path, const Import& wanted) {
   const auto real = tree().resolve(path);
@@ -131,14 +133,14 @@ std::optional<std::string> System::indexed_in(const std::string& directory,
   return std::nullopt;
 }
 
-std::optional<std::pair<std::string, Reason>> System::look_up(const std::string& name) {
+std::optional<std::pair<std::string, SearchStep>> System::look_up(const std::string& name) {
   for (const std::string& directory : configured_) {
-    if (const auto path = indexed_in(directory, name)) return {{*path, Reason::configuration}};
+    if (const auto path = indexed_in(directory, name)) return {{*path, SearchStep::configuration}};
   }
   if (const auto cached = cache_.find(name); cached != cache_.end())
-    return {{cached->second.front(), Reason::cache}};
+    return {{cached->second.front(), SearchStep::cache}};
   for (const std::string& directory : rebuilt_ ? defaults_ : Strings()) {
-    if (const auto path = indexed_in(directory, name)) return {{*path, Reason::system}};
+    if (const auto path = indexed_in(directory, name)) return {{*path, SearchStep::system}};
   }
   return std::nullopt;
 }
@@ -146,11 +148,11 @@ std::optional<std::pair<std::string, Reason>> System::look_up(const std::string&
 std::vector<SearchPlace> System::system_places(const std::string& name) {
   std::vector<SearchPlace> places;
   for (const std::string& directory : configured_)
-    places.push_back({directory, Reason::configuration});
+    places.push_back({directory, SearchStep::configuration});
   if (const auto cached = cache_.find(name); cached != cache_.end() && !rebuilt_) {
-    places.push_back({std::string(parent_path(cached->second.front())), Reason::cache});
+    places.push_back({std::string(parent_path(cached->second.front())), SearchStep::cache});
   }
-  for (const std::string& directory : defaults_) places.push_back({directory, Reason::system});
+  for (const std::string& directory : defaults_) places.push_back({directory, SearchStep::system});
   return places;
 }
 

@@ -21,7 +21,7 @@ struct Candidate {
 class System {
  public:
   /// Files that the loader reaches and the scan did not are kept for take_new_files().
-  System(const Source& source, const Inventory& inventory, const ScanHints& hints);
+  System(const Source& source, const Inventory& inventory, const FileClassifier& classifier);
 
   void assume(CacheState cache);
 
@@ -29,7 +29,7 @@ class System {
   const Environment& environment() const { return source_.environment; }
   Cpu cpu() const { return cpu_; }
   /// A source on its own has no system around it: only its own files can be found.
-  bool is_alone() const { return source_.setting == Setting::alone; }
+  bool is_loose_files() const { return source_.root_kind == RootKind::loose_files; }
   bool is_visible(const std::string& real_path) const;
   std::string shown_path(const std::string& path) const { return source_.shown_path(path); }
 
@@ -43,7 +43,7 @@ class System {
   bool would_export(const std::string& path, const Import& wanted);
 
   /// The path that the cache gives for a name, and how it got there.
-  std::optional<std::pair<std::string, Reason>> look_up(const std::string& name);
+  std::optional<std::pair<std::string, SearchStep>> look_up(const std::string& name);
   /// The directories in the order in which the cache prefers them, and then the default ones.
   std::vector<SearchPlace> system_places(const std::string& name);
   const Strings& default_directories() const { return defaults_; }
@@ -57,7 +57,7 @@ class System {
 
   const Source& source_;
   const Inventory& inventory_;
-  const ScanHints& hints_;
+  const FileClassifier& classifier_;
   Cpu cpu_;
   Strings defaults_;
   Strings configured_;

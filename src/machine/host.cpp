@@ -30,15 +30,15 @@ Target target_of(const HostGpu& gpu, const Host& host, const Matrix& matrix) {
   return target;
 }
 
-std::map<std::vector<fatbin::Code>, int> unanimous_results(
+std::map<std::vector<fatbin::CodeTarget>, int> unanimous_results(
     const std::vector<const HostGpu*>& gpus) {
   constexpr int kMixed = -1;
-  std::map<std::vector<fatbin::Code>, int> results;
+  std::map<std::vector<fatbin::CodeTarget>, int> results;
   for (const HostGpu* gpu : gpus) {
-    for (const FatbinTrial& trial : gpu->plan.fatbins) {
-      if (!trial.result) continue;
-      int& result = results.try_emplace(trial.codes, *trial.result).first->second;
-      if (result != *trial.result) result = kMixed;
+    for (const FatbinLoadTest& test : gpu->plan.fatbins) {
+      if (!test.result) continue;
+      int& result = results.try_emplace(test.codes, *test.result).first->second;
+      if (result != *test.result) result = kMixed;
     }
   }
   std::erase_if(results, [&](const auto& entry) { return entry.second == kMixed; });

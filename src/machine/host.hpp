@@ -46,11 +46,11 @@ inline constexpr const char* kMemoryStep = "memory pattern";
 inline constexpr const char* kNvmlStep = "ask NVML";
 
 /// One of the image's fatbins, for the driver to load.
-struct FatbinTrial {
+struct FatbinLoadTest {
   std::size_t file = 0;  ///< In the inventory.
   std::string path;      ///< On this machine.
-  fatbin::Range range;
-  std::vector<fatbin::Code> codes;
+  Range range;
+  std::vector<fatbin::CodeTarget> codes;
   std::optional<int> predicted;  ///< Nothing for entries that are not understood.
   std::optional<int> result;
   /// Compiling its PTX would take too long, so the driver is only asked which entry it would take.
@@ -58,7 +58,7 @@ struct FatbinTrial {
 };
 
 /// The cuBLAS or cuDNN that a framework would load.
-struct LibraryTrial {
+struct LibraryLoadTest {
   std::string name;
   Strings files;  ///< In the order of loading, so the library itself is last.
   std::string user;
@@ -66,9 +66,9 @@ struct LibraryTrial {
 };
 
 struct ProbePlan {
-  std::vector<FatbinTrial> fatbins;
+  std::vector<FatbinLoadTest> fatbins;
   /// Libraries that can share a process.
-  std::vector<std::vector<LibraryTrial>> stacks;
+  std::vector<std::vector<LibraryLoadTest>> library_sets;
   std::vector<Step> skipped;
 };
 
@@ -83,7 +83,7 @@ struct ManagedGpu {
 };
 
 /// A second start of the driver, after the first has failed.
-struct Retrial {
+struct Restart {
   std::optional<std::string> visible_devices;  ///< Nothing for the variable unset.
   Strings gpus;                                ///< Empty when it failed again.
 };
@@ -114,7 +114,7 @@ struct Host {
   /// What nvmlInit returned. Nothing when there is no NVML.
   std::optional<int> nvml_status;
   std::vector<ManagedGpu> managed;
-  std::vector<Retrial> retrials;
+  std::vector<Restart> restarts;
   /// The steps that come before any one GPU.
   std::vector<Step> steps;
   std::vector<HostGpu> gpus;

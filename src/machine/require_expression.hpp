@@ -8,16 +8,16 @@
 
 namespace imgcheck {
 
-struct RequirementFacts {
+struct RequireValues {
   Version cuda;  ///< The newest that the host's driver runs.
   Version driver;
   Version arch;
   std::string brand;
 };
 
-enum class Requirement { met, unmet, invalid };
+enum class RequireResult { met, unmet, invalid };
 
 /// A space is OR and a comma is AND, which binds tighter. What is not reached is not looked at.
-Requirement evaluate_requirement(std::string_view expression, const RequirementFacts& facts);
+RequireResult evaluate_require_expression(std::string_view expression, const RequireValues& values);
 
 }  // namespace imgcheck

@@ -36,7 +36,7 @@ struct Target {
   std::size_t count = 1;
   Strings nodes;
   /// What this host's driver returned for fatbins of these entries.
-  std::map<std::vector<fatbin::Code>, int> observed;
+  std::map<std::vector<fatbin::CodeTarget>, int> observed;
 
   /// The driver whose limits apply.
   const Version& effective_driver() const { return libcuda ? *libcuda : driver; }

@@ -17,7 +17,7 @@ std::string capability_name(int sm);
 /// 86 for "8.6".
 std::optional<int> parse_capability(std::string_view text);
 
-struct Fact {
+struct MatrixRow {
   std::string key;
   /// The fields, or values of a list, that nobody has checked; "*" for all.
   Strings unverified;
@@ -27,7 +27,7 @@ struct Fact {
   }
 };
 
-struct Architecture : Fact {
+struct Architecture : MatrixRow {
   int sm = 0;
   std::string family;
   std::optional<Version> first_cuda;
@@ -39,7 +39,7 @@ struct Architecture : Fact {
   std::string kernel_module;  ///< "open" or "proprietary", where only that one works.
 };
 
-struct CudaRelease : Fact {
+struct CudaRelease : MatrixRow {
   Version version;
   Version driver;
   Version min_driver;
@@ -47,7 +47,7 @@ struct CudaRelease : Fact {
   Strings sonames;
 };
 
-struct DriverBranch : Fact {
+struct DriverBranch : MatrixRow {
   int branch = 0;
   Version cuda;
   Version ptx_isa;
@@ -55,14 +55,14 @@ struct DriverBranch : Fact {
   bool zstd = false;
 };
 
-struct Gpu : Fact {
+struct Gpu : MatrixRow {
   std::string name;
   int sm = 0;
   std::string kind;
   std::optional<Cpu> cpu;
 };
 
-struct InstanceFamily : Fact {
+struct InstanceFamily : MatrixRow {
   std::string cloud;
   std::string gpu;
   std::optional<Cpu> cpu;
@@ -70,7 +70,7 @@ struct InstanceFamily : Fact {
   Strings nvswitch;
 };
 
-struct CudnnBuild : Fact {
+struct CudnnBuild : MatrixRow {
   Version version;
   int cuda_major = 0;
   int min_sm = 0;
@@ -79,7 +79,7 @@ struct CudnnBuild : Fact {
   bool forward_compatible = false;
 };
 
-struct Build : Fact {
+struct Build : MatrixRow {
   std::string framework;
   Version version;
   Version last_version;
@@ -93,7 +93,7 @@ struct Build : Fact {
 
 enum class LibraryRole { vendor, runtime, tool, driver };
 
-struct Library : Fact {
+struct Library : MatrixRow {
   Strings files;
   Strings paths;
   LibraryRole role = LibraryRole::vendor;
@@ -104,7 +104,7 @@ struct Library : Fact {
 };
 
 /// matrices/frameworks.toml explains the fields.
-struct Framework : Fact {
+struct Framework : MatrixRow {
   std::string title;
   Strings packages;
   Strings cpu_packages;
@@ -132,13 +132,13 @@ struct Framework : Fact {
   bool compiles = false;
   std::optional<int> optional_below;
 
-  bool has_loading_habits() const {
+  bool describes_loading() const {
     return !startup.empty() || !imports.empty() || !preloads.empty() || !preload_call.empty();
   }
 };
 
 /// matrices/compilers.toml explains the fields of these two.
-struct Compiler : Fact {
+struct Compiler : MatrixRow {
   std::string title;
   Strings frameworks;
   std::string library;
@@ -150,7 +150,7 @@ struct Compiler : Fact {
   std::string help;
 };
 
-struct Conflict : Fact {
+struct Conflict : MatrixRow {
   struct Condition {
     std::string library;
     std::string relation;
@@ -168,7 +168,7 @@ struct Conflict : Fact {
 };
 
 /// matrices/errors.toml explains the fields.
-struct KnownError : Fact {
+struct KnownError : MatrixRow {
   std::string library;
   Strings codes;
   Strings names;

@@ -220,13 +220,13 @@ void read(TomlRow& row, KnownError& out) {
 template <typename Row>
 void read_table(std::vector<TomlRow>& rows, std::vector<Row>& out) {
   for (TomlRow& row : rows) {
-    Row& fact = out.emplace_back();
-    fact.key = row.key();
-    fact.unverified = row.strings("unverified");
+    Row& entry = out.emplace_back();
+    entry.key = row.key();
+    entry.unverified = row.strings("unverified");
     // These two are for people.
     row.string("note");
     row.strings("sources");
-    read(row, fact);
+    read(row, entry);
     row.reject_unread_fields();
   }
 }

@@ -43,9 +43,11 @@ void run_probe_child(const Strings& arguments) {
   }
   recorder.done();
 
-  Orders orders;
+  ProbeRequest request;
   std::once_flag received;
-  const auto receive = [&] { std::call_once(received, [&] { orders = receive_orders(channel); }); };
+  const auto receive = [&] {
+    std::call_once(received, [&] { request = receive_request(channel); });
+  };
   if (!has(arguments, "run")) gpus.clear();
   parallel_for(gpus.size() + 1, static_cast<unsigned>(gpus.size() + 1), [&](std::size_t index) {
     if (index == gpus.size()) {
@@ -53,7 +55,7 @@ void run_probe_child(const Strings& arguments) {
       receive();
     } else if (gpus[index].create_context() && gpus[index].run_test_module()) {
       receive();
-      gpus[index].follow(orders);
+      gpus[index].follow(request);
     }
   });
   recorder.done();

@@ -19,12 +19,12 @@ constexpr int kClockRate = 13;
 constexpr int kCapabilityMajor = 75;
 constexpr int kCapabilityMinor = 76;
 
-std::string read_fatbin(const FatbinTrial& trial) {
-  const Descriptor file(open(trial.path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-  std::string bytes(trial.range.size, '\0');
-  if (pread(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(trial.range.offset)) !=
+std::string read_fatbin(const FatbinLoadTest& test) {
+  const Descriptor file(open(test.path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  std::string bytes(test.range.size, '\0');
+  if (pread(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(test.range.offset)) !=
       static_cast<ssize_t>(bytes.size())) {
-    throw CallFailed("read", 0, trial.path + " changed while it was being checked");
+    throw CallFailed("read", 0, test.path + " changed while it was being checked");
   }
   return bytes;
 }
@@ -34,9 +34,9 @@ bool is_about_the_code(int result) {
   return has(std::vector{0, 1, 200, 209, 218, 222, 223, 300, 302, 303, 500}, result);
 }
 
-SharedLibrary load(const LibraryTrial& trial) {
-  for (const std::string& file : trial.files) const SharedLibrary dependency(file);
-  return SharedLibrary(trial.files.back());
+SharedLibrary load(const LibraryLoadTest& test) {
+  for (const std::string& file : test.files) const SharedLibrary dependency(file);
+  return SharedLibrary(test.files.back());
 }
 
 }  // namespace
@@ -88,37 +88,37 @@ bool GpuProbe::run_test_module() const {
   return true;
 }
 
-bool GpuProbe::load_fatbins(const std::vector<FatbinTrial>& trials) const {
-  return trials.empty() || recorder_.step(kFatbinStep, [&] {
-    for (std::size_t index = 0; index < trials.size(); ++index) {
+bool GpuProbe::load_fatbins(const std::vector<FatbinLoadTest>& tests) const {
+  return tests.empty() || recorder_.step(kFatbinStep, [&] {
+    for (std::size_t index = 0; index < tests.size(); ++index) {
       void* module = nullptr;
       const int result =
-          driver_.try_call("cuModuleLoadData", &module, read_fatbin(trials[index]).c_str());
+          driver_.try_call("cuModuleLoadData", &module, read_fatbin(tests[index]).c_str());
       if (!is_about_the_code(result)) driver_.fail("cuModuleLoadData", result);
       if (result == 0) driver_.check("cuModuleUnload", module);
       recorder_.fact(text("fatbin {}", index), std::to_string(result));
       if (index % 64 == 63)
         recorder_.progress(
-            text("fatbin {} of {}", with_commas(index + 1), with_commas(trials.size())));
+            text("fatbin {} of {}", with_commas(index + 1), with_commas(tests.size())));
     }
     return "";
   });
 }
 
-bool GpuProbe::try_library(const LibraryTrial& trial, bool is_full) const {
-  const std::string& path = trial.files.back();
-  const bool is_cudnn = trial.name == kCudnnStep;
+bool GpuProbe::try_library(const LibraryLoadTest& test, bool is_full) const {
+  const std::string& path = test.files.back();
+  const bool is_cudnn = test.name == kCudnnStep;
   const auto once = [&] {
-    const SharedLibrary library = load(trial);
+    const SharedLibrary library = load(test);
     recorder_.fact("version of " + path,
                    (is_cudnn ? cudnn_version : cublas_version)(library).str());
     (is_cudnn ? convolve_once : multiply_matrices)(driver_, library);
     return "";
   };
   const auto every_way = [&] {
-    return convolve_every_way(driver_, load(trial), [&] { recorder_.progress(""); });
+    return convolve_every_way(driver_, load(test), [&] { recorder_.progress(""); });
   };
-  if (recorder_.step(trial.name, once, path) &&
+  if (recorder_.step(test.name, once, path) &&
       (!is_cudnn || !is_full || recorder_.step(kConvolutionStep, every_way, path)))
     return true;
   // Neither library says so when memory is what it lacks.
@@ -128,23 +128,24 @@ bool GpuProbe::try_library(const LibraryTrial& trial, bool is_full) const {
   return false;
 }
 
-void GpuProbe::follow(const Orders& orders) const {
-  const auto found = orders.plans.find(index_);
-  const ProbePlan plan = found != orders.plans.end() ? found->second : ProbePlan{.stacks = {{}}};
+void GpuProbe::follow(const ProbeRequest& request) const {
+  const auto found = request.plans.find(index_);
+  const ProbePlan plan =
+      found != request.plans.end() ? found->second : ProbePlan{.library_sets = {{}}};
   if (!load_fatbins(plan.fatbins)) return;
   const auto start = Clock::now();
   for (int round = 1;; ++round) {
     bool is_well = round == 1 || run_test_module();
-    for (const LibraryTrial& trial : plan.stacks.front())
-      is_well = is_well && try_library(trial, orders.is_full);
-    is_well = is_well && (!orders.tests_memory || recorder_.step(kMemoryStep, [&] {
+    for (const LibraryLoadTest& test : plan.library_sets.front())
+      is_well = is_well && try_library(test, request.is_full);
+    is_well = is_well && (!request.tests_memory || recorder_.step(kMemoryStep, [&] {
                 return test_free_memory(driver_, sm_);
               }));
-    if (orders.soak_seconds <= 0) return;
+    if (request.soak_seconds <= 0) return;
     const double spent = std::chrono::duration<double>(Clock::now() - start).count();
     recorder_.progress(
-        text("round {}, {:.0f} of {:.0f} seconds", round, spent, orders.soak_seconds));
-    if (is_well && spent < orders.soak_seconds) continue;
+        text("round {}, {:.0f} of {:.0f} seconds", round, spent, request.soak_seconds));
+    if (is_well && spent < request.soak_seconds) continue;
     recorder_.step("soak", [&] {
       return text("{} in {:.0f} seconds", counted(is_well ? round : round - 1, "good round"),
                   spent);

@@ -16,12 +16,12 @@ class GpuProbe {
   /// From here on, one thread must make all of the calls.
   bool create_context();
   bool run_test_module() const;
-  void follow(const Orders& orders) const;
+  void follow(const ProbeRequest& request) const;
 
  private:
   std::string uuid() const;
-  bool load_fatbins(const std::vector<FatbinTrial>& trials) const;
-  bool try_library(const LibraryTrial& trial, bool is_full) const;
+  bool load_fatbins(const std::vector<FatbinLoadTest>& tests) const;
+  bool try_library(const LibraryLoadTest& test, bool is_full) const;
 
   const Driver& driver_;
   Recorder recorder_;

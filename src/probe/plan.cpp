@@ -17,12 +17,12 @@ class FatbinPlanner {
       : context_(context), request_(request), plan_(plan) {}
 
   void run() {
-    for (const Subject* subject : context_.active_subjects()) {
-      if (!request_.list && subject->vendor == nullptr && subject->weight > Severity::note)
-        add_samples(*subject->file);
+    for (const Unit* unit : context_.active_units()) {
+      if (!request_.list && unit->vendor == nullptr && unit->max_severity > Severity::note)
+        add_samples(*unit->file);
       if (!request_.list) continue;
       for (const File* file :
-           subject->vendor != nullptr ? subject->vendor->files : std::vector{subject->file})
+           unit->vendor != nullptr ? unit->vendor->files : std::vector{unit->file})
         add_all(*file);
     }
     if (slow_ > 0)
@@ -35,18 +35,18 @@ class FatbinPlanner {
 
  private:
   void add_samples(const File& file) {
-    for (const Shape& shape : file.binary->shapes) {
-      if (shape.kernels == 0 || shape.sample.size == 0 ||
-          shape.placement == Placement::relocatable || !shapes_.insert(shape.codes).second)
+    for (const FatbinGroup& group : file.binary->groups) {
+      if (group.kernels == 0 || group.sample.size == 0 ||
+          group.placement == Placement::relocatable || !groups_.insert(group.codes).second)
         continue;
-      add(file, shape.placement, shape.sample, shape.codes,
-          std::vector(shape.codes.size(), shape.sample_bytes));
+      add(file, group.placement, group.sample, group.codes,
+          std::vector(group.codes.size(), group.sample_bytes));
     }
   }
 
   void add_all(const File& file) {
     for (const Fatbin& fatbin : request_.list(file)) {
-      std::vector<fatbin::Code> codes;
+      std::vector<fatbin::CodeTarget> codes;
       std::vector<std::uint64_t> sizes;
       for (const auto& [code, size] : sizes_by_code(fatbin.container)) {
         codes.push_back(code);
@@ -58,8 +58,8 @@ class FatbinPlanner {
     }
   }
 
-  void add(const File& file, Placement placement, fatbin::Range range,
-           const std::vector<fatbin::Code>& codes, const std::vector<std::uint64_t>& sizes) {
+  void add(const File& file, Placement placement, Range range,
+           const std::vector<fatbin::CodeTarget>& codes, const std::vector<std::uint64_t>& sizes) {
     constexpr int kInvalidImage = 200;
     constexpr double kLeastJitSeconds = 0.02;
     const fatbin::Choice choice = fatbin::choose(codes, context_.device, packaging_of(placement));
@@ -79,7 +79,7 @@ class FatbinPlanner {
                                codes[choice.index].compression == fatbin::Compression::zstd &&
                                branch != nullptr && !branch->zstd;
     plan_.fatbins.push_back({static_cast<std::size_t>(&file - context_.inventory.files.data()),
-                             join_path(request_.root.value_or("/"), file.real), range, codes,
+                             join_path(request_.root.value_or("/"), file.real_path), range, codes,
                              cannot_unpack ? kInvalidImage : choice.driver_result(), std::nullopt,
                              is_slow});
   }
@@ -87,77 +87,77 @@ class FatbinPlanner {
   const Context& context_;
   const PlanRequest& request_;
   ProbePlan& plan_;
-  std::set<std::vector<fatbin::Code>> shapes_;
+  std::set<std::vector<fatbin::CodeTarget>> groups_;
   std::size_t slow_ = 0;
   double jit_seconds_left_ = request_.jit_seconds;
   double slow_seconds_ = 0;
 };
 
 /// What `file` links of NVIDIA's libraries, and then `file`: loading them so picks the same copies.
-void add_in_order(std::size_t file, const Running& running, const Context& context, Strings& files,
+void add_in_order(std::size_t file, const LoadedRoot& root, const Context& context, Strings& files,
                   int depth = 0) {
-  for (const Link& link : running.program->links) {
-    if (link.from == file && link.to && link.demand == Demand::linked && depth < 8 &&
-        context.matrix.library_of(link.name) != nullptr) {
-      add_in_order(*link.to, running, context, files, depth + 1);
+  for (const Dependency& dependency : root.load_root->dependencies) {
+    if (dependency.from == file && dependency.to && dependency.kind == DependencyKind::linked &&
+        depth < 8 && context.matrix.library_of(dependency.name) != nullptr) {
+      add_in_order(*dependency.to, root, context, files, depth + 1);
     }
   }
-  add_once(files, context.file(file).real);
+  add_once(files, context.file(file).real_path);
 }
 
 /// Why a library is not worth starting. Empty when it is.
 std::string reason_to_skip(const VendorCopy* copy, const Context& context) {
-  const auto subject = std::find_if(context.subjects.begin(), context.subjects.end(),
-                                    [&](const Subject& one) { return one.vendor == copy; });
-  if (subject == context.subjects.end() || subject->fit.coverage != Coverage::jit) return "";
+  const auto unit = std::find_if(context.units.begin(), context.units.end(),
+                                 [&](const Unit& one) { return one.vendor == copy; });
+  if (unit == context.units.end() || unit->fit.coverage != Coverage::jit) return "";
   return "the driver would have to compile its PTX, which takes minutes";
 }
 
-std::vector<LibraryTrial> stack_of(const Running& running, const Context& context,
-                                   ProbePlan& plan) {
-  std::vector<LibraryTrial> stack;
+std::vector<LibraryLoadTest> library_set_of(const LoadedRoot& root, const Context& context,
+                                            ProbePlan& plan) {
+  std::vector<LibraryLoadTest> library_set;
   for (const auto& [name, stem] : {std::pair(kCublasStep, "libcublas"), {kCudnnStep, "libcudnn"}}) {
-    const auto file = std::find_if(
-        running.loads.begin(), running.loads.end(), [&, stem = stem](const auto& load) {
-          return load.second != Demand::optional &&
-                 library_stem(base_name(context.file(load.first).real)) == stem &&
+    const auto file =
+        std::find_if(root.loads.begin(), root.loads.end(), [&, stem = stem](const auto& load) {
+          return load.second != DependencyKind::optional &&
+                 library_stem(base_name(context.file(load.first).real_path)) == stem &&
                  context.copy_of(load.first) != nullptr;
         });
-    if (file == running.loads.end()) continue;
+    if (file == root.loads.end()) continue;
     if (const std::string reason = reason_to_skip(context.copy_of(file->first), context);
         !reason.empty()) {
       if (plan.skipped.empty() || plan.skipped.back().name != name)
         plan.skipped.push_back({name, Step::Status::skipped, "", 0, reason});
       continue;
     }
-    LibraryTrial& trial = stack.emplace_back(LibraryTrial{name, {}, running.subject->title()});
-    add_in_order(file->first, running, context, trial.files);
-    const Component* component = running.subject->component;
-    if (trial.name != kCudnnStep || component == nullptr || component->package == nullptr) continue;
+    LibraryLoadTest& test = library_set.emplace_back(LibraryLoadTest{name, {}, root.unit->title()});
+    add_in_order(file->first, root, context, test.files);
+    const Component* component = root.unit->component;
+    if (test.name != kCudnnStep || component == nullptr || component->package == nullptr) continue;
     if (const auto built = cudnn_built_against(*component->package, context.matrix))
-      trial.built_with = built->version;
+      test.built_with = built->version;
   }
-  return stack;
+  return library_set;
 }
 
 void plan_libraries(const Context& context, ProbePlan& plan) {
   std::set<std::string> planned;
   // Those with both libraries first, so that they need no second process.
-  std::vector<std::vector<LibraryTrial>> stacks;
-  for (const Running& running : context.running) {
-    if (running.subject->weight > Severity::note)
-      stacks.push_back(stack_of(running, context, plan));
+  std::vector<std::vector<LibraryLoadTest>> library_sets;
+  for (const LoadedRoot& root : context.loaded_roots) {
+    if (root.unit->max_severity > Severity::note)
+      library_sets.push_back(library_set_of(root, context, plan));
   }
-  const auto rank = [](const std::vector<LibraryTrial>& stack) {
-    return std::pair(stack.size(), !stack.empty() && stack.back().built_with);
+  const auto rank = [](const std::vector<LibraryLoadTest>& library_set) {
+    return std::pair(library_set.size(), !library_set.empty() && library_set.back().built_with);
   };
-  std::stable_sort(stacks.begin(), stacks.end(),
+  std::stable_sort(library_sets.begin(), library_sets.end(),
                    [&](const auto& a, const auto& b) { return rank(a) > rank(b); });
-  for (std::vector<LibraryTrial>& stack : stacks) {
+  for (std::vector<LibraryLoadTest>& library_set : library_sets) {
     bool is_new = false;
-    for (const LibraryTrial& trial : stack)
-      is_new = planned.insert(trial.files.back()).second || is_new;
-    if (is_new) plan.stacks.push_back(std::move(stack));
+    for (const LibraryLoadTest& test : library_set)
+      is_new = planned.insert(test.files.back()).second || is_new;
+    if (is_new) plan.library_sets.push_back(std::move(library_set));
   }
 }
 
@@ -172,7 +172,7 @@ ProbePlan plan_probe(const Context& context, const PlanRequest& request) {
         {kFatbinStep, Step::Status::skipped, "", 0, "the source is not unpacked on this machine"});
   }
   // Loading a library runs it, so never one from a source that was only pointed at.
-  if (context.inventory.setting == Setting::running_system && request.root)
+  if (context.inventory.root_kind == RootKind::running_system && request.root)
     plan_libraries(context, plan);
   return plan;
 }

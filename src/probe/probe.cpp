@@ -27,7 +27,7 @@ std::optional<Version> kernel_module_version() {
   return std::nullopt;
 }
 
-bool is_loaded_whole(const FatbinTrial& trial) { return !trial.choice_only; }
+bool is_loaded_whole(const FatbinLoadTest& test) { return !test.choice_only; }
 
 /// Says what became of the steps that were under way when the probe stopped answering.
 void mark_unfinished(Host& host, Step::Status status, const std::string& detail) {
@@ -74,18 +74,19 @@ Host Probe::run(const Planner& planner, bool tests_memory) {
   if (const std::string* visible = settings_.environment.find(kVisible))
     host.visible_devices = *visible;
   if (await_stage(host)) {
-    Orders orders{{}, settings_.level == ProbeLevel::full, tests_memory, settings_.soak_seconds};
+    ProbeRequest request{
+        {}, settings_.level == ProbeLevel::full, tests_memory, settings_.soak_seconds};
     const auto before_planning = Clock::now();
     for (HostGpu& gpu : host.gpus) {
       if (planner && gpu.sm != 0 && settings_.level != ProbeLevel::off) {
         gpu.plan = planner(host, gpu);
         std::stable_partition(gpu.plan.fatbins.begin(), gpu.plan.fatbins.end(), is_loaded_whole);
-        ProbePlan& sent = orders.plans[gpu.index] = gpu.plan;
+        ProbePlan& sent = request.plans[gpu.index] = gpu.plan;
         std::erase_if(sent.fatbins, std::not_fn(is_loaded_whole));
       }
     }
     deadline_ += Clock::now() - before_planning;
-    send_orders(child_.channel(), orders);
+    send_request(child_.channel(), request);
     await_stage(host);
   }
   child_.end();
@@ -103,13 +104,14 @@ ProbeSettings Probe::remaining() const {
 }
 
 /// Tries one of each GPU's stacks in a process of its own.
-void Probe::try_stack(std::size_t stack, Host& host) const {
-  const auto stack_of = [&](const HostGpu& gpu) {
-    const auto& stacks = host.gpus.at(gpu.index).plan.stacks;
-    return stack < stacks.size() ? stacks[stack] : std::vector<LibraryTrial>();
+void Probe::try_library_set(std::size_t library_set, Host& host) const {
+  const auto library_set_of = [&](const HostGpu& gpu) {
+    const auto& library_sets = host.gpus.at(gpu.index).plan.library_sets;
+    return library_set < library_sets.size() ? library_sets[library_set]
+                                             : std::vector<LibraryLoadTest>();
   };
   const auto planner = [&](const Host&, const HostGpu& gpu) {
-    return ProbePlan{.stacks = {stack_of(gpu)}};
+    return ProbePlan{.library_sets = {library_set_of(gpu)}};
   };
   const bool has_time = Clock::now() < deadline_;
   for (const HostGpu& gpu :
@@ -120,30 +122,31 @@ void Probe::try_stack(std::size_t stack, Host& host) const {
     merged.library_versions.insert(gpu.library_versions.begin(), gpu.library_versions.end());
   }
   for (HostGpu& gpu : host.gpus) {
-    for (const LibraryTrial& trial : stack_of(gpu)) {
+    for (const LibraryLoadTest& test : library_set_of(gpu)) {
       if (std::none_of(gpu.steps.begin(), gpu.steps.end(),
-                       [&](const Step& step) { return step.library == trial.files.back(); }))
+                       [&](const Step& step) { return step.library == test.files.back(); }))
         gpu.plan.skipped.push_back(
-            {text("{} of {}", trial.name, trial.user), Step::Status::skipped, "", 0,
+            {text("{} of {}", test.name, test.user), Step::Status::skipped, "", 0,
              has_time ? "the probe did not get that far" : "--timeout had run out"});
     }
   }
 }
 
 /// Two copies of a library cannot be loaded in one process.
-void Probe::try_other_stacks(Host& host) const {
+void Probe::try_other_library_sets(Host& host) const {
   std::size_t most = 0;
-  for (const HostGpu& gpu : host.gpus) most = std::max(most, gpu.plan.stacks.size());
-  for (std::size_t stack = 1; stack < most; ++stack) try_stack(stack, host);
+  for (const HostGpu& gpu : host.gpus) most = std::max(most, gpu.plan.library_sets.size());
+  for (std::size_t library_set = 1; library_set < most; ++library_set)
+    try_library_set(library_set, host);
 }
 
 /// With compiling forbidden, the driver tells at once that it would have taken a fatbin's PTX.
 void Probe::ask_for_choices(Host& host) const {
   constexpr int kJitDisabled = 223;
   const auto waiting = [&](int index) {
-    auto& trials = host.gpus.at(index).plan.fatbins;
-    return std::span(std::partition_point(trials.begin(), trials.end(), is_loaded_whole),
-                     trials.end());
+    auto& tests = host.gpus.at(index).plan.fatbins;
+    return std::span(std::partition_point(tests.begin(), tests.end(), is_loaded_whole),
+                     tests.end());
   };
   if (std::all_of(host.gpus.begin(), host.gpus.end(),
                   [&](const HostGpu& gpu) { return waiting(gpu.index).empty(); }))
@@ -153,14 +156,14 @@ void Probe::ask_for_choices(Host& host) const {
   settings.environment.set("CUDA_DISABLE_PTX_JIT", "1");
   const auto planner = [&](const Host&, const HostGpu& gpu) {
     ProbePlan plan;
-    for (const FatbinTrial& trial : waiting(gpu.index))
-      plan.fatbins.emplace_back(trial).choice_only = false;
+    for (const FatbinLoadTest& test : waiting(gpu.index))
+      plan.fatbins.emplace_back(test).choice_only = false;
     return plan;
   };
   for (const HostGpu& gpu : Probe(settings).run(planner, false).gpus) {
-    auto trial = waiting(gpu.index).begin();
-    for (const FatbinTrial& asked : gpu.plan.fatbins)
-      (trial++)->result = asked.result == kJitDisabled ? 0 : asked.result;
+    auto test = waiting(gpu.index).begin();
+    for (const FatbinLoadTest& asked : gpu.plan.fatbins)
+      (test++)->result = asked.result == kJitDisabled ? 0 : asked.result;
   }
 }
 
@@ -179,8 +182,8 @@ void Probe::retry_start(Host& host) const {
     settings.environment.unset(kVisible);
     if (visible) settings.environment.set(kVisible, *visible);
     const Host again = Probe(settings).run({}, false);
-    Retrial& retrial = host.retrials.emplace_back(Retrial{visible});
-    for (const HostGpu& gpu : again.gpus) retrial.gpus.push_back(gpu.name);
+    Restart& restart = host.restarts.emplace_back(Restart{visible});
+    for (const HostGpu& gpu : again.gpus) restart.gpus.push_back(gpu.name);
     return start_of(again);
   };
   Step start = start_of(host);
@@ -199,7 +202,7 @@ Host Probe::finish(const Planner& planner) {
   Host host = run(planner, settings_.level == ProbeLevel::full);
   retry_start(host);
   ask_for_choices(host);
-  try_other_stacks(host);
+  try_other_library_sets(host);
   return host;
 }
 

@@ -37,8 +37,8 @@ class Probe {
   Host run(const Planner& planner, bool tests_memory);
   /// Another probe like this one, within the time that is left.
   ProbeSettings remaining() const;
-  void try_stack(std::size_t stack, Host& host) const;
-  void try_other_stacks(Host& host) const;
+  void try_library_set(std::size_t library_set, Host& host) const;
+  void try_other_library_sets(Host& host) const;
   void ask_for_choices(Host& host) const;
   void retry_start(Host& host) const;
 

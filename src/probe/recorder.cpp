@@ -35,8 +35,8 @@ void apply_fact(const std::string& name, const std::string& value, HostGpu& gpu)
   if (name == "free_memory") gpu.free_memory = parse_unsigned(value);
   if (name.starts_with("version of "))
     gpu.library_versions[name.substr(11)] = Version::parse(value).value_or(Version());
-  const auto trial = name.starts_with("fatbin ") ? parse_unsigned(name.substr(7)) : std::nullopt;
-  if (trial && *trial < gpu.plan.fatbins.size()) gpu.plan.fatbins[*trial].result = to_int(value);
+  const auto test = name.starts_with("fatbin ") ? parse_unsigned(name.substr(7)) : std::nullopt;
+  if (test && *test < gpu.plan.fatbins.size()) gpu.plan.fatbins[*test].result = to_int(value);
 }
 
 template <typename Owner>

@@ -8,7 +8,7 @@
 
 namespace imgcheck {
 
-struct Orders {
+struct ProbeRequest {
   /// By the index of the GPU. The probe tries only the first of a plan's stacks.
   std::map<int, ProbePlan> plans;
   bool is_full = false;
@@ -16,7 +16,7 @@ struct Orders {
   double soak_seconds = 0;
 };
 
-void send_orders(Channel& channel, const Orders& orders);
-Orders receive_orders(Channel& channel);
+void send_request(Channel& channel, const ProbeRequest& request);
+ProbeRequest receive_request(Channel& channel);
 
 }  // namespace imgcheck

@@ -69,7 +69,7 @@ void run(const Driver& driver, const void* image, unsigned seed) {
 
 /// The built-in cubin for exactly this GPU, if the driver is of its toolkit's major or later.
 std::string built_in_cubin(const Driver& driver, int sm) {
-  const fatbin::MemoryInput input(embedded(".fatbin"));
+  const MemoryBytes input(embedded(".fatbin"));
   std::string cubin;
   fatbin::walk_containers(input, {0, input.size()}, [&](const fatbin::Container& container) {
     for (const fatbin::Entry& entry : container.entries) {

@@ -68,7 +68,7 @@ class RegistryClient::Download final : public Stream {
       throw Error("it is longer than its manifest says, so its digest is wrong");
     if (size_ && position_ < *size_ && count == 0 && response_->headers("content-length").empty())
       throw NetworkError("the connection was closed", NetworkError::Cause::broken);
-    client_.budget_.count_read(count);
+    client_.limits_.count_read(count);
     return count;
   }
 
@@ -81,10 +81,10 @@ class RegistryClient::Download final : public Stream {
 };
 
 RegistryClient::RegistryClient(Reference reference, const RegistrySettings& settings,
-                               Budget& budget)
+                               ReadLimits& limits)
     : reference_(std::move(reference)),
       settings_(settings),
-      budget_(budget),
+      limits_(limits),
       origin_((settings.plain_http ? "http://" : "https://") +
               (reference_.host == "docker.io" ? "registry-1.docker.io" : reference_.host)) {}
 
@@ -94,7 +94,7 @@ std::unique_ptr<Stream> RegistryClient::get(const std::string& path,
 }
 
 void RegistryClient::pause(double seconds) const {
-  budget_.count_read(0);  // Throws when another layer has failed.
+  limits_.count_read(0);  // Throws when another layer has failed.
   std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
 }
 

@@ -14,7 +14,7 @@ std::map<std::string, std::string> parse_challenge(std::string_view header);
 /// Several threads may use one.
 class RegistryClient {
  public:
-  RegistryClient(Reference reference, const RegistrySettings& settings, Budget& budget);
+  RegistryClient(Reference reference, const RegistrySettings& settings, ReadLimits& limits);
 
   /// "manifests/TAG" or "blobs/DIGEST". Nothing is asked for until the stream is read. It logs in,
   /// retries and resumes by itself, and throws Error when that does not help.
@@ -35,7 +35,7 @@ class RegistryClient {
 
   Reference reference_;
   const RegistrySettings& settings_;
-  Budget& budget_;
+  ReadLimits& limits_;
 
   std::mutex mutex_;
   std::string origin_;

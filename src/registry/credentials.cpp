@@ -58,9 +58,9 @@ std::optional<Credentials> ask_helper(const std::string& helper, const std::stri
   const std::string program = "docker-credential-" + helper;
   if (contains(helper, "/"))
     throw Error(text("'{}' is not the name of a credential helper", helper));
-  Budget budget;
+  ReadLimits limits;
   ProgramStream output({program, "get"}, host == "docker.io" ? "https://index.docker.io/v1/" : host,
-                       budget);
+                       limits);
   Json answer;
   try {
     answer = parse_json(output.read_all(1));

@@ -133,11 +133,11 @@ class HttpResponse::Transfer {
 
   /// libcurl reads the other variables itself. Like Docker, this never sends loopback to a proxy.
   void choose_proxy(const std::string& url, const Environment& environment) {
-    const std::string shouted = environment.get("HTTP_PROXY");
+    const std::string upper_name = environment.get("HTTP_PROXY");
     if (is_loopback(host_)) {
       set(CURLOPT_PROXY, "");
-    } else if (url.starts_with("http:") && !shouted.empty()) {
-      set(CURLOPT_PROXY, shouted.c_str());
+    } else if (url.starts_with("http:") && !upper_name.empty()) {
+      set(CURLOPT_PROXY, upper_name.c_str());
     }
   }
 

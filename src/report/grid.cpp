@@ -96,9 +96,9 @@ std::string key_of(const Finding& finding) {
               "\n");
 }
 
-void say_whose_details(Issue& issue) {
-  Strings& details = issue.finding.details;
-  if (!details.empty()) details.front() = text("on {}: {}", issue.targets.front(), details.front());
+void say_whose_details(MergedFinding& entry) {
+  Strings& details = entry.finding.details;
+  if (!details.empty()) details.front() = text("on {}: {}", entry.targets.front(), details.front());
 }
 
 std::string describe_targets(const Strings& targets, std::size_t all) {
@@ -180,10 +180,10 @@ Grid grid_of(const Result& result) {
   return grid;
 }
 
-std::vector<Issue> issues_of(const Result& result, std::optional<std::size_t> source) {
+std::vector<MergedFinding> merge_findings(const Result& result, std::optional<std::size_t> source) {
   const std::vector<GridColumn> columns = columns_of(result);
   const auto positions = positions_of(columns);
-  std::vector<Issue> issues;
+  std::vector<MergedFinding> merged;
   std::map<std::string, std::size_t> known;
   std::vector<Variety> varieties;
   for (const TargetResult& target : result.targets) {
@@ -192,35 +192,36 @@ std::vector<Issue> issues_of(const Result& result, std::optional<std::size_t> so
     for (const Finding& finding : target.findings) {
       const std::string key = key_of(finding);
       const auto [place, is_new] =
-          known.try_emplace(key + std::to_string(repeats[key]++), issues.size());
+          known.try_emplace(key + std::to_string(repeats[key]++), merged.size());
       if (is_new) {
-        issues.push_back({finding});
+        merged.push_back({finding});
         varieties.emplace_back();
       }
-      Issue& issue = issues[place->second];
+      MergedFinding& entry = merged[place->second];
       const std::string& column = columns[positions.at(id_of(target))].label;
       Variety& variety = varieties[place->second];
       if (!is_replaced_by_fleet_fix(finding, result.sources[target.source]))
         add_fix(variety.fixes, finding.help, column);
-      if (finding.details != issue.finding.details) variety.has_other_details = true;
-      add_once(issue.targets, column);
+      if (finding.details != entry.finding.details) variety.has_other_details = true;
+      add_once(entry.targets, column);
       const std::string& name = result.sources[target.source].name;
-      if (issue.sources.empty() || issue.sources.back() != name) issue.sources.push_back(name);
+      if (entry.sources.empty() || entry.sources.back() != name) entry.sources.push_back(name);
     }
   }
-  for (std::size_t index = 0; index < issues.size(); ++index) {
-    Issue& issue = issues[index];
-    if (varieties[index].has_other_details) say_whose_details(issue);
-    issue.finding.help = describe_fixes(varieties[index].fixes);
-    issue.scope = "on " + describe_targets(issue.targets, columns.size());
-    if (result.sources.size() > 1 && !source) issue.scope += " in " + listed(issue.sources, 3);
+  for (std::size_t index = 0; index < merged.size(); ++index) {
+    MergedFinding& entry = merged[index];
+    if (varieties[index].has_other_details) say_whose_details(entry);
+    entry.finding.help = describe_fixes(varieties[index].fixes);
+    entry.scope = "on " + describe_targets(entry.targets, columns.size());
+    if (result.sources.size() > 1 && !source) entry.scope += " in " + listed(entry.sources, 3);
   }
-  const auto rank = [](const Issue& issue) {
-    return std::tuple(issue.finding.is_problem(), issue.finding.severity, issue.sources.size());
+  const auto rank = [](const MergedFinding& entry) {
+    return std::tuple(entry.finding.is_problem(), entry.finding.severity, entry.sources.size());
   };
-  std::stable_sort(issues.begin(), issues.end(),
-                   [&](const Issue& a, const Issue& b) { return rank(a) > rank(b); });
-  return issues;
+  std::stable_sort(
+      merged.begin(), merged.end(),
+      [&](const MergedFinding& a, const MergedFinding& b) { return rank(a) > rank(b); });
+  return merged;
 }
 
 Strings fleet_fixes_of(const Result& result) {

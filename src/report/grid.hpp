@@ -47,7 +47,7 @@ struct Grid {
 Grid grid_of(const Result& result);
 
 /// One finding, wherever it occurs.
-struct Issue {
+struct MergedFinding {
   /// As on the first target, with the fixes of all, less those that one for the whole fleet
   /// replaces.
   Finding finding;
@@ -59,8 +59,8 @@ struct Issue {
 };
 
 /// The most severe first. Of all sources, or of only one.
-std::vector<Issue> issues_of(const Result& result,
-                             std::optional<std::size_t> source = std::nullopt);
+std::vector<MergedFinding> merge_findings(const Result& result,
+                                          std::optional<std::size_t> source = std::nullopt);
 
 /// The fixes for the fleet, each once, with the sources that it is for when there are several.
 Strings fleet_fixes_of(const Result& result);

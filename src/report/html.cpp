@@ -57,7 +57,7 @@ std::string html_panel(const std::string& id, const GridRow& row, const GridColu
                        const TargetResult& target) {
   std::string panel = text("<aside id=\"{}\"><a href=\"#-\">close</a><h2>{} on {}</h2><p>{}</p>",
                            id, escape_markup(row.label), escape_markup(column.label),
-                           escape_markup(facts_of_target(target)));
+                           escape_markup(describe_machine(target)));
   if (target.target && !target.target->nodes.empty())
     panel += "<p>nodes: " + escape_markup(listed(target.target->nodes, 10)) + "</p>";
   Strings code;
@@ -103,7 +103,7 @@ std::string check_as_html(const Result& result, Style /*style*/) {
   std::string page = text(
       "{0}<title>imgcheck: {1}</title></head><body>\n<h1>imgcheck <span "
       "class=\"{2}\">{1}</span></h1>\n<p>{3}{4}. Click a cell for its details.</p>\n{5}",
-      kHtmlHead, shouted(result.verdict()), classes[static_cast<std::size_t>(result.verdict())],
+      kHtmlHead, upper_name(result.verdict()), classes[static_cast<std::size_t>(result.verdict())],
       result.sources.size() == 1 ? escape_markup(result.sources.front().name) + ", " : "",
       summary_of(result), html_grid(grid_of(result)));
   if (const Strings fixes = fleet_fixes_of(result); !fixes.empty())
@@ -111,9 +111,9 @@ std::string check_as_html(const Result& result, Style /*style*/) {
   if (const Strings complaints = complaints_about_waivers(result); !complaints.empty())
     page += "<h2>Waivers</h2>" + html_list(complaints);
   std::string findings;
-  for (const Issue& issue : issues_of(result))
+  for (const MergedFinding& entry : merge_findings(result))
     findings +=
-        issue.finding.severity > Severity::note ? html_finding(issue.finding, issue.scope) : "";
+        entry.finding.severity > Severity::note ? html_finding(entry.finding, entry.scope) : "";
   return page + (findings.empty() ? "" : "<h2>Findings</h2>\n") + findings + "</body></html>\n";
 }
 

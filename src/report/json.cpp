@@ -49,9 +49,9 @@ Json library_json(const LoadedLibrary& library) {
   const bool found = !library.path.empty();
   return {{"name", library.name},
           {"needed_by", library.needed_by},
-          {"demand", name_of(library.demand)},
+          {"demand", name_of(library.kind)},
           {"path", found ? Json(library.path) : Json()},
-          {"reason", found ? Json(name_of(library.reason)) : Json()}};
+          {"reason", found ? Json(name_of(library.search_step)) : Json()}};
 }
 
 Json step_json(const Step& step) {
@@ -60,7 +60,7 @@ Json step_json(const Step& step) {
 }
 
 Json gpu_json(const HostGpu& gpu) {
-  const auto& trials = gpu.plan.fatbins;
+  const auto& tests = gpu.plan.fatbins;
   return {{"index", gpu.index},
           {"name", gpu.name},
           {"uuid", gpu.uuid},
@@ -70,10 +70,10 @@ Json gpu_json(const HostGpu& gpu) {
           {"memory_free", gpu.free_memory ? Json(*gpu.free_memory) : Json()},
           {"probe", array_of(gpu.steps, step_json)},
           {"fatbins_tried",
-           std::count_if(trials.begin(), trials.end(),
-                         [](const FatbinTrial& one) { return one.result.has_value(); })},
+           std::count_if(tests.begin(), tests.end(),
+                         [](const FatbinLoadTest& one) { return one.result.has_value(); })},
           {"fatbins_as_predicted",
-           std::count_if(trials.begin(), trials.end(), [](const FatbinTrial& one) {
+           std::count_if(tests.begin(), tests.end(), [](const FatbinLoadTest& one) {
              return one.result && one.result == one.predicted;
            })}};
 }

@@ -32,7 +32,7 @@ struct JunitSuite {
 void add_case(const TargetResult& target, const Result& result, JunitSuite& suite) {
   const SourceResult& source = result.sources[target.source];
   const std::string name =
-      target.target ? text("{} ({})", target.target->name, facts_of_target(target)) : "this host";
+      target.target ? text("{} ({})", target.target->name, describe_machine(target)) : "this host";
   std::string body = junit_findings(target.findings);
   ++suite.tests;
   suite.cases += text("    <testcase classname=\"{}\" name=\"{}\">", escape_markup(source.name),

@@ -59,7 +59,7 @@ std::string markdown_list(const Strings& lines, std::size_t most = 30) {
 std::string check_as_markdown(const Result& result, Style /*style*/) {
   constexpr std::size_t kLongest = 55'000;
   std::string page =
-      text("## imgcheck: {}\n\n{}{}\n\n{}", shouted(result.verdict()),
+      text("## imgcheck: {}\n\n{}{}\n\n{}", upper_name(result.verdict()),
            result.sources.size() == 1 ? escape_markdown(result.sources.front().name) + ", " : "",
            summary_of(result), markdown_grid(grid_of(result)));
   if (const Strings fixes = fleet_fixes_of(result); !fixes.empty())
@@ -67,13 +67,13 @@ std::string check_as_markdown(const Result& result, Style /*style*/) {
   if (const Strings complaints = complaints_about_waivers(result); !complaints.empty())
     page += "\n### Waivers\n\n" + markdown_list(complaints);
 
-  std::vector<Issue> issues = issues_of(result);
-  std::erase_if(issues,
-                [](const Issue& issue) { return issue.finding.severity == Severity::note; });
-  if (!issues.empty()) page += "\n### Findings\n";
-  for (std::size_t index = 0; index < issues.size(); ++index) {
-    if (page.size() > kLongest) return page + text("\nand {} more\n", issues.size() - index);
-    const auto& [finding, targets, sources, scope] = issues[index];
+  std::vector<MergedFinding> merged = merge_findings(result);
+  std::erase_if(
+      merged, [](const MergedFinding& entry) { return entry.finding.severity == Severity::note; });
+  if (!merged.empty()) page += "\n### Findings\n";
+  for (std::size_t index = 0; index < merged.size(); ++index) {
+    if (page.size() > kLongest) return page + text("\nand {} more\n", merged.size() - index);
+    const auto& [finding, targets, sources, scope] = merged[index];
     page += text("\n`{}` **{}**, {}\n\n{}", label_of(finding), escape_markdown(finding.title),
                  escape_markdown(scope), markdown_list(lines_of(finding)));
   }

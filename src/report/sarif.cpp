@@ -24,10 +24,10 @@ Json sarif_rule(const Rule& rule) {
           {"help", {{"text", rule.fix}}}};
 }
 
-Json sarif_result(const Issue& issue, const SourceResult& source) {
-  const Finding& finding = issue.finding;
+Json sarif_result(const MergedFinding& entry, const SourceResult& source) {
+  const Finding& finding = entry.finding;
   Strings lines = lines_of(finding);
-  lines.insert(lines.begin(), text("{}: {} ({})", source.name, finding.title, issue.scope));
+  lines.insert(lines.begin(), text("{}: {} ({})", source.name, finding.title, entry.scope));
   for (const FleetFix& fix : source.fixes) {
     if (fix.package == finding.package) lines.push_back("fix for the whole fleet: " + fix.text);
   }
@@ -45,7 +45,7 @@ Json sarif_result(const Issue& issue, const SourceResult& source) {
                     join({finding.rule, finding.package, finding.path, finding.subject}, "|")}}},
                  {"properties",
                   {{"source", source.name},
-                   {"targets", issue.targets},
+                   {"targets", entry.targets},
                    {"package", finding.package},
                    {"version", finding.version}}}};
   if (!finding.waiver.empty())
@@ -57,8 +57,8 @@ Json sarif_result(const Issue& issue, const SourceResult& source) {
 std::string check_as_sarif(const Result& result, Style /*style*/) {
   Json results = Json::array();
   for (std::size_t index = 0; index < result.sources.size(); ++index) {
-    for (const Issue& issue : issues_of(result, index))
-      results.push_back(sarif_result(issue, result.sources[index]));
+    for (const MergedFinding& entry : merge_findings(result, index))
+      results.push_back(sarif_result(entry, result.sources[index]));
   }
   Json notices = Json::array();
   for (const std::string& complaint : complaints_about_waivers(result))

@@ -11,14 +11,14 @@ const char* name_of(fatbin::Compression compression) {
 
 Tally tally(const std::vector<Fatbin>& fatbins, const std::string& place) {
   Tally result;
-  std::map<fatbin::Code, std::size_t> counts;
+  std::map<fatbin::CodeTarget, std::size_t> counts;
   std::set<fatbin::Release> isas;
   std::set<fatbin::Compression> compressions;
   for (const Fatbin& fatbin : fatbins) {
     if (!place.empty() && fatbin.place != place) continue;
     ++result.fatbins;
     for (const fatbin::Entry& entry : fatbin.container.entries) {
-      const fatbin::Code& code = entry.code;
+      const fatbin::CodeTarget& code = entry.code;
       ++counts[{.kind = code.kind, .arch = code.arch, .unknown_flags = code.unknown_flags}];
       if (code.kind == fatbin::Kind::ptx) isas.insert(code.isa);
       if (code.compression != fatbin::Compression::none) compressions.insert(code.compression);

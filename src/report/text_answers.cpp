@@ -15,7 +15,7 @@ std::string describe_driver(const GpuSupport& support) {
   return support.oldest_driver->str() + (bad.empty() ? "" : ", not " + join(bad, " "));
 }
 
-std::string describe_running(const GpuSupport& support) {
+std::string describe_loaded_roots(const GpuSupport& support) {
   if (!support.runs()) return support.verdict == Verdict::fail ? "no" : "unknown";
   if (support.needs_jit) return "after JIT";
   return support.verdict == Verdict::warn ? "with warnings" : "yes";
@@ -80,7 +80,7 @@ std::string requirements_as_text(const Requirements& requirements, Style style) 
     Strings gpus = support.gpus;
     gpus.resize(std::min<std::size_t>(gpus.size(), page.verbose() ? gpus.size() : 3));
     rows.push_back({support.label(), are_named ? capability_name(support.sm) : join(gpus, " "),
-                    describe_running(support), describe_driver(support),
+                    describe_loaded_roots(support), describe_driver(support),
                     !cause.empty() && cause == last_cause ? "the same" : cause});
     last_cause = cause;
   }

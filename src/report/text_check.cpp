@@ -12,13 +12,13 @@ namespace {
 std::string describe_target(const TargetResult& result) {
   if (!result.target) return "this host";
   const std::string count = result.gpus.size() > 1 ? text("{} x ", result.gpus.size()) : "";
-  return text("{}{} ({})", count, result.target->name, facts_of_target(result));
+  return text("{}{} ({})", count, result.target->name, describe_machine(result));
 }
 
 void add_heading(Page& page, const TargetResult& target, const Result& result) {
   if (result.sources.size() > 1) page.add(result.sources[target.source].name).add(" on ");
   page.add(describe_target(target) + ": ", Colour::bold)
-      .line(shouted(target.verdict()), colour_of(target.verdict()));
+      .line(upper_name(target.verdict()), colour_of(target.verdict()));
 }
 
 Strings file_row(const std::string& name, const FileResult& file, const TargetResult& target) {
@@ -57,10 +57,11 @@ void add_libraries(Page& page, const std::vector<LoadedLibrary>& libraries) {
       page.gap();
       page.add(program, Colour::bold).line(" loads:");
     }
-    page.line(text("{}{} => {}{}", std::string(2 + 2 * library.depth, ' '), library.name,
-                   library.path.empty() ? (library.is_from_outside ? "from outside" : "not found")
-                                        : text("{} [{}]", library.path, name_of(library.reason)),
-                   library.demand == Demand::linked ? "" : text(" ({})", name_of(library.demand))));
+    page.line(
+        text("{}{} => {}{}", std::string(2 + 2 * library.depth, ' '), library.name,
+             library.path.empty() ? (library.is_from_outside ? "from outside" : "not found")
+                                  : text("{} [{}]", library.path, name_of(library.search_step)),
+             library.kind == DependencyKind::linked ? "" : text(" ({})", name_of(library.kind))));
   }
 }
 

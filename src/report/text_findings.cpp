@@ -7,34 +7,34 @@ namespace imgcheck {
 namespace {
 
 /// Findings of one rule and cause. The first is shown whole, and the others by name.
-using Group = std::vector<const Issue*>;
+using Group = std::vector<const MergedFinding*>;
 
 /// This many groups make one screen. Past that, they get a line each.
 constexpr std::size_t kMostInFull = 3;
 constexpr std::size_t kMostInBrief = 8;
 
-bool has_same_cause(const Issue& first, const Issue& other) {
+bool has_same_cause(const MergedFinding& first, const MergedFinding& other) {
   const Finding& a = first.finding;
   const Finding& b = other.finding;
   return !a.cause.empty() && a.rule == b.rule && a.cause == b.cause && a.waiver == b.waiver &&
          first.scope == other.scope && (a.severity == b.severity || a.package == b.package);
 }
 
-std::vector<Group> fold(const std::vector<Issue>& issues, const Page& page) {
+std::vector<Group> fold(const std::vector<MergedFinding>& merged, const Page& page) {
   std::vector<Group> groups;
-  for (const Issue& issue : issues) {
+  for (const MergedFinding& entry : merged) {
     if (!page.verbose() &&
-        issue.finding.severity < (page.quiet() ? Severity::error : Severity::warning))
+        entry.finding.severity < (page.quiet() ? Severity::error : Severity::warning))
       continue;
     const auto same = page.verbose()
                           ? groups.end()
                           : std::find_if(groups.begin(), groups.end(), [&](const Group& group) {
-                              return has_same_cause(*group.front(), issue);
+                              return has_same_cause(*group.front(), entry);
                             });
     if (same == groups.end()) {
-      groups.push_back({&issue});
+      groups.push_back({&entry});
     } else {
-      same->push_back(&issue);
+      same->push_back(&entry);
     }
   }
   return groups;
@@ -49,7 +49,8 @@ void add_group(Page& page, const Group& group, const Strings& evidence,
       .line(finding.title, Colour::bold);
   if (!group.front()->scope.empty()) page.item(group.front()->scope);
   Strings others;
-  for (const Issue* other : std::span(group).subspan(1)) add_once(others, other->finding.subject);
+  for (const MergedFinding* other : std::span(group).subspan(1))
+    add_once(others, other->finding.subject);
   for (const std::string& line : evidence) page.item(line);
   if (!others.empty()) page.item("the same goes for " + listed(others, 6));
   for (const std::string& line : advice) page.item(line);
@@ -57,8 +58,8 @@ void add_group(Page& page, const Group& group, const Strings& evidence,
 
 }  // namespace
 
-void add_findings(Page& page, const std::vector<Issue>& issues) {
-  const std::vector<Group> groups = fold(issues, page);
+void add_findings(Page& page, const std::vector<MergedFinding>& merged) {
+  const std::vector<Group> groups = fold(merged, page);
   const bool has_error =
       !groups.empty() && groups.front().front()->finding.severity == Severity::error;
   std::size_t shown = 0;
@@ -77,21 +78,20 @@ void add_findings(Page& page, const std::vector<Issue>& issues) {
       add_group(page, groups[index], {});
     }
   }
-  if (page.verbose() || page.quiet() || shown == issues.size()) return;
-  const auto notes =
-      static_cast<std::size_t>(std::count_if(issues.begin(), issues.end(), [](const Issue& one) {
-        return one.finding.severity == Severity::note;
-      }));
-  page.line(shown + notes == issues.size()
+  if (page.verbose() || page.quiet() || shown == merged.size()) return;
+  const auto notes = static_cast<std::size_t>(std::count_if(
+      merged.begin(), merged.end(),
+      [](const MergedFinding& one) { return one.finding.severity == Severity::note; }));
+  page.line(shown + notes == merged.size()
                 ? text("-v shows {}", counted(notes, "note"))
                 : text("-v shows {} in full",
-                       issues.size() == 1 ? "it" : "all " + counted(issues.size(), "finding")));
+                       merged.size() == 1 ? "it" : "all " + counted(merged.size(), "finding")));
 }
 
 void add_findings(Page& page, const Findings& findings) {
-  std::vector<Issue> issues;
-  for (const Finding& finding : findings) issues.push_back({finding});
-  add_findings(page, issues);
+  std::vector<MergedFinding> merged;
+  for (const Finding& finding : findings) merged.push_back({finding});
+  add_findings(page, merged);
 }
 
 void add_probe_steps(Page& page, const HostGpu& gpu) {

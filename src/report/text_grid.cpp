@@ -80,14 +80,15 @@ std::string grid_as_text(const Result& result, Style style) {
   if (result.sources.size() == 1) page.line(result.sources.front().name, Colour::bold);
   add_grid(page, grid_of(result));
   // A verbose page has had them for each target.
-  if (!page.verbose()) add_findings(page, issues_of(result));
+  if (!page.verbose()) add_findings(page, merge_findings(result));
   const Strings fixes = fleet_fixes_of(result);
   page.gap();
   if (!fixes.empty()) page.line("fix for the whole fleet:", Colour::bold);
   for (const std::string& fix : fixes) page.item(fix);
   add_waivers(page, result);
   page.gap();
-  page.add(shouted(result.verdict()), colour_of(result.verdict())).line(": " + summary_of(result));
+  page.add(upper_name(result.verdict()), colour_of(result.verdict()))
+      .line(": " + summary_of(result));
   return page.take();
 }
 

@@ -16,10 +16,10 @@ void add_counts(Page& page, std::string_view label, const Tally::Counts& counts,
 }
 
 void add_entries(Page& page, const Fatbin& fatbin) {
-  page.line(text("  fatbin at {} in {}", fatbin::hex(fatbin.container.range.offset), fatbin.place));
+  page.line(text("  fatbin at {} in {}", hex(fatbin.container.range.offset), fatbin.place));
   std::vector<Strings> rows;
   for (const fatbin::Entry& entry : fatbin.container.entries) {
-    const fatbin::Code& code = entry.code;
+    const fatbin::CodeTarget& code = entry.code;
     rows.push_back({code.name(), size_phrase(entry.size),
                     code.compression == fatbin::Compression::none ? "" : name_of(code.compression),
                     code.kind == fatbin::Kind::ptx ? "ISA " + code.isa.str() : ""});

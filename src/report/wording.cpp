@@ -6,7 +6,7 @@
 
 namespace imgcheck {
 
-std::string facts_of_target(const TargetResult& result) {
+std::string describe_machine(const TargetResult& result) {
   if (!result.target) return "";
   const Target& target = *result.target;
   Strings parts = {"compute capability " + capability_name(target.sm),
@@ -21,7 +21,7 @@ std::string facts_of_target(const TargetResult& result) {
   return join(parts, ", ");
 }
 
-std::string shouted(Verdict verdict) { return upper(replace_all(name_of(verdict), "-", " ")); }
+std::string upper_name(Verdict verdict) { return upper(replace_all(name_of(verdict), "-", " ")); }
 
 std::string label_of(const Finding& finding) {
   return text("{}[{}]", finding.waiver.empty() ? name_of(finding.severity) : "waived",
@@ -30,7 +30,7 @@ std::string label_of(const Finding& finding) {
 
 std::string message_of(const Finding& finding) {
   Strings parts = finding.details;
-  if (!finding.excuse.empty()) parts.push_back(finding.excuse);
+  if (!finding.downgrade_reason.empty()) parts.push_back(finding.downgrade_reason);
   return finding.title + (parts.empty() ? "" : ": " + join(parts, "; "));
 }
 
@@ -44,8 +44,8 @@ Strings evidence_of(const Finding& finding) {
                          origin.step.empty() ? "" : ": ", origin.step));
   }
   lines.insert(lines.end(), finding.details.begin(), finding.details.end());
-  if (!finding.excuse.empty())
-    lines.push_back(text("only a {}: {}", name_of(finding.severity), finding.excuse));
+  if (!finding.downgrade_reason.empty())
+    lines.push_back(text("only a {}: {}", name_of(finding.severity), finding.downgrade_reason));
   if (!finding.waiver.empty()) lines.push_back("waived: " + finding.waiver);
   return lines;
 }

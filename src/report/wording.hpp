@@ -6,9 +6,9 @@
 namespace imgcheck {
 
 /// "T4, compute capability 7.5, driver 535.104.05"
-std::string facts_of_target(const TargetResult& result);
+std::string describe_machine(const TargetResult& result);
 /// "FAIL", "HOST FAULT"
-std::string shouted(Verdict verdict);
+std::string upper_name(Verdict verdict);
 /// "error[no-kernel-image]", or "waived[no-kernel-image]".
 std::string label_of(const Finding& finding);
 /// The title with its details, as one sentence.

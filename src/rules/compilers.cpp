@@ -75,7 +75,8 @@ void check_compilers(const Context& context, Findings& findings) {
         continue;
       Finding finding = finding_about(component, "compiler-too-new", Severity::warning, "");
       finding.path = use->path;
-      if (compiler->is_data && use->path.empty() && context.inventory.setting != Setting::alone) {
+      if (compiler->is_data && use->path.empty() &&
+          context.inventory.root_kind != RootKind::loose_files) {
         finding.rule = "compiler-missing";
         if (matches_any(compiler->unused_by, title_of(component)))
           finding.severity = Severity::note;

@@ -34,21 +34,21 @@ void check_requirement(const std::string& name, const std::string& expression,
   const Target& target = context.target;
   const DriverBranch* branch = context.matrix.branch_of(target.driver);
   if (branch == nullptr || is_newer_than_matrix(target.driver, context.matrix)) return;
-  Requirement best = Requirement::invalid;
+  RequireResult best = RequireResult::invalid;
   for (const std::string& brand : brands_of(target.gpu)) {
-    best = std::min(
-        best, evaluate_requirement(expression, {branch->cuda, target.driver,
-                                                Version(target.sm / 10, target.sm % 10), brand}));
+    best = std::min(best, evaluate_require_expression(
+                              expression, {branch->cuda, target.driver,
+                                           Version(target.sm / 10, target.sm % 10), brand}));
   }
-  if (best == Requirement::met) return;
+  if (best == RequireResult::met) return;
   const auto alternatives = words(expression, " ");
   const std::string first(alternatives.front());
   Finding finding{"require-unsatisfied"};
   finding.title =
       text("the container would not start: {} {}", name,
-           best == Requirement::invalid ? "is not a valid expression" : "requires " + first);
+           best == RequireResult::invalid ? "is not a valid expression" : "requires " + first);
   finding.details = {
-      best == Requirement::invalid
+      best == RequireResult::invalid
           ? expression.substr(0, 200)
           : text("driver {} runs up to CUDA {}{}{}", target.driver.str(), branch->cuda.str(),
                  contains(expression, "arch") ? ", the GPU has arch " + capability_name(target.sm)
@@ -56,7 +56,7 @@ void check_requirement(const std::string& name, const std::string& expression,
                  alternatives.size() > 1 ? ", and none of the alternatives fits" : "")};
   finding.symptom =
       "requirement error: " +
-      (best == Requirement::invalid ? "invalid expression" : "unsatisfied condition: " + first);
+      (best == RequireResult::invalid ? "invalid expression" : "unsatisfied condition: " + first);
   const auto cuda =
       first.starts_with("cuda>=") ? Version::parse_prefix(first.substr(6)) : std::nullopt;
   const DriverBranch* enough = cuda ? context.matrix.first_branch_with_cuda(*cuda) : nullptr;
@@ -73,7 +73,7 @@ void warn_unreachable(std::string title, std::string help, Findings& findings) {
                       .title = std::move(title),
                       .symptom = "libcuda.so.1: cannot open shared object file",
                       .help = std::move(help),
-                      .excuse = "flags at start can override it"});
+                      .downgrade_reason = "flags at start can override it"});
 }
 
 void check_container_variables(const Context& context, Findings& findings) {

@@ -10,7 +10,7 @@ namespace {
 
 /// Whether the package's own records say that it was built for CUDA.
 bool says_cuda(const Component& component, const Matrix& matrix) {
-  return cuda_need({}, component.package, matrix).has_value();
+  return cuda_version_of({}, component.package, matrix).has_value();
 }
 
 bool is_cpu_build(const Component& component, const SourceContext& source) {
@@ -91,14 +91,14 @@ void check_readable(const SourceContext& source, Findings& findings) {
   for (const File& file : source.inventory.files) {
     // Container runtimes leave empty files under the driver's names, which another rule judges.
     if (file.binary->problem.empty() ||
-        (file.binary->size == 0 && source.matrix.is_driver_library(file.location)))
+        (file.binary->size == 0 && source.matrix.is_driver_library(file.path)))
       continue;
-    Finding finding{"unreadable-file", Severity::error, "", "", file.path};
+    Finding finding{"unreadable-file", Severity::error, "", "", file.display_path};
     if (const Package* package = source.inventory.package_of(file)) {
       finding.package = package->name;
       finding.version = package->version;
     }
-    finding.title = text("{} could not be read: {}", file.path, file.binary->problem);
+    finding.title = text("{} could not be read: {}", file.display_path, file.binary->problem);
     finding.help = contains(file.binary->problem, "permission denied")
                        ? "run imgcheck as a user who may read it"
                        : "install or copy it again";
@@ -121,7 +121,7 @@ void check_gpu_code_exists(const SourceContext& source, Findings& findings) {
   const auto& files = source.inventory.files;
   const bool may_have_code = std::any_of(files.begin(), files.end(), [&](const File& file) {
     return file.binary->has_kernels() ||
-           (!file.binary->problem.empty() && !source.matrix.is_driver_library(file.location));
+           (!file.binary->problem.empty() && !source.matrix.is_driver_library(file.path));
   });
   const auto& vendors = source.catalog.vendors;
   if (!may_have_code && vendors.empty() && findings.size() == before)

@@ -29,7 +29,7 @@ std::string help_for_floor(const Version& floor, const Component* component,
 }
 
 /// Completes `finding`, whose title is the name of what needs `cuda`, if the driver is too old.
-void check_floor(Finding finding, const Need& cuda, const Component* component,
+void check_floor(Finding finding, const VersionEvidence& cuda, const Component* component,
                  const Context& context, Findings& findings) {
   const Version& driver = context.target.effective_driver();
   auto floor = driver_floor(cuda.version, context.matrix);
@@ -57,50 +57,48 @@ void check_floor(Finding finding, const Need& cuda, const Component* component,
   findings.push_back(std::move(finding));
 }
 
-void check_compression(const Subject& subject, const Context& context, Findings& findings) {
+void check_compression(const Unit& unit, const Context& context, Findings& findings) {
   const DriverBranch* first = context.matrix.first_branch_with_zstd();
   if (first == nullptr || context.target.effective_driver().major() >= first->branch) return;
-  ShapeFits compressed;
-  for (const ShapeFits* fits : {&subject.fit.native, &subject.fit.compiled}) {
+  GroupFits compressed;
+  for (const GroupFits* fits : {&unit.fit.native, &unit.fit.compiled}) {
     std::copy_if(fits->begin(), fits->end(), std::back_inserter(compressed),
-                 [&](const ShapeFit& fit) {
-                   const auto seen = context.device.observed.find(fit.shape->codes);
+                 [&](const GroupFit& fit) {
+                   const auto seen = context.device.observed.find(fit.group->codes);
                    return fit.code().compression == fatbin::Compression::zstd &&
                           (seen == context.device.observed.end() || seen->second != 0);
                  });
   }
   if (compressed.empty()) return;
-  Finding finding =
-      subject.finding("compression-too-new", Severity::error,
-                      text("{} is compressed with zstd, which needs driver {} or later",
-                           subject.title(), first->branch));
+  Finding finding = unit.finding("compression-too-new", Severity::error,
+                                 text("{} is compressed with zstd, which needs driver {} or later",
+                                      unit.title(), first->branch));
   finding.details = {text("driver {} cannot unpack the code for this GPU in {}",
                           context.target.effective_driver().str(),
                           counted(count_fatbins(compressed), "fatbin"))};
   finding.cause = "zstd";
   finding.symptom = "device kernel image is invalid (200)";
-  const auto floor =
-      subject.cuda ? driver_floor(subject.cuda->version, context.matrix) : std::nullopt;
+  const auto floor = unit.cuda ? driver_floor(unit.cuda->version, context.matrix) : std::nullopt;
   finding.help =
       floor && floor->major() > first->branch
-          ? help_for_floor(*floor, subject.component, context)
+          ? help_for_floor(*floor, unit.component, context)
           : text("upgrade the driver to {} or later, or rebuild with nvcc --compress-mode=speed",
                  first->branch);
   findings.push_back(std::move(finding));
 }
 
 void check_driver(const Context& context, Findings& findings) {
-  for (const Subject* subject : context.active_subjects()) {
-    if (subject->cuda) {
-      check_floor(subject->finding("driver-too-old", Severity::error, subject->title()),
-                  *subject->cuda, subject->component, context, findings);
+  for (const Unit* unit : context.active_units()) {
+    if (unit->cuda) {
+      check_floor(unit->finding("driver-too-old", Severity::error, unit->title()), *unit->cuda,
+                  unit->component, context, findings);
     }
-    if (subject->component != nullptr) check_compression(*subject, context, findings);
+    if (unit->component != nullptr) check_compression(*unit, context, findings);
   }
   // With no kernels in the source, the programs that call NVIDIA's libraries are what is checked.
-  if (!context.subjects.empty()) return;
+  if (!context.units.empty()) return;
   for (const Component& component : context.catalog.components) {
-    if (const auto cuda = cuda_need(component.all_files, component.package, context.matrix)) {
+    if (const auto cuda = cuda_version_of(component.all_files, component.package, context.matrix)) {
       check_floor(finding_about(component, "driver-too-old", Severity::error, title_of(component)),
                   *cuda, &component, context, findings);
     }

@@ -23,10 +23,10 @@ class DriverCopies {
 
   void run() {
     const Strings drivers = {"libcuda.so.1", "libcuda.so"};
-    if (context_.running.empty())
+    if (context_.loaded_roots.empty())
       check_search(drivers, context_.linkage.driver_search, Severity::error);
-    for (const Running& running : context_.running)
-      check_search(drivers, running.program->driver_search, running.subject->weight);
+    for (const LoadedRoot& root : context_.loaded_roots)
+      check_search(drivers, root.load_root->driver_search, root.unit->max_severity);
     check_nvml();
     if (!brings_driver()) return;
     for (const DriverFile& file : context_.linkage.driver_files) {
@@ -42,8 +42,8 @@ class DriverCopies {
     return target_.runtime != Runtime::none && !context_.inventory.is_live;
   }
 
-  bool uses_nvml(const Running& running) const {
-    return std::any_of(running.loads.begin(), running.loads.end(), [&](const auto& load) {
+  bool uses_nvml(const LoadedRoot& root) const {
+    return std::any_of(root.loads.begin(), root.loads.end(), [&](const auto& load) {
       const Binary& binary = *context_.file(load.first).binary;
       return has(binary.dynamic.needed, kNvml) || has(binary.opens, kNvml);
     });
@@ -55,13 +55,14 @@ class DriverCopies {
           return library_stem(file.name) == library_stem(kNvml);
         }))
       return;
-    for (const Running& running : context_.running) {
-      if (uses_nvml(running))
-        check_search({kNvml}, running.program->driver_search, running.subject->weight);
+    for (const LoadedRoot& root : context_.loaded_roots) {
+      if (uses_nvml(root))
+        check_search({kNvml}, root.load_root->driver_search, root.unit->max_severity);
     }
   }
 
-  void check_search(const Strings& names, const std::vector<SearchPlace>& places, Severity weight) {
+  void check_search(const Strings& names, const std::vector<SearchPlace>& places,
+                    Severity max_severity) {
     for (const std::string& name : names) {
       const LoadedDriver loaded = loaded_driver(name, places, context_.linkage, target_);
       if (!seen_
@@ -71,39 +72,41 @@ class DriverCopies {
                .second)
         continue;
       std::optional<Finding> finding;
-      if (loaded.file != nullptr) finding = judge(*loaded.file, loaded.reason, name);
+      if (loaded.file != nullptr) finding = judge(*loaded.file, loaded.search_step, name);
       if (loaded.from == LoadedDriver::From::nowhere && name == "libcuda.so.1")
         finding = unreachable();
       if (finding && name == kNvml && loaded.file->kind != Kind::empty)
         finding->symptom = "Failed to initialize NVML";
       if (!finding) continue;
-      finding->severity = std::min(finding->severity, weight);
+      finding->severity = std::min(finding->severity, max_severity);
       findings_.push_back(std::move(*finding));
     }
   }
 
-  static Finding about(const DriverFile& file, std::string rule, std::optional<Reason> reason) {
+  static Finding about(const DriverFile& file, std::string rule,
+                       std::optional<SearchStep> search_step) {
     Finding finding{.rule = std::move(rule), .path = file.path};
-    finding.details = {reason ? text("{} is found by {}", file.directory, name_of(*reason))
-                              : "the container runtime puts it first"};
-    if (reason) finding.help = help_to_avoid(file.directory, *reason);
+    finding.details = {search_step
+                           ? text("{} is found by {}", file.directory, name_of(*search_step))
+                           : "the container runtime puts it first"};
+    if (search_step) finding.help = help_to_avoid(file.directory, *search_step);
     if (finding.help.empty()) finding.help = "remove " + file.path;
     return finding;
   }
 
-  std::optional<Finding> judge(const DriverFile& file, std::optional<Reason> reason,
+  std::optional<Finding> judge(const DriverFile& file, std::optional<SearchStep> search_step,
                                const std::string& name) const {
     if (file.kind == Kind::stub) {
-      Finding finding = about(file, "stub-driver", reason);
+      Finding finding = about(file, "stub-driver", search_step);
       finding.title =
           text("the toolkit's stub would be loaded as {}, in place of the driver", name);
       finding.symptom = "CUDA driver is a stub library (34)";
       finding.help += "; the stubs are only for linking, as with LIBRARY_PATH";
       return finding;
     }
-    if (file.kind == Kind::compat) return judge_compat(file, reason);
+    if (file.kind == Kind::compat) return judge_compat(file, search_step);
     if (context_.is_live() || (!brings_driver() && file.kind == Kind::real)) return std::nullopt;
-    Finding finding = about(file, "driver-in-image", reason);
+    Finding finding = about(file, "driver-in-image", search_step);
     const bool is_empty = file.kind == Kind::empty;
     finding.title = text(
         "{} would be loaded in place of the host's driver",
@@ -112,15 +115,16 @@ class DriverCopies {
     finding.help = text("remove {} from the image: the host supplies the driver", file.path);
     if (!is_empty && file.version == target_.driver && !target_.driver_assumed) {
       finding.severity = Severity::warning;
-      finding.excuse = "it is the host's very version, until that is upgraded";
+      finding.downgrade_reason = "it is the host's very version, until that is upgraded";
     }
     return finding;
   }
 
-  std::optional<Finding> judge_compat(const DriverFile& file, std::optional<Reason> reason) const {
+  std::optional<Finding> judge_compat(const DriverFile& file,
+                                      std::optional<SearchStep> search_step) const {
     if (!file.version || *file.version == target_.driver) return std::nullopt;
     const std::string compat = "the image's compat driver " + file.version->str();
-    Finding finding = about(file, "compat-unsupported", reason);
+    Finding finding = about(file, "compat-unsupported", search_step);
     finding.symptom = kMismatchSymptom;
     if (*file.version < target_.driver) {
       finding.rule = "compat-stale";
@@ -140,7 +144,7 @@ class DriverCopies {
     if (obstacle == CompatObstacle::gpu) return finding;
     if (!target_.gpu || target_.gpu->kind != "workstation") return std::nullopt;
     finding.severity = Severity::warning;
-    finding.excuse = "NVIDIA supports it on some workstation cards";
+    finding.downgrade_reason = "NVIDIA supports it on some workstation cards";
     return finding;
   }
 
@@ -156,7 +160,7 @@ class DriverCopies {
       finding.help = "set LD_LIBRARY_PATH=/usr/local/nvidia/lib64 in the image or the pod";
       return finding;
     }
-    if (context_.inventory.setting != Setting::root || context_.is_live()) return std::nullopt;
+    if (context_.inventory.root_kind != RootKind::root || context_.is_live()) return std::nullopt;
     finding.title =
         "no libcuda.so.1 is on the search path, and with runtime=none nothing mounts one";
     finding.help =

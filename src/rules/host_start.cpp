@@ -79,24 +79,24 @@ std::string mistake_in(const std::string& value, std::size_t gpus) {
 }
 
 /// Uses what the driver did when it was started again with other values of CUDA_VISIBLE_DEVICES.
-void add_retrials(const Host& host, Finding& finding) {
+void add_restarts(const Host& host, Finding& finding) {
   Strings working;
-  for (const Retrial& retrial : host.retrials) {
-    if (retrial.gpus.empty()) continue;
-    if (!retrial.visible_devices) {
+  for (const Restart& restart : host.restarts) {
+    if (restart.gpus.empty()) continue;
+    if (!restart.visible_devices) {
       const std::string value = host.visible_devices.value_or("");
       finding.title = text("CUDA_VISIBLE_DEVICES='{}' leaves no GPU: {}", value,
-                           mistake_in(value, retrial.gpus.size()));
+                           mistake_in(value, restart.gpus.size()));
       finding.details.push_back(text("without it the driver sees {}: {}",
-                                     counted(retrial.gpus.size(), "GPU"), listed(retrial.gpus)));
+                                     counted(restart.gpus.size(), "GPU"), listed(restart.gpus)));
       finding.help = "unset it, or set CUDA_VISIBLE_DEVICES=0" +
-                     (retrial.gpus.size() > 1 ? text(" (up to {})", retrial.gpus.size() - 1) : "");
+                     (restart.gpus.size() > 1 ? text(" (up to {})", restart.gpus.size() - 1) : "");
       // A value that is empty or negative says that no GPU is wanted. Any other is a mistake.
       finding.rule = value.empty() || value.starts_with('-') ? "no-gpu" : "probe-failed";
       return;
     }
     working.push_back(
-        text("CUDA_VISIBLE_DEVICES={} ({})", *retrial.visible_devices, retrial.gpus.front()));
+        text("CUDA_VISIBLE_DEVICES={} ({})", *restart.visible_devices, restart.gpus.front()));
   }
   if (working.empty()) return;
   finding.title = "the driver does not start with all GPUs together, and does with one alone";
@@ -132,7 +132,7 @@ Finding diagnose_start(const Step& step, const Host& host, const Matrix& matrix)
     finding.details.emplace_back(
         "NVML says that the driver's libraries and its kernel module differ in version");
   }
-  add_retrials(host, finding);
+  add_restarts(host, finding);
   return finding;
 }
 

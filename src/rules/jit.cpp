@@ -11,11 +11,11 @@ constexpr std::uint64_t kDefaultCacheSize = std::uint64_t{1} << 30;
 constexpr std::uint64_t kLargestCacheSize = std::uint64_t{4} << 30;
 
 /// What the compiled code would take: as much as the newest cubins beside it, else as the PTX.
-std::uint64_t compiled_size(const ShapeFit& fit) {
-  const Shape& shape = *fit.shape;
-  std::uint64_t size = shape.bytes[fit.choice.index];
-  for (std::size_t index = 0; index < shape.codes.size(); ++index) {
-    if (shape.codes[index].kind == fatbin::Kind::cubin) size = shape.bytes[index];
+std::uint64_t compiled_size(const GroupFit& fit) {
+  const FatbinGroup& group = *fit.group;
+  std::uint64_t size = group.bytes[fit.choice.index];
+  for (std::size_t index = 0; index < group.codes.size(); ++index) {
+    if (group.codes[index].kind == fatbin::Kind::cubin) size = group.bytes[index];
   }
   return size;
 }
@@ -39,22 +39,22 @@ std::string describe_cache(std::uint64_t needed, const Environment& environment)
 }
 
 void check_jit(const Context& context, Findings& findings) {
-  for (const Subject* subject : context.active_subjects()) {
-    const Fit& fit = subject->fit;
+  for (const Unit* unit : context.active_units()) {
+    const Fit& fit = unit->fit;
     if (fit.compiled.empty() || fit.coverage == Coverage::none) continue;
     std::uint64_t ptx = 0;
     std::uint64_t result = 0;
     Strings targets;
-    for (const ShapeFit& one : fit.compiled) {
-      ptx += one.shape->bytes[one.choice.index];
+    for (const GroupFit& one : fit.compiled) {
+      ptx += one.group->bytes[one.choice.index];
       result += compiled_size(one);
       add_once(targets, one.code().name());
     }
-    const bool in_part = !fit.native.empty() && subject->component != nullptr;
+    const bool in_part = !fit.native.empty() && unit->component != nullptr;
     Finding finding =
-        subject->finding("ptx-jit", Severity::warning,
-                         text("{} runs on this GPU only after the driver compiles {} PTX",
-                              subject->title(), in_part ? "some of its" : "its"));
+        unit->finding("ptx-jit", Severity::warning,
+                      text("{} runs on this GPU only after the driver compiles {} PTX",
+                           unit->title(), in_part ? "some of its" : "its"));
     finding.details = {
         text("{} of PTX ({}) in {}: {} to compile all of it", size_phrase(ptx), listed(targets),
              counted(count_fatbins(fit.compiled), "fatbin"), duration_phrase(jit_seconds(ptx))),
@@ -66,11 +66,11 @@ void check_jit(const Context& context, Findings& findings) {
     finding.symptom = "a pause at start-up, or at the first use of each kernel";
     if (context.device.jit == fatbin::JitMode::forced) {
       finding.help = "unset CUDA_FORCE_PTX_JIT";
-    } else if (subject->vendor != nullptr) {
+    } else if (unit->vendor != nullptr) {
       finding.help =
           text("install a release of NVIDIA's libraries that has sm_{}", context.target.sm);
     } else {
-      finding.help = help_for_missing_code(*subject, context);
+      finding.help = help_for_missing_code(*unit, context);
     }
     findings.push_back(std::move(finding));
   }

@@ -12,66 +12,66 @@ using fatbin::Outcome;
 constexpr const char* kNoKernelImage =
     "no kernel image is available for execution on the device (209)";
 
-ShapeFits with_outcome(const ShapeFits& fits, Outcome outcome) {
-  ShapeFits result;
+GroupFits with_outcome(const GroupFits& fits, Outcome outcome) {
+  GroupFits result;
   std::copy_if(fits.begin(), fits.end(), std::back_inserter(result),
-               [&](const ShapeFit& fit) { return fit.choice.outcome == outcome; });
+               [&](const GroupFit& fit) { return fit.choice.outcome == outcome; });
   return result;
 }
 
 /// "14 of 81 fatbins"
-std::string share_of(const ShapeFits& fits, const Subject& subject) {
+std::string share_of(const GroupFits& fits, const Unit& unit) {
   std::size_t total = 0;
-  for (const Shape& shape : subject.file->binary->shapes) {
-    if (shape.placement != Placement::relocatable) total += shape.fatbins;
+  for (const FatbinGroup& group : unit.file->binary->groups) {
+    if (group.placement != Placement::relocatable) total += group.fatbins;
   }
   const std::size_t part = count_fatbins(fits);
   return part >= total ? counted(part, "fatbin")
                        : text("{} of {}", with_commas(part), counted(total, "fatbin"));
 }
 
-void add_kernels(const ShapeFits& fits, Finding& finding) {
+void add_kernels(const GroupFits& fits, Finding& finding) {
   for (std::string& line : describe_kernels(fits)) finding.details.push_back(std::move(line));
 }
 
 /// Measured on an H100 with TensorFlow 2.3's NCCL fatbin: when the output of a device link does not
 /// fit, the runtime hands the driver its inputs, and here those were stripped from the file. The
 /// CUDA 10 runtime then fails every call. The CUDA 13 runtime fails only that fatbin's kernels.
-bool stops_the_runtime(const ShapeFits& blocked, const Subject& subject) {
-  const auto& shapes = subject.file->binary->shapes;
-  return subject.cuda && subject.cuda->version.major() <= 10 && subject.file->binary->loadable() &&
+bool stops_the_runtime(const GroupFits& blocked, const Unit& unit) {
+  const auto& groups = unit.file->binary->groups;
+  return unit.cuda && unit.cuda->version.major() <= 10 && unit.file->binary->loadable() &&
          std::any_of(
              blocked.begin(), blocked.end(),
-             [](const ShapeFit& fit) { return fit.shape->placement == Placement::linked; }) &&
-         std::none_of(shapes.begin(), shapes.end(),
-                      [](const Shape& shape) { return shape.placement == Placement::relocatable; });
+             [](const GroupFit& fit) { return fit.group->placement == Placement::linked; }) &&
+         std::none_of(groups.begin(), groups.end(), [](const FatbinGroup& group) {
+           return group.placement == Placement::relocatable;
+         });
 }
 
-Finding no_code(const ShapeFits& blocked, const Subject& subject, const Context& context) {
+Finding no_code(const GroupFits& blocked, const Unit& unit, const Context& context) {
   const std::string needs = text("needs sm_{}", context.target.sm);
-  const bool is_whole = subject.fit.coverage == Coverage::none;
-  Finding finding =
-      subject.finding(is_whole ? "no-kernel-image" : "partial-coverage",
-                      is_whole ? Severity::error : Severity::warning,
-                      subject.title() + (is_whole ? " has no code for this GPU"
-                                                  : " has code for this GPU only in part"));
+  const bool is_whole = unit.fit.coverage == Coverage::none;
+  Finding finding = unit.finding(is_whole ? "no-kernel-image" : "partial-coverage",
+                                 is_whole ? Severity::error : Severity::warning,
+                                 unit.title() + (is_whole ? " has no code for this GPU"
+                                                          : " has code for this GPU only in part"));
   finding.symptom =
       std::string(kNoKernelImage) + (is_whole ? "" : ", if one of those kernels is called");
-  if (is_whole && subject.fit.native.empty() && subject.fit.compiled.empty()) {
+  if (is_whole && unit.fit.native.empty() && unit.fit.compiled.empty()) {
     finding.details = {text("has {}; {}", describe_code(blocked), needs)};
   } else {
     finding.details = {
-        text("{} cannot load: {}; {}", share_of(blocked, subject), describe_code(blocked), needs)};
+        text("{} cannot load: {}; {}", share_of(blocked, unit), describe_code(blocked), needs)};
     add_kernels(blocked, finding);
   }
-  finding.help = help_for_missing_code(subject, context);
-  if (stops_the_runtime(blocked, subject)) {
-    Finding fatal = subject.finding("no-kernel-image", Severity::error,
-                                    subject.title() + " cannot start CUDA on this GPU");
+  finding.help = help_for_missing_code(unit, context);
+  if (stops_the_runtime(blocked, unit)) {
+    Finding fatal = unit.finding("no-kernel-image", Severity::error,
+                                 unit.title() + " cannot start CUDA on this GPU");
     fatal.details = std::move(finding.details);
     fatal.details.push_back(
         text("the CUDA {} runtime fails at its first call when device-linked code does not fit",
-             subject.cuda.value_or(Need()).version.str()));
+             unit.cuda.value_or(VersionEvidence()).version.str()));
     fatal.symptom = "device kernel image is invalid (200)";
     fatal.help = std::move(finding.help);
     return fatal;
@@ -83,87 +83,86 @@ Finding no_code(const ShapeFits& blocked, const Subject& subject, const Context&
   return finding;
 }
 
-Finding too_new(const ShapeFits& blocked, Severity severity, const Subject& subject,
+Finding too_new(const GroupFits& blocked, Severity severity, const Unit& unit,
                 const Context& context) {
   fatbin::Release isa;
-  for (const ShapeFit& fit : blocked) isa = std::max(isa, fit.code().isa);
+  for (const GroupFit& fit : blocked) isa = std::max(isa, fit.code().isa);
   const Version& driver = context.target.effective_driver();
   const DriverBranch* branch = context.matrix.branch_of(driver);
   if (branch != nullptr && !branch->verified("ptx_isa")) severity = Severity::warning;
   Finding finding =
-      subject.finding("ptx-too-new", severity,
-                      text("{} needs its PTX on this GPU, and driver {} is too old to read it",
-                           subject.title(), driver.str()));
+      unit.finding("ptx-too-new", severity,
+                   text("{} needs its PTX on this GPU, and driver {} is too old to read it",
+                        unit.title(), driver.str()));
   finding.details = {text("{} with {}; the PTX is ISA {} and the driver reads up to {}",
-                          share_of(blocked, subject), describe_code(blocked), isa.str(),
+                          share_of(blocked, unit), describe_code(blocked), isa.str(),
                           context.device.newest_isa.value_or(isa).str())};
   add_kernels(blocked, finding);
   finding.symptom = "the provided PTX was compiled with an unsupported toolchain (222)";
   const DriverBranch* reader = context.matrix.first_branch_with_isa({isa.major, isa.minor});
   finding.help = text("upgrade the driver to {}, or {}",
                       reader != nullptr ? text("{} or later", reader->branch) : "the newest",
-                      subject.vendor != nullptr
+                      unit.vendor != nullptr
                           ? text("install a release of it that has sm_{}", context.target.sm)
-                          : "rebuild with " + rebuild_setting(subject, context));
+                          : "rebuild with " + rebuild_setting(unit, context));
   return finding;
 }
 
-Finding disabled(const ShapeFits& blocked, Severity severity, const Subject& subject) {
-  Finding finding = subject.finding(
+Finding disabled(const GroupFits& blocked, Severity severity, const Unit& unit) {
+  Finding finding = unit.finding(
       "jit-disabled", severity,
-      subject.title() + " needs its PTX on this GPU, and CUDA_DISABLE_PTX_JIT=1 forbids that");
-  finding.details = {text("{} with {}", share_of(blocked, subject), describe_code(blocked))};
+      unit.title() + " needs its PTX on this GPU, and CUDA_DISABLE_PTX_JIT=1 forbids that");
+  finding.details = {text("{} with {}", share_of(blocked, unit), describe_code(blocked))};
   finding.symptom = "PTX JIT compilation was disabled (223)";
   finding.help = "unset CUDA_DISABLE_PTX_JIT";
   return finding;
 }
 
-void check_blocked(const Subject& subject, const Context& context, Findings& findings) {
-  const Fit& fit = subject.fit;
+void check_blocked(const Unit& unit, const Context& context, Findings& findings) {
+  const Fit& fit = unit.fit;
   const Severity severity = fit.coverage == Coverage::none ? Severity::error : Severity::warning;
-  const ShapeFits newer = with_outcome(fit.blocked, Outcome::ptx_too_new);
-  const ShapeFits forbidden = with_outcome(fit.blocked, Outcome::jit_disabled);
-  ShapeFits missing = with_outcome(fit.blocked, Outcome::nothing);
-  if (!newer.empty()) findings.push_back(too_new(newer, severity, subject, context));
-  if (!forbidden.empty()) findings.push_back(disabled(forbidden, severity, subject));
+  const GroupFits newer = with_outcome(fit.blocked, Outcome::ptx_too_new);
+  const GroupFits forbidden = with_outcome(fit.blocked, Outcome::jit_disabled);
+  GroupFits missing = with_outcome(fit.blocked, Outcome::nothing);
+  if (!newer.empty()) findings.push_back(too_new(newer, severity, unit, context));
+  if (!forbidden.empty()) findings.push_back(disabled(forbidden, severity, unit));
   // Where PTX was the way forward, the specialised fatbins that lack it are not the story.
   if (fit.coverage == Coverage::none && missing.size() < fit.blocked.size()) {
-    std::erase_if(missing, [&](const ShapeFit& one) { return !has(fit.general, one.shape); });
+    std::erase_if(missing, [&](const GroupFit& one) { return !has(fit.general, one.group); });
   }
-  if (!missing.empty() && subject.component != nullptr)
-    findings.push_back(no_code(missing, subject, context));
+  if (!missing.empty() && unit.component != nullptr)
+    findings.push_back(no_code(missing, unit, context));
 }
 
-void check_the_rest(const Subject& subject, const Context& context, Findings& findings) {
-  const Fit& fit = subject.fit;
+void check_the_rest(const Unit& unit, const Context& context, Findings& findings) {
+  const Fit& fit = unit.fit;
   if (!fit.not_understood.empty()) {
-    Finding finding = subject.finding(
-        "unreadable-file", subject.weight == Severity::note ? Severity::note : Severity::error,
-        text("{} has device code of a form that is not understood: {}", subject.file->path,
+    Finding finding = unit.finding(
+        "unreadable-file", unit.max_severity == Severity::note ? Severity::note : Severity::error,
+        text("{} has device code of a form that is not understood: {}", unit.file->display_path,
              fit.not_understood.front().code().name()));
-    if (subject.weight == Severity::warning) finding.severity = Severity::error;
+    if (unit.max_severity == Severity::warning) finding.severity = Severity::error;
     finding.help = "upgrade imgcheck, or run it on the target GPU";
     finding.blame = Blame::input;
     findings.push_back(std::move(finding));
   }
-  if (subject.component == nullptr) return;
-  if (const ShapeFits borrowed = with_outcome(fit.native, Outcome::unofficial_cubin);
+  if (unit.component == nullptr) return;
+  if (const GroupFits borrowed = with_outcome(fit.native, Outcome::unofficial_cubin);
       !borrowed.empty()) {
-    Finding finding = subject.finding("tegra-unsupported", Severity::warning,
-                                      subject.title() + " has no code built for this Jetson GPU");
+    Finding finding = unit.finding("tegra-unsupported", Severity::warning,
+                                   unit.title() + " has no code built for this Jetson GPU");
     finding.details = {
         text("the driver would take {}, which NVIDIA does not support on Tegra, though it has been "
              "seen to work",
              borrowed.front().code().name())};
-    finding.help =
-        "install a build for Jetson, or rebuild with " + rebuild_setting(subject, context);
+    finding.help = "install a build for Jetson, or rebuild with " + rebuild_setting(unit, context);
     findings.push_back(std::move(finding));
   }
   if (!fit.for_newer_gpus.empty()) {
-    Finding finding = subject.finding("partial-coverage", Severity::note,
-                                      subject.title() + " has some kernels only for newer GPUs");
-    finding.details = {text("{} with {}", share_of(fit.for_newer_gpus, subject),
-                            describe_code(fit.for_newer_gpus))};
+    Finding finding = unit.finding("partial-coverage", Severity::note,
+                                   unit.title() + " has some kernels only for newer GPUs");
+    finding.details = {
+        text("{} with {}", share_of(fit.for_newer_gpus, unit), describe_code(fit.for_newer_gpus))};
     add_kernels(fit.for_newer_gpus, finding);
     finding.help = "nothing, unless you need those kernels";
     findings.push_back(std::move(finding));
@@ -171,9 +170,9 @@ void check_the_rest(const Subject& subject, const Context& context, Findings& fi
 }
 
 void check_kernel_images(const Context& context, Findings& findings) {
-  for (const Subject* subject : context.active_subjects()) {
-    check_blocked(*subject, context, findings);
-    check_the_rest(*subject, context, findings);
+  for (const Unit* unit : context.active_units()) {
+    check_blocked(*unit, context, findings);
+    check_the_rest(*unit, context, findings);
   }
 }
 

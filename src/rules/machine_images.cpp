@@ -15,7 +15,7 @@ void check_module(const MachineImage& machine, const Context& context, Findings&
   if (machine.module_path.empty()) {
     finding.severity = Severity::warning;
     finding.title = "the image has no NVIDIA kernel module";
-    finding.excuse = "DKMS or a start-up script may build it at boot";
+    finding.downgrade_reason = "DKMS or a start-up script may build it at boot";
     finding.help = "install the driver's module for the image's kernel";
   } else if (!machine.module_version) {
     finding.rule = "unreadable-file";
@@ -33,7 +33,7 @@ void check_module(const MachineImage& machine, const Context& context, Findings&
     finding.severity = Severity::warning;
     finding.title =
         text("the image's newest kernel, {}, has no NVIDIA module", machine.kernel_without_module);
-    finding.excuse = "it may boot the older kernel that has one, or build it at boot";
+    finding.downgrade_reason = "it may boot the older kernel that has one, or build it at boot";
     finding.help = "install the driver's module for that kernel";
   } else {
     return;
@@ -69,7 +69,7 @@ void check_fabric_manager(const MachineImage& machine, const Target& target, Fin
                          machine.fabric_manager_version->str(), target.driver.str());
     if (!target.nvswitch_verified) {
       finding.severity = Severity::warning;
-      finding.excuse =
+      finding.downgrade_reason =
           "it is needed only on a machine with NVSwitch, and the target is not known to be one";
     }
   } else if (machine.fabric_manager_path.empty() && target.nvswitch_verified.has_value()) {

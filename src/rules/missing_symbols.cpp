@@ -27,16 +27,16 @@ std::string string_abi(const Strings& names) {
                                                                                               : "";
 }
 
-std::string help_for(const MissingSymbols& missing, const Running& running,
+std::string help_for(const MissingSymbols& missing, const LoadedRoot& root,
                      const Context& context) {
-  const std::string importer(base_name(context.file(missing.importer).location));
+  const std::string importer(base_name(context.file(missing.importer).path));
   if (!missing.provider)
     return text("install the build of {} that matches the libraries around it", importer);
   const File& provider = context.file(*missing.provider);
   if (!provider.rival_packages.empty())
     return text("uninstall {}, then install only the one that you need",
                 describe_rivals(provider, context.inventory));
-  if (const std::string avoid = help_to_avoid(*missing.provider, running, context);
+  if (const std::string avoid = help_to_avoid(*missing.provider, root, context);
       !avoid.empty() && !missing.better_copy.empty()) {
     return text("{}, or put {} ahead of it", avoid, parent_path(missing.better_copy));
   }
@@ -63,25 +63,25 @@ std::string help_for(const MissingSymbols& missing, const Running& running,
                 package->name, package->version, pinned);
   }
   return text("install a newer {}, or a build of {} for this one",
-              library_stem(base_name(provider.location)), importer);
+              library_stem(base_name(provider.path)), importer);
 }
 
-Finding report(const MissingSymbols& missing, const Running& running, const Context& context) {
-  const Subject& subject = *running.subject;
-  const std::string importer(base_name(context.file(missing.importer).location));
+Finding report(const MissingSymbols& missing, const LoadedRoot& root, const Context& context) {
+  const Unit& unit = *root.unit;
+  const std::string importer(base_name(context.file(missing.importer).path));
   const std::string what = missing.version.empty() ? counted(missing.names.size(), "symbol")
                                                    : "version " + missing.version;
   const std::string lacker =
       missing.provider
-          ? text("the loaded {} lacks", base_name(context.file(*missing.provider).location))
+          ? text("the loaded {} lacks", base_name(context.file(*missing.provider).path))
           : "no loaded library has";
-  const Severity severity = std::min(severity_of(running.loads.at(missing.importer)),
+  const Severity severity = std::min(severity_of(root.loads.at(missing.importer)),
                                      missing.certain ? Severity::error : Severity::warning);
-  Finding finding = subject.finding("missing-symbol", severity,
-                                    text("{} needs {} that {}", subject.title(), what, lacker));
-  if (&context.file(missing.importer) != subject.file) finding.subject = importer;
+  Finding finding = unit.finding("missing-symbol", severity,
+                                 text("{} needs {} that {}", unit.title(), what, lacker));
+  if (&context.file(missing.importer) != unit.file) finding.subject = importer;
   finding.symbols = missing.names;
-  if (!missing.certain) finding.excuse = "the program that loads it may supply them";
+  if (!missing.certain) finding.downgrade_reason = "the program that loads it may supply them";
   if (missing.version.empty()) {
     finding.details = {
         text("{} imports {}{}", importer, shortened(missing.names.front()),
@@ -100,24 +100,24 @@ Finding report(const MissingSymbols& missing, const Running& running, const Cont
   }
   if (missing.provider) {
     const File& provider = context.file(*missing.provider);
-    finding.details.push_back("loaded: " + describe_loaded(*missing.provider, running, context));
+    finding.details.push_back("loaded: " + describe_loaded(*missing.provider, root, context));
     if (!provider.rival_packages.empty())
       finding.details.push_back(describe_rivals(provider, context.inventory) +
                                 " both claim that file, and one overwrote the other");
-    finding.cause = provider.path;
+    finding.cause = provider.display_path;
   }
   if (!missing.better_copy.empty())
     finding.details.push_back("passed over, and would do: " + missing.better_copy);
-  finding.help = help_for(missing, running, context);
+  finding.help = help_for(missing, root, context);
   return finding;
 }
 
 void check_missing_symbols(const Context& context, Findings& findings) {
   std::set<std::pair<std::size_t, std::optional<std::size_t>>> reported;
-  for (const Running& running : context.running) {
-    for (const MissingSymbols& missing : running.program->missing_symbols) {
+  for (const LoadedRoot& root : context.loaded_roots) {
+    for (const MissingSymbols& missing : root.load_root->missing_symbols) {
       if (reported.emplace(missing.importer, missing.provider).second)
-        findings.push_back(report(missing, running, context));
+        findings.push_back(report(missing, root, context));
     }
   }
 }

@@ -19,16 +19,16 @@ std::optional<Version> version_of(std::size_t file, const Context& context) {
   return version ? std::optional(version->first(3)) : std::nullopt;
 }
 
-Parts parts_of(const Running& running, const Context& context) {
+Parts parts_of(const LoadedRoot& root, const Context& context) {
   Parts parts;
   const auto add = [&](std::size_t file) {
     const VendorCopy* copy = context.copy_of(file);
-    if (copy != nullptr && running.loads.at(file) != Demand::optional)
+    if (copy != nullptr && root.loads.at(file) != DependencyKind::optional)
       add_once(parts[{copy->library->key, copy->version.value_or(Version()).major()}], file);
   };
-  add(running.program->entry);
-  for (const Link& link : running.program->links) {
-    if (link.to) add(*link.to);
+  add(root.load_root->entry);
+  for (const Dependency& dependency : root.load_root->dependencies) {
+    if (dependency.to) add(*dependency.to);
   }
   return parts;
 }
@@ -37,15 +37,15 @@ class Mixtures {
  public:
   Mixtures(const Context& context, Findings& findings) : context_(context), findings_(findings) {}
 
-  void check(const Running& running) {
-    const Parts parts = parts_of(running, context_);
+  void check(const LoadedRoot& root) {
+    const Parts parts = parts_of(root, context_);
     for (const auto& [key, files] : parts) {
-      check_parts(files, running);
-      if (key.first == "cuDNN") check_cudnn(files.front(), running);
+      check_parts(files, root);
+      if (key.first == "cuDNN") check_cudnn(files.front(), root);
     }
     for (const Conflict& conflict : context_.matrix.conflicts)
-      check_conflict(conflict, parts, running);
-    for (const auto& [file, demand] : running.loads) check_rivals(context_.file(file), running);
+      check_conflict(conflict, parts, root);
+    for (const auto& [file, kind] : root.loads) check_rivals(context_.file(file), root);
   }
 
  private:
@@ -54,65 +54,65 @@ class Mixtures {
     if (reported_.insert(finding.rule + about).second) findings_.push_back(std::move(finding));
   }
 
-  void check_parts(const std::vector<std::size_t>& files, const Running& running) {
+  void check_parts(const std::vector<std::size_t>& files, const LoadedRoot& root) {
     const std::size_t first = files.front();
     const auto version = version_of(first, context_);
-    const auto stranger = std::find_if(files.begin(), files.end(), [&](std::size_t file) {
+    const auto from_other_copy = std::find_if(files.begin(), files.end(), [&](std::size_t file) {
       const auto other = version_of(file, context_);
       const bool both_exact = version && other && version->size() > 1 && other->size() > 1;
       return both_exact ? *version != *other : context_.copy_of(file) != context_.copy_of(first);
     });
-    if (stranger == files.end()) return;
+    if (from_other_copy == files.end()) return;
     const Library& library = *context_.copy_of(first)->library;
-    Finding finding =
-        running.subject->finding("mixed-libraries", library.severity,
-                                 text("{} would load parts of two installations of {}",
-                                      running.subject->title(), library.key));
-    finding.details = {describe_loaded(first, running, context_),
-                       describe_loaded(*stranger, running, context_)};
+    Finding finding = root.unit->finding(
+        "mixed-libraries", library.severity,
+        text("{} would load parts of two installations of {}", root.unit->title(), library.key));
+    finding.details = {describe_loaded(first, root, context_),
+                       describe_loaded(*from_other_copy, root, context_)};
     finding.symptom =
         "an undefined symbol, a version mismatch status, or a crash at the first call";
-    for (const std::size_t file : {*stranger, first}) {
-      if (finding.help.empty()) finding.help = help_to_avoid(file, running, context_);
+    for (const std::size_t file : {*from_other_copy, first}) {
+      if (finding.help.empty()) finding.help = help_to_avoid(file, root, context_);
     }
-    if (finding.help.empty() && reason_for(*stranger, running) > Reason::runpath) {
-      finding.help = text(
-          "install {} again: {} is missing from {}", context_.copy_of(first)->title(),
-          base_name(context_.file(*stranger).location), parent_path(context_.file(first).path));
+    if (finding.help.empty() && search_step_for(*from_other_copy, root) > SearchStep::runpath) {
+      finding.help =
+          text("install {} again: {} is missing from {}", context_.copy_of(first)->title(),
+               base_name(context_.file(*from_other_copy).path),
+               parent_path(context_.file(first).display_path));
     }
     if (finding.help.empty())
       finding.help = text("keep one whole installation of {} and remove the other", library.key);
-    add(std::move(finding), context_.file(first).path + context_.file(*stranger).path);
+    add(std::move(finding),
+        context_.file(first).display_path + context_.file(*from_other_copy).display_path);
   }
 
-  std::optional<Need> built_against(const Running& running) const {
-    const Component* component = running.subject->component;
+  std::optional<VersionEvidence> built_against(const LoadedRoot& root) const {
+    const Component* component = root.unit->component;
     return component != nullptr && component->package != nullptr
                ? cudnn_built_against(*component->package, context_.matrix)
                : std::nullopt;
   }
 
-  void check_cudnn(std::size_t file, const Running& running) {
-    const auto built = built_against(running);
+  void check_cudnn(std::size_t file, const LoadedRoot& root) {
+    const auto built = built_against(root);
     const auto loaded = context_.copy_of(file)->version;
     if (!built || !loaded || loaded->size() < 2 || loaded->major() != built->version.major() ||
         loaded->minor() >= built->version.minor())
       return;
-    const std::string name = title_of(*running.subject->component);
-    Finding finding =
-        running.subject->finding("cudnn-too-old", Severity::error,
-                                 text("{} was built with cuDNN {}, and would load {}", name,
-                                      built->version.str(), loaded->first(3).str()));
-    finding.details = {built->evidence, "loaded: " + describe_loaded(file, running, context_)};
+    const std::string name = title_of(*root.unit->component);
+    Finding finding = root.unit->finding("cudnn-too-old", Severity::error,
+                                         text("{} was built with cuDNN {}, and would load {}", name,
+                                              built->version.str(), loaded->first(3).str()));
+    finding.details = {built->evidence, "loaded: " + describe_loaded(file, root, context_)};
     finding.symptom = "cuDNN version incompatibility, or DNN library initialization failed";
-    const std::string avoid = help_to_avoid(file, running, context_);
+    const std::string avoid = help_to_avoid(file, root, context_);
     finding.help = text("{}install cuDNN {} or later", avoid.empty() ? "" : avoid + ", or ",
                         built->version.first(2).str());
-    add(std::move(finding), name + context_.file(file).path);
+    add(std::move(finding), name + context_.file(file).display_path);
   }
 
-  void check_conflict(const Conflict& conflict, const Parts& parts, const Running& running) {
-    const Component* component = running.subject->component;
+  void check_conflict(const Conflict& conflict, const Parts& parts, const LoadedRoot& root) {
+    const Component* component = root.unit->component;
     const int sm = context_.target.sm;
     if (component == nullptr || component->framework == nullptr ||
         component->framework->key != conflict.framework || sm < conflict.min_sm.value_or(sm) ||
@@ -127,11 +127,11 @@ class Mixtures {
       if (!copy.version || copy.version->size() < 2 ||
           compare_versions(copy.version->first(3), condition.relation, condition.version) != true)
         return;
-      const auto built = conflict.unless_built_with_it ? built_against(running) : std::nullopt;
+      const auto built = conflict.unless_built_with_it ? built_against(root) : std::nullopt;
       if (built && built->version == copy.version->first(3)) return;
       add_once(titles, copy.title());
     }
-    Finding finding = running.subject->finding(
+    Finding finding = root.unit->finding(
         "known-conflict", conflict.severity,
         text("{} is known not to work well with {}", component->framework->title, listed(titles)));
     finding.details = {conflict.reason};
@@ -139,16 +139,16 @@ class Mixtures {
     add(std::move(finding), conflict.key + component->package->home);
   }
 
-  void check_rivals(const File& file, const Running& running) {
+  void check_rivals(const File& file, const LoadedRoot& root) {
     if (file.rival_packages.empty()) return;
     const std::string rivals = describe_rivals(file, context_.inventory);
     const bool agree = context_.inventory.packages[file.rival_packages.front()].version ==
                            context_.inventory.package_of(file)->version &&
                        !file.binary->has_kernels();
     Finding finding =
-        running.subject->finding("package-conflict", agree ? Severity::note : Severity::warning,
-                                 text("{} both claim {}", rivals, base_name(file.location)));
-    finding.path = file.path;
+        root.unit->finding("package-conflict", agree ? Severity::note : Severity::warning,
+                           text("{} both claim {}", rivals, base_name(file.path)));
+    finding.path = file.display_path;
     finding.details = {"one overwrote the other, and uninstalling either removes the file"};
     finding.help = "uninstall both, then install only the one that you need";
     finding.cause.clear();
@@ -160,20 +160,20 @@ class Mixtures {
   std::set<std::string> reported_;
 };
 
-void check_same_cuda(const Subject& subject, const Context& context, Findings& findings) {
-  const Component* component = subject.component;
-  if (!subject.is_main || !subject.cuda || component == nullptr || component->framework == nullptr)
+void check_same_cuda(const Unit& unit, const Context& context, Findings& findings) {
+  const Component* component = unit.component;
+  if (!unit.is_main || !unit.cuda || component == nullptr || component->framework == nullptr)
     return;
   const Component* leader =
       context.catalog.framework_beside(*component, component->framework->same_cuda_as);
   if (leader == nullptr || !leader->cuda ||
-      leader->cuda->version.major() == subject.cuda->version.major())
+      leader->cuda->version.major() == unit.cuda->version.major())
     return;
-  Finding finding = subject.finding(
-      "mixed-libraries", Severity::error,
-      text("{} is built for CUDA {}, and {} for CUDA {}", subject.title(),
-           subject.cuda->version.str(), title_of(*leader), leader->cuda->version.str()));
-  finding.details = {text("{}: {}", component->name, subject.cuda->evidence),
+  Finding finding =
+      unit.finding("mixed-libraries", Severity::error,
+                   text("{} is built for CUDA {}, and {} for CUDA {}", unit.title(),
+                        unit.cuda->version.str(), title_of(*leader), leader->cuda->version.str()));
+  finding.details = {text("{}: {}", component->name, unit.cuda->evidence),
                      text("{}: {}", leader->name, leader->cuda->evidence)};
   finding.symptom = "an error at import that they were compiled with different CUDA major versions";
   finding.help = text("install the build of {} for CUDA {}", component->name,
@@ -192,7 +192,7 @@ void check_overwritten(const SourceContext& source, Findings& findings) {
   for (const File& file : inventory.files) {
     const Package* winner = inventory.package_of(file);
     if (file.rival_packages.empty() || with_gpu_code.contains(winner) ||
-        !matches_any({"*.cpython-*", "*.abi3.so"}, std::string(base_name(file.location))))
+        !matches_any({"*.cpython-*", "*.abi3.so"}, std::string(base_name(file.path))))
       continue;
     const auto loser = with_gpu_code.find(&inventory.packages[file.rival_packages.front()]);
     if (loser == with_gpu_code.end()) continue;
@@ -204,7 +204,7 @@ void check_overwritten(const SourceContext& source, Findings& findings) {
         component, "package-conflict", is_its_cpu_build ? Severity::error : Severity::warning,
         text("{}, which has no GPU code, has overwritten a module of {}",
              package_title(winner->name, winner->version), title_of(component)));
-    finding.path = file.path;
+    finding.path = file.display_path;
     finding.symptom = "it finds no GPU, and runs on the CPU or stops";
     finding.help = text("uninstall both, then install only {}", component.name);
     findings.push_back(std::move(finding));
@@ -213,10 +213,9 @@ void check_overwritten(const SourceContext& source, Findings& findings) {
 }
 
 void check_mixed_libraries(const Context& context, Findings& findings) {
-  for (const Subject* subject : context.active_subjects())
-    check_same_cuda(*subject, context, findings);
+  for (const Unit* unit : context.active_units()) check_same_cuda(*unit, context, findings);
   Mixtures mixtures(context, findings);
-  for (const Running& running : context.running) mixtures.check(running);
+  for (const LoadedRoot& root : context.loaded_roots) mixtures.check(root);
 }
 
 }  // namespace

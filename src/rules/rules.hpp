@@ -33,7 +33,7 @@ struct RuleFamily {
   FAMILY(jit) \
   FAMILY(compilers) \
   FAMILY(host) \
-  FAMILY(trials)
+  FAMILY(load_tests)
 // clang-format on
 
 #define IMGCHECK_DECLARE_FAMILY(name) RuleFamily name##_rules();
@@ -45,7 +45,7 @@ const std::vector<RuleFamily>& rule_families();
 void check_host(const Host& host, const std::vector<const HostGpu*>& gpus, const Matrix& matrix,
                 Findings& findings);
 /// What came of trying the image's own code on a GPU.
-void check_trials(const HostGpu& gpu, const Context& context, Findings& findings);
+void check_load_tests(const HostGpu& gpu, const Context& context, Findings& findings);
 /// The steps on a GPU as a report shows them, with what came of the trials and what was skipped.
 std::vector<Step> account_of(const HostGpu& gpu);
 

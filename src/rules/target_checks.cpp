@@ -68,14 +68,14 @@ void check_cpu(const Context& context, Findings& findings) {
   const auto& source_cpu = context.inventory.cpu;
   const bool whole_source = source_cpu && *source_cpu != context.cpu;
   bool reported = false;
-  for (const Subject& subject : context.subjects) {
-    if (!subject.wrong_cpu || !subject.in_use || (!subject.is_main && whole_source)) continue;
-    Finding finding = subject.finding("wrong-cpu", Severity::error, subject.title());
+  for (const Unit& unit : context.units) {
+    if (!unit.wrong_cpu || !unit.in_use || (!unit.is_main && whole_source)) continue;
+    Finding finding = unit.finding("wrong-cpu", Severity::error, unit.title());
     reported = reported || finding.severity == Severity::error;
-    report(std::move(finding), subject.file->binary->cpu.value_or(context.cpu));
+    report(std::move(finding), unit.file->binary->cpu.value_or(context.cpu));
   }
   const bool others_fit =
-      !context.active_subjects().empty() && context.inventory.setting != Setting::root;
+      !context.active_units().empty() && context.inventory.root_kind != RootKind::root;
   if (whole_source && !reported && !others_fit)
     report({.rule = "wrong-cpu", .title = context.inventory.name}, *source_cpu);
 }

@@ -9,8 +9,8 @@ namespace {
 
 constexpr const char* kRule = "gpu-unsupported-by-library";
 
-bool is_cudnn(const Subject& subject) {
-  return subject.vendor != nullptr && subject.vendor->library->key == "cuDNN";
+bool is_cudnn(const Unit& unit) {
+  return unit.vendor != nullptr && unit.vendor->library->key == "cuDNN";
 }
 
 bool supports(const CudnnBuild& build, int sm) {
@@ -18,7 +18,8 @@ bool supports(const CudnnBuild& build, int sm) {
 }
 
 /// The builds that `version` may stand for. One that is newer than the matrix stands for the last.
-std::vector<const CudnnBuild*> candidates(const Version& version, const std::optional<Need>& cuda,
+std::vector<const CudnnBuild*> candidates(const Version& version,
+                                          const std::optional<VersionEvidence>& cuda,
                                           const Matrix& matrix) {
   std::vector<const CudnnBuild*> found;
   const CudnnBuild* nearest_older = nullptr;
@@ -95,21 +96,21 @@ void complete(Finding& finding, const Gap& gap, const Component* user, const Con
 }
 
 /// The matrix's verdict on a cuDNN that is there. False when it has no complaint.
-bool check_cudnn_version(const Subject& subject, const Context& context, Findings& findings) {
-  if (!subject.vendor->version) return false;
-  const Version& version = *subject.vendor->version;
-  const auto builds = candidates(version, subject.cuda, context.matrix);
+bool check_cudnn_version(const Unit& unit, const Context& context, Findings& findings) {
+  if (!unit.vendor->version) return false;
+  const Version& version = *unit.vendor->version;
+  const auto builds = candidates(version, unit.cuda, context.matrix);
   const auto gap = find_gap(builds, context.target.sm);
   if (!gap) {
     const CudnnBuild* build = builds.size() == 1 ? builds.front() : nullptr;
     const auto toolkit_floor =
-        subject.cuda ? driver_floor(subject.cuda->version, context.matrix) : std::nullopt;
+        unit.cuda ? driver_floor(unit.cuda->version, context.matrix) : std::nullopt;
     const Version& driver = context.target.effective_driver();
     if (build != nullptr && build->min_driver && driver < *build->min_driver &&
         !(toolkit_floor && driver < *toolkit_floor)) {
-      Finding finding = subject.finding(
+      Finding finding = unit.finding(
           "driver-too-old", build->verified("min_driver") ? Severity::error : Severity::warning,
-          text("{} is documented to need driver {} or later", subject.title(),
+          text("{} is documented to need driver {} or later", unit.title(),
                build->min_driver->str()));
       if (!build->verified("min_driver"))
         finding.details = {"that floor is not confirmed, and it may well work on this driver"};
@@ -120,33 +121,32 @@ bool check_cudnn_version(const Subject& subject, const Context& context, Finding
     return false;
   }
   // Its own fatbins confirm what the matrix has not had checked, or overrule it.
-  const bool has_code = subject.fit.coverage != Coverage::unknown;
-  if (!gap->verified && subject.fit.coverage == Coverage::native) return false;
+  const bool has_code = unit.fit.coverage != Coverage::unknown;
+  if (!gap->verified && unit.fit.coverage == Coverage::native) return false;
   Finding finding =
-      subject.finding(kRule, gap->verified || has_code ? Severity::error : Severity::warning,
-                      subject.title() + " does not support this GPU");
+      unit.finding(kRule, gap->verified || has_code ? Severity::error : Severity::warning,
+                   unit.title() + " does not support this GPU");
   const bool another_build_would_do =
-      subject.cuda &&
-      !find_gap(candidates(version, std::nullopt, context.matrix), context.target.sm);
+      unit.cuda && !find_gap(candidates(version, std::nullopt, context.matrix), context.target.sm);
   finding.details = {text(
       "{} {}",
-      another_build_would_do ? text("its build for CUDA {}", subject.cuda->version.major()) : "it",
+      another_build_would_do ? text("its build for CUDA {}", unit.cuda->version.major()) : "it",
       gap->range)};
   complete(finding, *gap, nullptr, context);
   findings.push_back(std::move(finding));
   return true;
 }
 
-void check_fatbins(const Subject& subject, const Context& context, Findings& findings) {
-  const auto& blocked = subject.fit.blocked;
-  const auto has_no_way = [](const ShapeFit& fit) {
+void check_fatbins(const Unit& unit, const Context& context, Findings& findings) {
+  const auto& blocked = unit.fit.blocked;
+  const auto has_no_way = [](const GroupFit& fit) {
     return fit.choice.outcome == fatbin::Outcome::nothing;
   };
   if (blocked.empty() || !std::all_of(blocked.begin(), blocked.end(), has_no_way)) return;
   Finding finding =
-      subject.finding(kRule, Severity::error, subject.title() + " does not support this GPU");
+      unit.finding(kRule, Severity::error, unit.title() + " does not support this GPU");
   finding.details = {
-      text("has {}; needs sm_{}", describe_code(subject.fit.general), context.target.sm)};
+      text("has {}; needs sm_{}", describe_code(unit.fit.general), context.target.sm)};
   finding.symptom =
       "an ARCH_MISMATCH status, or no kernel image is available for execution on the device (209)";
   const Architecture* architecture = context.matrix.architecture(context.target.sm);
@@ -163,16 +163,16 @@ void check_fatbins(const Subject& subject, const Context& context, Findings& fin
 
 void check_named_cudnn(const Component& component, const Context& context, Findings& findings) {
   if (!component.cudnn) return;
-  const Need& need = *component.cudnn;
-  const Subject* main = nullptr;
-  for (const Subject& subject : context.subjects) {
-    if (subject.component == &component && subject.is_main) main = &subject;
-    const bool is_there = is_cudnn(subject) && subject.weight > Severity::note &&
-                          subject.vendor->version &&
-                          subject.vendor->version->major() == need.version.major();
+  const VersionEvidence& need = *component.cudnn;
+  const Unit* main = nullptr;
+  for (const Unit& unit : context.units) {
+    if (unit.component == &component && unit.is_main) main = &unit;
+    const bool is_there = is_cudnn(unit) && unit.max_severity > Severity::note &&
+                          unit.vendor->version &&
+                          unit.vendor->version->major() == need.version.major();
     if (is_there && !need.is_linked_in) return;
   }
-  if (main == nullptr && !context.subjects.empty()) return;
+  if (main == nullptr && !context.units.empty()) return;
   // Any later minor would serve it.
   const auto cuda = main != nullptr ? main->cuda : std::nullopt;
   const auto gap =
@@ -192,7 +192,7 @@ void check_named_cudnn(const Component& component, const Context& context, Findi
 void check_named_cuda(const Component& component, const Context& context, Findings& findings) {
   const Architecture* architecture = context.matrix.architecture(context.target.sm);
   if (architecture == nullptr || !architecture->last_cuda) return;
-  const auto cuda = cuda_need(component.all_files, nullptr, context.matrix);
+  const auto cuda = cuda_version_of(component.all_files, nullptr, context.matrix);
   if (!cuda || cuda->version.major() <= architecture->last_cuda->major()) return;
   Finding finding = finding_about(
       component, kRule,
@@ -205,14 +205,14 @@ void check_named_cuda(const Component& component, const Context& context, Findin
 }
 
 void check_vendor_libraries(const Context& context, Findings& findings) {
-  for (const Subject* subject : context.active_subjects()) {
-    if (subject->vendor == nullptr) continue;
-    if (!is_cudnn(*subject) || !check_cudnn_version(*subject, context, findings))
-      check_fatbins(*subject, context, findings);
+  for (const Unit* unit : context.active_units()) {
+    if (unit->vendor == nullptr) continue;
+    if (!is_cudnn(*unit) || !check_cudnn_version(*unit, context, findings))
+      check_fatbins(*unit, context, findings);
   }
   for (const Component& component : context.catalog.components) {
     check_named_cudnn(component, context, findings);
-    if (context.subjects.empty()) check_named_cuda(component, context, findings);
+    if (context.units.empty()) check_named_cuda(component, context, findings);
   }
 }
 

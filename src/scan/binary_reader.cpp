@@ -16,8 +16,8 @@ bool is_name_character(char c) {
 }
 
 /// Collects the C strings, or last parts of paths, that name a library of NVIDIA's and hold `mark`.
-void collect_library_names(std::string_view bytes, std::string_view mark, const ScanHints& hints,
-                           Strings& names) {
+void collect_library_names(std::string_view bytes, std::string_view mark,
+                           const FileClassifier& classifier, Strings& names) {
   constexpr std::size_t kMostNames = 256;
   std::size_t at = 0;
   for (std::size_t hit = 0;
@@ -31,7 +31,7 @@ void collect_library_names(std::string_view bytes, std::string_view mark, const 
                        (start == 0 || bytes[start - 1] != ' ') && is_shared_library_name(name) &&
                        name.back() != '.';
     if (whole && name.starts_with("lib") && names.size() < kMostNames &&
-        hints.role_of(name) != Role::own) {
+        classifier.role_of(name) != Role::own) {
       add_once(names, std::string(name));
     }
     at = end;
@@ -55,14 +55,17 @@ bool has_kepler_code(const std::vector<Fatbin>& fatbins) {
 
 class BinaryReader {
  public:
-  BinaryReader(std::string_view path, const OpenFile& file, const ScanHints& hints)
-      : name_(base_name(path)), file_(file), hints_(hints), role_(hints.role_of(path)) {}
+  BinaryReader(std::string_view path, const OpenFile& file, const FileClassifier& classifier)
+      : name_(base_name(path)),
+        file_(file),
+        classifier_(classifier),
+        role_(classifier.role_of(path)) {}
 
   Binary read() {
     binary_.size = file_.size();
     try {
       find_in_file(name_, file_, fatbins_, [this](const ElfFile& elf) { read_elf(elf); });
-      binary_.shapes = summarise(file_, fatbins_, role_);
+      binary_.groups = summarise(file_, fatbins_, role_);
     } catch (const std::runtime_error& error) {
       binary_.problem = error.what();
     }
@@ -78,7 +81,7 @@ class BinaryReader {
     } else {
       binary_.dynamic = DynamicSection(elf).read();
       binary_.kind = kind_of(elf, binary_.dynamic);
-      if (role_ == Role::own) role_ = hints_.role_of(binary_.dynamic.soname);
+      if (role_ == Role::own) role_ = classifier_.role_of(binary_.dynamic.soname);
     }
     if (role_ == Role::tool) return;
     if (binary_.dynamic.soname.starts_with("libcudnn") || name_.starts_with("libcudnn.so"))
@@ -91,13 +94,13 @@ class BinaryReader {
       binary_.version = read_cudnn_version(elf);
     if (role_ == Role::own) {
       find_in_data(elf, fatbins_, [this](std::string_view bytes) {
-        collect_library_names(bytes, ".so.", hints_, binary_.opens);
+        collect_library_names(bytes, ".so.", classifier_, binary_.opens);
       });
     } else if (fatbins_.size() <= 1) {
       // cuFFT keeps all of its code among its data, and cuDNN's dispatcher names its parts there.
       // Other vendor libraries show enough without.
       find_in_data(elf, fatbins_, [this](std::string_view bytes) {
-        collect_library_names(bytes, ".so", hints_, binary_.opens);
+        collect_library_names(bytes, ".so", classifier_, binary_.opens);
       });
     }
     if (const Section* comment = elf.section(".comment");
@@ -109,7 +112,7 @@ class BinaryReader {
 
   std::string_view name_;
   const OpenFile& file_;
-  const ScanHints& hints_;
+  const FileClassifier& classifier_;
   Role role_;
   Binary binary_;
   std::vector<Fatbin> fatbins_;
@@ -117,8 +120,8 @@ class BinaryReader {
 
 }  // namespace
 
-Binary read_binary(std::string_view path, const OpenFile& file, const ScanHints& hints) {
-  return BinaryReader(path, file, hints).read();
+Binary read_binary(std::string_view path, const OpenFile& file, const FileClassifier& classifier) {
+  return BinaryReader(path, file, classifier).read();
 }
 
 }  // namespace imgcheck

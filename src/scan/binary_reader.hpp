@@ -6,7 +6,7 @@
 namespace imgcheck {
 
 /// What the scan has to be told about NVIDIA's libraries and the frameworks. The matrix knows it.
-struct ScanHints {
+struct FileClassifier {
   /// By a file's path, name or soname.
   std::function<Role(std::string_view name)> role_of;
   /// The Python file, relative to site-packages, in which a package records its build. Or empty.
@@ -20,11 +20,11 @@ struct ScanHints {
 };
 
 /// A toolkit's static libraries are gigabytes that no program loads.
-inline bool is_toolkit_archive(std::string_view path, const ScanHints& hints) {
-  return path.ends_with(".a") && hints.role_of(base_name(path)) != Role::own;
+inline bool is_toolkit_archive(std::string_view path, const FileClassifier& classifier) {
+  return path.ends_with(".a") && classifier.role_of(base_name(path)) != Role::own;
 }
 
 /// Everything that a verdict needs from one file. A fault ends up in `problem`.
-Binary read_binary(std::string_view path, const OpenFile& file, const ScanHints& hints);
+Binary read_binary(std::string_view path, const OpenFile& file, const FileClassifier& classifier);
 
 }  // namespace imgcheck

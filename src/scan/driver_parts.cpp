@@ -91,10 +91,10 @@ KernelModule read_kernel_module(const OpenFile& file) {
     });
     return module;
   }
-  Budget budget;
-  FileStream stored(file.fd(), 0, file.size(), budget);
+  ReadLimits limits;
+  FileStream stored(file.fd(), 0, file.size(), limits);
   ReadAhead pieces(stored, 1);
-  const auto contents = decompressed(pieces, budget);
+  const auto contents = decompressed(pieces, limits);
   std::string piece(1 << 17, '\0');
   for (std::size_t count = 0;
        (count = contents->read(piece)) > 0 && information.add({piece.data(), count});) {

@@ -60,20 +60,20 @@ std::string note_on(const Tree& tree, const std::string& real, Note which, NoteM
 
 class FactExaminer final : public Examiner {
  public:
-  explicit FactExaminer(const ScanHints& hints) : hints_(hints) {}
+  explicit FactExaminer(const FileClassifier& classifier) : classifier_(classifier) {}
 
-  std::string identity() const override { return "facts " + hints_.identity; }
+  std::string identity() const override { return "facts " + classifier_.identity; }
 
   bool wants_path(const std::string& path) const override {
-    return (may_hold_gpu_code(base_name(path)) && !is_toolkit_archive(path, hints_)) ||
-           is_kept_text(path, hints_);
+    return (may_hold_gpu_code(base_name(path)) && !is_toolkit_archive(path, classifier_)) ||
+           is_kept_text(path, classifier_);
   }
 
   bool wants_content(const std::string& path, std::string_view head,
                      std::uint64_t size) const override {
     return head.starts_with(ELFMAG) || sniff(base_name(path), head) != Format::foreign ||
-           is_kernel_module_name(base_name(path)) || keeps_text(path, head, size, hints_) ||
-           hints_.is_compiler(path);
+           is_kernel_module_name(base_name(path)) || keeps_text(path, head, size, classifier_) ||
+           classifier_.is_compiler(path);
   }
 
   Notes examine(const std::string& path, const OpenFile& file) const override {
@@ -89,12 +89,13 @@ class FactExaminer final : public Examiner {
     };
     if (head.starts_with(ELFMAG)) notes[Note::head] = head.substr(0, sizeof(Elf64_Ehdr));
     if (sniff(name, head) != Format::foreign) {
-      const Binary binary = read_binary(path, file, hints_);
+      const Binary binary = read_binary(path, file, classifier_);
       notes[Note::main] = save_binary(binary);
       if (binary.loadable()) try_note(Note::symbols, pack_symbols);
     }
-    if (keeps_text(path, head, file.size(), hints_)) notes[Note::text] = file.head(file.size());
-    if (hints_.is_compiler(path)) try_note(Note::version, pack_compiler_version);
+    if (keeps_text(path, head, file.size(), classifier_))
+      notes[Note::text] = file.head(file.size());
+    if (classifier_.is_compiler(path)) try_note(Note::version, pack_compiler_version);
     if (name == base_name(kFabricManager)) try_note(Note::version, pack_driver_version);
     if (is_core_driver_name(name)) try_note(Note::driver, pack_driver_library);
     if (is_kernel_module_name(name)) try_note(Note::driver, pack_kernel_module);
@@ -102,14 +103,14 @@ class FactExaminer final : public Examiner {
   }
 
  private:
-  const ScanHints& hints_;
+  const FileClassifier& classifier_;
 };
 
 }  // namespace
 
 Binary binary_of(const Tree& tree, const std::string& real, std::string_view path,
-                 const ScanHints& hints) {
-  if (tree.has_bytes()) return read_binary(path, tree.open(real), hints);
+                 const FileClassifier& classifier) {
+  if (tree.has_bytes()) return read_binary(path, tree.open(real), classifier);
   const auto note = tree.note(real, Note::main);
   return note ? load_binary(*note) : Binary();
 }
@@ -156,8 +157,8 @@ KernelModule kernel_module_of(const Tree& tree, const std::string& real) {
   return module;
 }
 
-std::unique_ptr<Examiner> make_examiner(const ScanHints& hints) {
-  return std::make_unique<FactExaminer>(hints);
+std::unique_ptr<Examiner> make_examiner(const FileClassifier& classifier) {
+  return std::make_unique<FactExaminer>(classifier);
 }
 
 }  // namespace imgcheck

@@ -15,7 +15,7 @@ namespace imgcheck {
 
 /// `path` is the name that it goes by.
 Binary binary_of(const Tree& tree, const std::string& real, std::string_view path,
-                 const ScanHints& hints);
+                 const FileClassifier& classifier);
 /// As much as an ELF header takes. Only the length is right for a file that is not ELF.
 std::string head_of(const Tree& tree, const std::string& real);
 DriverLibrary driver_library_of(const Tree& tree, const std::string& real);
@@ -27,7 +27,7 @@ std::optional<Version> compiler_version_of(const Tree& tree, const std::string& 
 std::optional<Version> fabric_manager_version_of(const Tree& tree, const std::string& real);
 KernelModule kernel_module_of(const Tree& tree, const std::string& real);
 
-/// Takes the notes that the functions above, and Tree::read, need. `hints` must outlive it.
-std::unique_ptr<Examiner> make_examiner(const ScanHints& hints);
+/// Takes the notes that the functions above, and Tree::read, need. `classifier` must outlive it.
+std::unique_ptr<Examiner> make_examiner(const FileClassifier& classifier);
 
 }  // namespace imgcheck

@@ -35,21 +35,20 @@ fatbin::ContainerSink append_to(std::vector<Fatbin>& found, Placement placement,
     const std::size_t count =
         (found.empty() ? 0 : found.back().running_count) + 1 + container.entries.size();
     if (count > kMost)
-      throw fatbin::FormatError("it has more fatbins and entries than the limit of 1,000,000");
+      throw FormatError("it has more fatbins and entries than the limit of 1,000,000");
     found.push_back({placement, place.substr(0, 100), std::move(container), count});
   };
 }
 
 /// The pointer that is stored at `offset`. Some linkers leave it to a relocation alone.
 std::uint64_t pointer_at(const ElfFile& elf, std::uint64_t offset) {
-  if (const auto stored = fatbin::load<std::uint64_t>(elf.file().read({offset, 8}), 0))
-    return stored;
+  if (const auto stored = load<std::uint64_t>(elf.file().read({offset, 8}), 0)) return stored;
   const Section* relocations = elf.section(".rela.dyn");
   if (relocations == nullptr) return 0;
-  fatbin::Window window(elf.file(), relocations->range);
+  ByteWindow window(elf.file(), relocations->range);
   for (std::uint64_t at = relocations->range.offset;
        at + sizeof(Elf64_Rela) <= relocations->range.end(); at += sizeof(Elf64_Rela)) {
-    const auto relocation = fatbin::load<Elf64_Rela>(window.at(at, sizeof(Elf64_Rela), 1 << 16), 0);
+    const auto relocation = load<Elf64_Rela>(window.at(at, sizeof(Elf64_Rela), 1 << 16), 0);
     const auto place = elf.bytes_at(relocation.r_offset);
     if (place && place->offset == offset) return static_cast<std::uint64_t>(relocation.r_addend);
   }
@@ -64,8 +63,8 @@ void find_in_usual_sections(const ElfFile& elf, std::vector<Fatbin>& found) {
       try {
         fatbin::walk_containers(elf.file(), section.range,
                                 append_to(found, *placement, section.name));
-      } catch (const fatbin::FormatError& error) {
-        throw fatbin::FormatError("section " + section.name + ": " + error.what());
+      } catch (const FormatError& error) {
+        throw FormatError("section " + section.name + ": " + error.what());
       }
     }
   }
@@ -92,12 +91,12 @@ void find_in_file(std::string_view name, const OpenFile& file, std::vector<Fatbi
                   const ElfFile::Reader& read_elf) {
   const std::string head = file.head(Visitor::kHeadSize);
   const Format format = sniff(name, head);
-  if (format == Format::ruined) throw fatbin::FormatError(describe_ruin(head));
+  if (format == Format::ruined) throw FormatError(describe_ruin(head));
   if (format == Format::elf || format == Format::archive) {
     ElfFile::for_each(file, read_elf);
     return;
   }
-  const fatbin::Range whole{0, file.size()};
+  const Range whole{0, file.size()};
   if (format == Format::fatbin) {
     fatbin::walk_containers(file, whole, append_to(found, Placement::loose, "file"));
     return;
@@ -124,7 +123,7 @@ void mark_linked(const ElfFile& elf, std::span<Fatbin> fatbins) {
   std::set<std::uint64_t> offsets;
   bool any = false;
   for (std::size_t at = 0; at + 16 <= bytes.size() && offsets.size() < fatbins.size(); at += 8) {
-    if (fatbin::load<std::uint64_t>(bytes, at) != kLinkedWrapper) continue;
+    if (load<std::uint64_t>(bytes, at) != kLinkedWrapper) continue;
     any = true;
     if (const auto place = elf.bytes_at(pointer_at(elf, wrappers->range.offset + at + 8))) {
       offsets.insert(place->offset);

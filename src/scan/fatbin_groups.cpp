@@ -15,7 +15,7 @@ using fatbin::Entry;
 
 constexpr std::uint64_t kSampleBytes = 1 << 20;
 /// Where the shapes may be a menu, their kernels are compared, so all of them have to be read.
-constexpr std::uint64_t kMenuBytes = 64 << 20;
+constexpr std::uint64_t kWholeSetBytes = 64 << 20;
 /// The fatbin that a device link leaves behind, with no kernel in it, was never seen larger.
 constexpr std::uint64_t kLargestEmpty = 256 << 10;
 constexpr std::size_t kNamesKept = 3;
@@ -27,8 +27,8 @@ struct Member {
   const Entry* largest = nullptr;
 };
 
-struct Group {
-  Shape shape;
+struct Bucket {
+  FatbinGroup group;
   std::vector<Member> members;  ///< Smallest first.
 };
 
@@ -47,37 +47,37 @@ Member member_of(const fatbin::Container& container) {
   return {};
 }
 
-std::vector<Group> group_by_shape(const std::vector<Fatbin>& fatbins) {
-  std::map<std::pair<Placement, std::vector<fatbin::Code>>, Group> by_key;
+std::vector<Bucket> sort_into_buckets(const std::vector<Fatbin>& fatbins) {
+  std::map<std::pair<Placement, std::vector<fatbin::CodeTarget>>, Bucket> by_key;
   for (const Fatbin& fatbin : fatbins) {
     const auto sizes = sizes_by_code(fatbin.container);
     if (sizes.empty()) continue;
-    std::vector<fatbin::Code> codes;
+    std::vector<fatbin::CodeTarget> codes;
     codes.reserve(sizes.size());
     for (const auto& [code, size] : sizes) codes.push_back(code);
-    Group& group = by_key[{fatbin.placement, codes}];
-    if (group.shape.fatbins++ == 0) {
-      group.shape.placement = fatbin.placement;
-      group.shape.bytes.resize(codes.size());
-      group.shape.codes = std::move(codes);
+    Bucket& bucket = by_key[{fatbin.placement, codes}];
+    if (bucket.group.fatbins++ == 0) {
+      bucket.group.placement = fatbin.placement;
+      bucket.group.bytes.resize(codes.size());
+      bucket.group.codes = std::move(codes);
     }
-    auto total = group.shape.bytes.begin();
+    auto total = bucket.group.bytes.begin();
     for (const auto& [code, size] : sizes) *total++ += size;
     if (const Member member = member_of(fatbin.container); member.smallest != nullptr) {
-      group.members.push_back(member);
+      bucket.members.push_back(member);
     }
   }
-  std::vector<Group> groups;
-  for (auto& [key, group] : by_key) {
+  std::vector<Bucket> buckets;
+  for (auto& [key, bucket] : by_key) {
     std::stable_sort(
-        group.members.begin(), group.members.end(),
+        bucket.members.begin(), bucket.members.end(),
         [](const Member& a, const Member& b) { return a.smallest->size < b.smallest->size; });
-    groups.push_back(std::move(group));
+    buckets.push_back(std::move(bucket));
   }
-  return groups;
+  return buckets;
 }
 
-fatbin::Contents open(const fatbin::Input& input, const Member& member) {
+fatbin::Contents open(const ByteSource& input, const Member& member) {
   fatbin::Contents contents = fatbin::read_contents(input, *member.smallest);
   if (contents.kernels.empty() && member.largest != member.smallest) {
     contents = fatbin::read_contents(input, *member.largest);
@@ -94,104 +94,106 @@ std::uint64_t digest_of(std::string name) {
   return std::hash<std::string>()(name);
 }
 
-void take_as_sample(const fatbin::Container& container, Shape& shape) {
-  shape.sample = container.range;
-  shape.sample_bytes = 0;
+void take_as_sample(const fatbin::Container& container, FatbinGroup& group) {
+  group.sample = container.range;
+  group.sample_bytes = 0;
   for (const Entry& entry : container.entries)
-    shape.sample_bytes = std::max(shape.sample_bytes, entry.size);
+    group.sample_bytes = std::max(group.sample_bytes, entry.size);
 }
 
-/// Opens members, from `first` on, until it has seen a kernel and spent `budget`.
-void sample(const fatbin::Input& input, Group& group, std::size_t first, std::uint64_t budget) {
-  Shape& shape = group.shape;
+/// Opens members, from `first` on, until it has seen a kernel and spent `most_bytes`.
+void sample(const ByteSource& input, Bucket& bucket, std::size_t first, std::uint64_t most_bytes) {
+  FatbinGroup& group = bucket.group;
   std::set<std::uint64_t> digests;
   std::uint64_t spent = 0;
-  for (std::size_t step = 0; step < group.members.size(); ++step) {
-    if (shape.kernels > 0 && spent >= budget) break;
-    const Member& member = group.members[(first + step) % group.members.size()];
+  for (std::size_t step = 0; step < bucket.members.size(); ++step) {
+    if (group.kernels > 0 && spent >= most_bytes) break;
+    const Member& member = bucket.members[(first + step) % bucket.members.size()];
     const fatbin::Contents contents = open(input, member);
     spent += member.smallest->size;
-    if (shape.kernels == 0) take_as_sample(*member.container, shape);
-    shape.kernels += contents.kernels.size();
-    shape.toolkit = std::max(shape.toolkit, contents.toolkit);
+    if (group.kernels == 0) take_as_sample(*member.container, group);
+    group.kernels += contents.kernels.size();
+    group.toolkit = std::max(group.toolkit, contents.toolkit);
     for (const std::string& name : contents.kernels) {
       digests.insert(digest_of(name));
-      if (shape.kernel_names.size() < kNamesKept)
-        add_once(shape.kernel_names, short_symbol_name(name));
+      if (group.kernel_names.size() < kNamesKept)
+        add_once(group.kernel_names, short_symbol_name(name));
     }
   }
-  for (const std::uint64_t digest : digests) shape.kernel_digest += digest;
+  for (const std::uint64_t digest : digests) group.kernel_digest += digest;
   std::uint64_t total = 0;
-  for (const Member& member : group.members) total += member.smallest->size;
+  for (const Member& member : bucket.members) total += member.smallest->size;
   if (spent > 0 && spent < total) {
     const double scale = static_cast<double>(total) / static_cast<double>(spent);
-    shape.kernels = static_cast<std::uint64_t>(static_cast<double>(shape.kernels) * scale);
+    group.kernels = static_cast<std::uint64_t>(static_cast<double>(group.kernels) * scale);
   }
 }
 
 /// Objects from several toolkits may have been linked together, and the newest sets the driver's
 /// floor.
-void find_newest_toolkit(const fatbin::Input& input, Group& group) {
+void find_newest_toolkit(const ByteSource& input, Bucket& bucket) {
   const auto [oldest, newest] = std::minmax_element(
-      group.members.begin(), group.members.end(),
+      bucket.members.begin(), bucket.members.end(),
       [](const Member& a, const Member& b) { return a.smallest->version < b.smallest->version; });
-  if (oldest != group.members.end() && oldest->smallest->version != newest->smallest->version)
-    group.shape.toolkit =
-        std::max(group.shape.toolkit, fatbin::read_contents(input, *newest->smallest).toolkit);
+  if (oldest != bucket.members.end() && oldest->smallest->version != newest->smallest->version)
+    bucket.group.toolkit =
+        std::max(bucket.group.toolkit, fatbin::read_contents(input, *newest->smallest).toolkit);
 }
 
-bool spans_one_generation(const Group& group) {
-  const auto& codes = group.shape.codes;
-  return std::all_of(codes.begin(), codes.end(), [&](const fatbin::Code& code) {
+bool spans_one_generation(const Bucket& bucket) {
+  const auto& codes = bucket.group.codes;
+  return std::all_of(codes.begin(), codes.end(), [&](const fatbin::CodeTarget& code) {
     return code.arch.generation() == codes.front().arch.generation();
   });
 }
 
-void sample_own(const fatbin::Input& input, std::vector<Group>& groups) {
-  const bool may_be_menu = std::all_of(groups.begin(), groups.end(), spans_one_generation);
-  for (Group& group : groups) {
-    if (groups.size() == 1) {
-      sample(input, group, 0, 0);
+void sample_own(const ByteSource& input, std::vector<Bucket>& buckets) {
+  const bool may_be_builds_of_same_kernels =
+      std::all_of(buckets.begin(), buckets.end(), spans_one_generation);
+  for (Bucket& bucket : buckets) {
+    if (buckets.size() == 1) {
+      sample(input, bucket, 0, 0);
     } else {
-      sample(input, group, group.members.size() / 2, may_be_menu ? kMenuBytes : kSampleBytes);
+      sample(input, bucket, bucket.members.size() / 2,
+             may_be_builds_of_same_kernels ? kWholeSetBytes : kSampleBytes);
     }
-    find_newest_toolkit(input, group);
+    find_newest_toolkit(input, bucket);
   }
 }
 
 /// A vendor library needs only its toolkit, and its leftover empty fatbin told apart.
-void sample_vendor(const fatbin::Input& input, std::vector<Group>& groups) {
-  Group* commonest = nullptr;
-  for (Group& group : groups) {
-    if (group.members.size() == 1 && group.members.front().largest->size <= kLargestEmpty) {
-      sample(input, group, 0, 0);
+void sample_vendor(const ByteSource& input, std::vector<Bucket>& buckets) {
+  Bucket* commonest = nullptr;
+  for (Bucket& bucket : buckets) {
+    if (bucket.members.size() == 1 && bucket.members.front().largest->size <= kLargestEmpty) {
+      sample(input, bucket, 0, 0);
     } else {
-      group.shape.kernels = group.members.size();
+      bucket.group.kernels = bucket.members.size();
     }
-    if (group.shape.placement != Placement::embedded && !group.members.empty() &&
-        (commonest == nullptr || group.members.size() > commonest->members.size())) {
-      commonest = &group;
+    if (bucket.group.placement != Placement::embedded && !bucket.members.empty() &&
+        (commonest == nullptr || bucket.members.size() > commonest->members.size())) {
+      commonest = &bucket;
     }
   }
-  if (commonest != nullptr && !commonest->shape.toolkit) {
-    commonest->shape.toolkit =
+  if (commonest != nullptr && !commonest->group.toolkit) {
+    commonest->group.toolkit =
         fatbin::read_contents(input, *commonest->members.front().smallest).toolkit;
   }
 }
 
 /// LTO IR that is not registered is an input to nvJitLink, and never meets the driver.
-bool is_link_input(const Shape& shape) {
-  return (shape.placement == Placement::embedded || shape.placement == Placement::relocatable) &&
-         std::all_of(shape.codes.begin(), shape.codes.end(),
-                     [](const fatbin::Code& code) { return code.kind == fatbin::Kind::lto; });
+bool is_link_input(const FatbinGroup& group) {
+  return (group.placement == Placement::embedded || group.placement == Placement::relocatable) &&
+         std::all_of(group.codes.begin(), group.codes.end(),
+                     [](const fatbin::CodeTarget& code) { return code.kind == fatbin::Kind::lto; });
 }
 
 }  // namespace
 
-std::map<fatbin::Code, std::uint64_t> sizes_by_code(const fatbin::Container& container) {
-  std::map<fatbin::Code, std::uint64_t> sizes;
+std::map<fatbin::CodeTarget, std::uint64_t> sizes_by_code(const fatbin::Container& container) {
+  std::map<fatbin::CodeTarget, std::uint64_t> sizes;
   for (const Entry& entry : container.entries) {
-    fatbin::Code code = entry.code;
+    fatbin::CodeTarget code = entry.code;
     // Every driver reads LZ4, so it makes no difference.
     if (code.compression == fatbin::Compression::lz4) code.compression = fatbin::Compression::none;
     sizes[code] += std::min(entry.size, fatbin::kLargestPayload);
@@ -199,22 +201,22 @@ std::map<fatbin::Code, std::uint64_t> sizes_by_code(const fatbin::Container& con
   return sizes;
 }
 
-std::vector<Shape> summarise(const fatbin::Input& input, const std::vector<Fatbin>& fatbins,
-                             Role role) {
-  std::vector<Group> groups = group_by_shape(fatbins);
+std::vector<FatbinGroup> summarise(const ByteSource& input, const std::vector<Fatbin>& fatbins,
+                                   Role role) {
+  std::vector<Bucket> buckets = sort_into_buckets(fatbins);
   if (role == Role::own) {
-    sample_own(input, groups);
+    sample_own(input, buckets);
   } else {
-    sample_vendor(input, groups);
+    sample_vendor(input, buckets);
   }
-  std::vector<Shape> shapes;
-  for (Group& group : groups) {
+  std::vector<FatbinGroup> groups;
+  for (Bucket& bucket : buckets) {
     // What cannot be opened cannot be called empty.
-    if (group.members.empty() && !is_link_input(group.shape))
-      group.shape.kernels = group.shape.fatbins;
-    shapes.push_back(std::move(group.shape));
+    if (bucket.members.empty() && !is_link_input(bucket.group))
+      bucket.group.kernels = bucket.group.fatbins;
+    groups.push_back(std::move(bucket.group));
   }
-  return shapes;
+  return groups;
 }
 
 }  // namespace imgcheck

@@ -12,10 +12,10 @@ enum class Role {
 };
 
 /// The entries of a fatbin as its shape has them, with their uncompressed sizes.
-std::map<fatbin::Code, std::uint64_t> sizes_by_code(const fatbin::Container& container);
+std::map<fatbin::CodeTarget, std::uint64_t> sizes_by_code(const fatbin::Container& container);
 
 /// Groups fatbins by shape, and opens as few entries as will tell what kernels each shape has.
-std::vector<Shape> summarise(const fatbin::Input& input, const std::vector<Fatbin>& fatbins,
-                             Role role);
+std::vector<FatbinGroup> summarise(const ByteSource& input, const std::vector<Fatbin>& fatbins,
+                                   Role role);
 
 }  // namespace imgcheck

@@ -7,9 +7,9 @@
 namespace imgcheck {
 
 /// By its path alone.
-bool is_kept_text(const std::string& path, const ScanHints& hints);
+bool is_kept_text(const std::string& path, const FileClassifier& classifier);
 /// Also a file that looks like a part of ld.so.conf, which a link or an `include` may lead to.
 bool keeps_text(const std::string& path, std::string_view head, std::uint64_t size,
-                const ScanHints& hints);
+                const FileClassifier& classifier);
 
 }  // namespace imgcheck

@@ -57,9 +57,10 @@ void for_each_field(std::string_view paragraph,
   }
 }
 
-void describe_python(const Tree& tree, const Manifest& manifest, Package& package) {
-  const char* name = manifest.record.ends_with(".dist-info") ? "METADATA" : "PKG-INFO";
-  const std::string metadata = tree.read(join_path(manifest.record, name), 1 << 18).value_or("");
+void describe_python(const Tree& tree, const PackageRecord& package_record, Package& package) {
+  const char* name = package_record.record.ends_with(".dist-info") ? "METADATA" : "PKG-INFO";
+  const std::string metadata =
+      tree.read(join_path(package_record.record, name), 1 << 18).value_or("");
   for_each_field(metadata, [&](std::string_view field, std::string_view value) {
     if (field == "Name" && !value.empty()) package.name = value;
     if (field == "Version") package.version = value;
@@ -94,8 +95,8 @@ bool is_identifier_character(char c) {
 
 }  // namespace
 
-std::vector<Manifest> manifests_in(const Tree& tree, const std::string& directory) {
-  std::vector<Manifest> found;
+std::vector<PackageRecord> package_records_in(const Tree& tree, const std::string& directory) {
+  std::vector<PackageRecord> found;
   for (const std::string& name : tree.list(directory)) {
     if (name.ends_with(".dist-info") || name.ends_with(".egg-info")) {
       found.push_back(python_package(without_extension(name), directory));
@@ -116,8 +117,8 @@ std::vector<Manifest> manifests_in(const Tree& tree, const std::string& director
   return found;
 }
 
-std::vector<Manifest> dpkg_manifests(const Tree& tree) {
-  std::vector<Manifest> found;
+std::vector<PackageRecord> dpkg_records(const Tree& tree) {
+  std::vector<PackageRecord> found;
   for (const std::string& name : tree.list(kDpkgLists)) {
     if (!name.ends_with(".list")) continue;
     const std::string package(split(without_extension(name), ":").front());
@@ -126,19 +127,19 @@ std::vector<Manifest> dpkg_manifests(const Tree& tree) {
   return found;
 }
 
-void for_each_installed_file(const Tree& tree, const Manifest& manifest,
+void for_each_installed_file(const Tree& tree, const PackageRecord& package_record,
                              const InstalledFileSink& sink) {
-  if (manifest.record.ends_with("/info/index.json")) {
-    const Json paths =
-        parse_json_or_null(tree.read(join_path(manifest.home, "info/paths.json")).value_or(""));
+  if (package_record.record.ends_with("/info/index.json")) {
+    const Json paths = parse_json_or_null(
+        tree.read(join_path(package_record.home, "info/paths.json")).value_or(""));
     for (const Json& entry : items_at(paths, "paths"))
       sink(string_at(entry, "_path"), std::nullopt);
     return;
   }
-  const PackageKind kind = manifest.kind;
+  const PackageKind kind = package_record.kind;
   const std::string record =
-      tree.read(kind == PackageKind::python ? join_path(manifest.record, "RECORD")
-                                            : manifest.record)
+      tree.read(kind == PackageKind::python ? join_path(package_record.record, "RECORD")
+                                            : package_record.record)
           .value_or("");
   if (kind == PackageKind::conda) {
     for (const std::string& path : json_array_of(record, "\"files\"")) sink(path, std::nullopt);
@@ -156,13 +157,13 @@ void for_each_installed_file(const Tree& tree, const Manifest& manifest,
   }
 }
 
-Package describe(const Tree& tree, const Manifest& manifest) {
-  Package package = manifest;
-  if (package.kind == PackageKind::python) describe_python(tree, manifest, package);
+Package describe(const Tree& tree, const PackageRecord& package_record) {
+  Package package = package_record;
+  if (package.kind == PackageKind::python) describe_python(tree, package_record, package);
   if (package.kind == PackageKind::dpkg) describe_dpkg(tree, package);
   if (package.kind == PackageKind::conda) {
     package.requirements =
-        json_array_of(tree.read(manifest.record, 1 << 16).value_or(""), "\"depends\"");
+        json_array_of(tree.read(package_record.record, 1 << 16).value_or(""), "\"depends\"");
   }
   return package;
 }

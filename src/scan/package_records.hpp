@@ -9,23 +9,23 @@
 namespace imgcheck {
 
 /// A package with only what the name of its record tells.
-using Manifest = Package;
+using PackageRecord = Package;
 
 /// The records of packages that are installed in `directory`, if it is a site-packages directory
 /// or a conda prefix.
-std::vector<Manifest> manifests_in(const Tree& tree, const std::string& directory);
-std::vector<Manifest> dpkg_manifests(const Tree& tree);
+std::vector<PackageRecord> package_records_in(const Tree& tree, const std::string& directory);
+std::vector<PackageRecord> dpkg_records(const Tree& tree);
 
 /// Takes a path, and its size where the record gives one.
 using InstalledFileSink = std::function<void(std::string_view, std::optional<std::uint64_t>)>;
 
 /// Calls `sink` with each file that the package installed, relative to its home or absolute.
 /// A record that is missing or damaged lists nothing: it can cost a name, never a verdict.
-void for_each_installed_file(const Tree& tree, const Manifest& manifest,
+void for_each_installed_file(const Tree& tree, const PackageRecord& package_record,
                              const InstalledFileSink& sink);
 
 /// The package with what its metadata adds: its name as spelled, its version, its requirements.
-Package describe(const Tree& tree, const Manifest& manifest);
+Package describe(const Tree& tree, const PackageRecord& package_record);
 
 /// The `name = 'value'` and `'name': 'value'` pairs in a generated Python file.
 std::map<std::string, std::string> parse_build_info(std::string_view python);

@@ -6,7 +6,7 @@ namespace imgcheck {
 
 /// Fills `inventory.packages`, and the package of each file from `first` on. The records may lie
 /// above the files that were scanned, as they do for `--libs site-packages/torch`.
-void attribute_packages(const Tree& tree, const ScanHints& hints, unsigned jobs,
+void attribute_packages(const Tree& tree, const FileClassifier& classifier, unsigned jobs,
                         Inventory& inventory, std::size_t first = 0);
 
 }  // namespace imgcheck

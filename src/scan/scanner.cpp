@@ -13,11 +13,13 @@ namespace {
 
 class Collector final : public BinaryVisitor {
  public:
-  Collector(const Source& source, const ScanHints& hints) : source_(source), hints_(hints) {}
+  Collector(const Source& source, const FileClassifier& classifier)
+      : source_(source), classifier_(classifier) {}
 
   void visit(const Strings& paths, const std::string& real) override {
-    if (is_toolkit_archive(paths.front(), hints_) && !has(source_.starts, paths.front())) return;
-    add(paths, binary_of(*source_.tree, real, paths.front(), hints_));
+    if (is_toolkit_archive(paths.front(), classifier_) && !has(source_.starts, paths.front()))
+      return;
+    add(paths, binary_of(*source_.tree, real, paths.front(), classifier_));
   }
 
   void failed(const std::string& path, const std::string& cause) override {
@@ -26,13 +28,13 @@ class Collector final : public BinaryVisitor {
 
   std::vector<File> take() {
     std::sort(files_.begin(), files_.end(),
-              [](const File& a, const File& b) { return a.path < b.path; });
+              [](const File& a, const File& b) { return a.display_path < b.display_path; });
     return std::move(files_);
   }
 
  private:
   void add(const Strings& paths, Binary read) {
-    if (!read.loadable() && read.shapes.empty() && read.problem.empty()) return;
+    if (!read.loadable() && read.groups.empty() && read.problem.empty()) return;
     const auto binary = std::make_shared<const Binary>(std::move(read));
     for (const std::string& path : paths) {
       File file{source_.shown_path(path),
@@ -47,7 +49,7 @@ class Collector final : public BinaryVisitor {
   }
 
   const Source& source_;
-  const ScanHints& hints_;
+  const FileClassifier& classifier_;
   std::mutex mutex_;
   std::vector<File> files_;
 };
@@ -62,7 +64,7 @@ void drop_second_names(std::vector<File>& files) {
 
 /// A root is for the processor of its loader; anything else for that of most of its programs.
 std::optional<Cpu> cpu_of(const Source& source, const std::vector<File>& files) {
-  if (source.setting == Setting::root) {
+  if (source.root_kind == RootKind::root) {
     const bool x86 = source.tree->resolve("/lib64/ld-linux-x86-64.so.2").has_value();
     const bool arm = source.tree->resolve("/lib/ld-linux-aarch64.so.1").has_value();
     if (x86 != arm) return x86 ? Cpu::x86_64 : Cpu::aarch64;
@@ -77,15 +79,15 @@ std::optional<Cpu> cpu_of(const Source& source, const std::vector<File>& files) 
 
 }  // namespace
 
-Inventory scan(const Source& source, const ScanHints& hints, unsigned jobs) {
-  Collector collector(source, hints);
+Inventory scan(const Source& source, const FileClassifier& classifier, unsigned jobs) {
+  Collector collector(source, classifier);
   source.tree->walk(source.starts, collector, jobs);
-  Inventory inventory{source.name, source.setting, source.environment, std::nullopt,
+  Inventory inventory{source.name, source.root_kind, source.environment, std::nullopt,
                       collector.take()};
   inventory.is_live = source.is_live;
   inventory.image_id = source.image_id;
   inventory.layers = source.layers;
-  attribute_packages(*source.tree, hints, jobs, inventory);
+  attribute_packages(*source.tree, classifier, jobs, inventory);
   drop_second_names(inventory.files);
   inventory.cpu = cpu_of(source, inventory.files);
   return inventory;

@@ -6,6 +6,6 @@
 namespace imgcheck {
 
 /// Reads a source once. The result is the same for any number of jobs.
-Inventory scan(const Source& source, const ScanHints& hints, unsigned jobs);
+Inventory scan(const Source& source, const FileClassifier& classifier, unsigned jobs);
 
 }  // namespace imgcheck

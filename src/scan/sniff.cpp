@@ -18,7 +18,7 @@ constexpr std::string_view kLfsPointer = "version https://git-lfs";
 
 Format sniff_elf(std::string_view head) {
   if (head.size() < sizeof(Elf32_Ehdr)) return Format::ruined;
-  const auto machine = fatbin::load<std::uint16_t>(head, offsetof(Elf64_Ehdr, e_machine));
+  const auto machine = load<std::uint16_t>(head, offsetof(Elf64_Ehdr, e_machine));
   if (machine == fatbin::kCudaMachine) return Format::cubin;
   return is_host_elf(head) ? Format::elf : Format::foreign;
 }

@@ -20,7 +20,7 @@ std::optional<std::uint32_t> returned_constant(std::string_view code) {
   }
   if (code.size() < 6 || code.size() > 7 || code.front() != '\xb8' || code.back() != '\xc3')
     return std::nullopt;
-  return fatbin::load<std::uint32_t>(code, 1);
+  return load<std::uint32_t>(code, 1);
 }
 
 /// Gives the constants of a program, or all of a file that is not one, to `find` piece by piece.
@@ -28,13 +28,13 @@ template <typename Find>
 std::optional<Version> search_constants(const OpenFile& file, Find find) {
   constexpr std::size_t kPiece = 1 << 17;
   constexpr std::size_t kOverlap = 128;
-  fatbin::Range range{0, file.size()};
+  Range range{0, file.size()};
   if (file.head(4) == ELFMAG) {
     ElfFile::for_each(file, [&](const ElfFile& elf) {
       if (const Section* constants = elf.section(".rodata")) range = constants->range;
     });
   }
-  fatbin::Window window(file, range);
+  ByteWindow window(file, range);
   for (std::uint64_t at = range.offset; at < range.end(); at += kPiece - kOverlap) {
     if (auto version = find(window.at(at, kPiece, kPiece))) return version;
   }
@@ -56,7 +56,7 @@ std::optional<Version> read_cudnn_version(const ElfFile& elf) {
   for_each_export(elf, tells_version, [&](std::string_view name, std::string_view bytes) {
     if (version) return;
     if (name.ends_with("_version") && bytes.size() >= 4) {
-      const auto packed = fatbin::load<std::uint32_t>(bytes, 0);
+      const auto packed = load<std::uint32_t>(bytes, 0);
       version = cudnn_version(packed >> 16U, (packed >> 8U) & 0xffU, packed & 0xffU);
     } else if (const auto number = returned_constant(bytes)) {
       version = cudnn_version_from(*number);

@@ -3,10 +3,10 @@
 namespace imgcheck {
 
 /// What the files of a source are a part of, which decides where their dependencies come from.
-enum class Setting {
+enum class RootKind {
   running_system,  ///< --libs
   root,            ///< A whole file system.
-  alone,           ///< What they need from outside is unknown.
+  loose_files,     ///< What they need from outside is unknown.
 };
 
 }  // namespace imgcheck

@@ -62,23 +62,23 @@ Source open_path(const std::string& path, const Strings& libs) {
   return source;
 }
 
-Source open_tree(const std::string& name, std::shared_ptr<const Tree> tree, Setting setting,
+Source open_tree(const std::string& name, std::shared_ptr<const Tree> tree, RootKind root_kind,
                  const Strings& libs) {
-  Source source{.name = name, .setting = setting, .tree = std::move(tree)};
-  for (const std::string& path : setting == Setting::root ? libs : Strings()) {
+  Source source{.name = name, .root_kind = root_kind, .tree = std::move(tree)};
+  for (const std::string& path : root_kind == RootKind::root ? libs : Strings()) {
     const auto real = source.tree->resolve(path);
     if (!real) throw Error(text("{}: no such file or directory inside {}", path, name));
     require_file_or_directory(*source.tree, *real, path);
     source.starts.push_back(start_for(*source.tree, join_path("/", path), *real));
   }
   if (source.starts.empty()) source.starts = {"/"};
-  if (setting == Setting::alone) source.base = "/";
+  if (root_kind == RootKind::loose_files) source.base = "/";
   return source;
 }
 
 Source open_root(const std::string& directory, const Strings& libs) {
   Source source =
-      open_tree(directory, std::make_shared<DirectoryTree>(directory), Setting::root, libs);
+      open_tree(directory, std::make_shared<DirectoryTree>(directory), RootKind::root, libs);
   source.directory = real_path(directory);
   source.is_live = source.directory == "/";
   return source;
@@ -86,7 +86,7 @@ Source open_root(const std::string& directory, const Strings& libs) {
 
 Source open_running_system(const Strings& libs) {
   Source source{.name = join(libs, " "),
-                .setting = Setting::running_system,
+                .root_kind = RootKind::running_system,
                 .tree = std::make_shared<DirectoryTree>("/"),
                 .environment = Environment::of_this_process(),
                 .is_live = true,

@@ -10,7 +10,7 @@ namespace imgcheck {
 
 struct Source {
   std::string name;
-  Setting setting = Setting::alone;
+  RootKind root_kind = RootKind::loose_files;
   std::shared_ptr<const Tree> tree;
   /// The real paths to read, or links to files.
   Strings starts;
@@ -36,7 +36,7 @@ Source open_path(const std::string& path, const Strings& libs);
 Source open_root(const std::string& directory, const Strings& libs);
 Source open_running_system(const Strings& libs);
 /// All of a tree, or in a root only `libs` if there are any.
-Source open_tree(const std::string& name, std::shared_ptr<const Tree> tree, Setting setting,
+Source open_tree(const std::string& name, std::shared_ptr<const Tree> tree, RootKind root_kind,
                  const Strings& libs);
 
 /// It has an os-release and a dynamic loader.

@@ -12,7 +12,7 @@
 namespace imgcheck {
 
 /// A regular file, read with pread so that one which shrinks gives an error and not a signal.
-class OpenFile final : public fatbin::Input {
+class OpenFile final : public ByteSource {
  public:
   OpenFile(Descriptor descriptor, std::uint64_t size)
       : descriptor_(std::move(descriptor)), size_(size) {}

@@ -41,14 +41,14 @@ ArchiveMember describe_entry(archive_entry* entry) {
 
 }  // namespace
 
-Archive::Archive(ReadAhead& input, Budget& budget, Form form)
-    : input_(&input), budget_(budget), handle_(archive_read_new(), archive_read_free) {
+Archive::Archive(ReadAhead& input, ReadLimits& limits, Form form)
+    : input_(&input), limits_(limits), handle_(archive_read_new(), archive_read_free) {
   open(form);
 }
 
-Archive::Archive(FileStream& file, Budget& budget)
+Archive::Archive(FileStream& file, ReadLimits& limits)
     : file_(&file),
-      budget_(budget),
+      limits_(limits),
       buffer_(1 << 17, '\0'),
       handle_(archive_read_new(), archive_read_free) {
   archive_read_set_seek_callback(
@@ -120,7 +120,7 @@ std::optional<ArchiveMember> Archive::next() {
 std::size_t Archive::read(std::span<char> out) {
   const la_ssize_t count = archive_read_data(handle_.get(), out.data(), out.size());
   if (count < 0 || failure_) fail();
-  if (expands_) budget_.count_expanded(count);
+  if (expands_) limits_.count_expanded(count);
   return count;
 }
 

@@ -25,9 +25,9 @@ class Archive final : public Stream {
  public:
   enum class Form { members, compressed_bytes };
 
-  Archive(ReadAhead& input, Budget& budget, Form form = Form::members);
+  Archive(ReadAhead& input, ReadLimits& limits, Form form = Form::members);
   /// Seeks over what is not read.
-  Archive(FileStream& file, Budget& budget);
+  Archive(FileStream& file, ReadLimits& limits);
 
   /// Nothing at the end. Throws Damage.
   std::optional<ArchiveMember> next();
@@ -45,7 +45,7 @@ class Archive final : public Stream {
 
   ReadAhead* input_ = nullptr;
   FileStream* file_ = nullptr;
-  Budget& budget_;
+  ReadLimits& limits_;
   std::string buffer_;
   std::exception_ptr failure_;
   bool expands_ = false;

@@ -19,8 +19,8 @@ struct Isal {
 /// ISA-L is three times as fast as the zlib behind libarchive.
 class Gunzip final : public Stream {
  public:
-  Gunzip(const Isal& isal, ReadAhead& input, Budget& budget)
-      : isal_(isal), input_(input), budget_(budget) {
+  Gunzip(const Isal& isal, ReadAhead& input, ReadLimits& limits)
+      : isal_(isal), input_(input), limits_(limits) {
     start_member();
   }
 
@@ -30,7 +30,7 @@ class Gunzip final : public Stream {
       if (state_.block_state == ISAL_BLOCK_FINISH && !start_next_member()) return 0;
       const bool is_starved = piece_.empty();
       const std::size_t count = inflate(out);
-      budget_.count_expanded(count);
+      limits_.count_expanded(count);
       if (count > 0) return count;
       if (is_starved && state_.block_state != ISAL_BLOCK_FINISH)
         throw Damage("its gzip data is cut short");
@@ -63,27 +63,27 @@ class Gunzip final : public Stream {
 
   const Isal& isal_;
   ReadAhead& input_;
-  Budget& budget_;
+  ReadLimits& limits_;
   std::string_view piece_;
   inflate_state state_{};
 };
 
 class Filtered final : public Stream {
  public:
-  Filtered(ReadAhead& input, Budget& budget)
-      : archive_(input, budget, Archive::Form::compressed_bytes),
-        budget_(budget),
+  Filtered(ReadAhead& input, ReadLimits& limits)
+      : archive_(input, limits, Archive::Form::compressed_bytes),
+        limits_(limits),
         is_empty_(!archive_.next()) {}
 
   std::size_t read(std::span<char> out) override {
     const std::size_t count = is_empty_ ? 0 : archive_.read(out);
-    budget_.count_expanded(count);
+    limits_.count_expanded(count);
     return count;
   }
 
  private:
   Archive archive_;
-  Budget& budget_;
+  ReadLimits& limits_;
   bool is_empty_;
 };
 
@@ -114,14 +114,14 @@ bool starts_compressed(std::string_view head) {
          is_skippable_zstd_frame || head.starts_with("\3757zXZ") || is_bzip2;
 }
 
-std::unique_ptr<Stream> decompressed(ReadAhead& input, Budget& budget) {
+std::unique_ptr<Stream> decompressed(ReadAhead& input, ReadLimits& limits) {
   if (!starts_compressed(input.start())) return std::make_unique<Unchanged>(input);
   if (input.start().starts_with(kGzipMagic)) {
     static const Isal isal;
     if (isal.init != nullptr && isal.inflate != nullptr)
-      return std::make_unique<Gunzip>(isal, input, budget);
+      return std::make_unique<Gunzip>(isal, input, limits);
   }
-  return std::make_unique<Filtered>(input, budget);
+  return std::make_unique<Filtered>(input, limits);
 }
 
 }  // namespace imgcheck

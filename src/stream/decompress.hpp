@@ -11,6 +11,6 @@ bool starts_compressed(std::string_view head);
 
 /// The bytes of `input`, decompressed if they are compressed. It throws Damage when they are cut
 /// short. `input` must outlive it.
-std::unique_ptr<Stream> decompressed(ReadAhead& input, Budget& budget);
+std::unique_ptr<Stream> decompressed(ReadAhead& input, ReadLimits& limits);
 
 }  // namespace imgcheck

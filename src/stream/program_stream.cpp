@@ -20,14 +20,14 @@ Descriptor memory_file() {
   return file;
 }
 
-ProgramStream::ProgramStream(Strings command, const std::string& input, Budget& budget)
+ProgramStream::ProgramStream(Strings command, const std::string& input, ReadLimits& limits)
     : name_(command.at(0) + " " + command.at(1)), errors_(memory_file()) {
   const Descriptor given = memory_file();
   std::array<int, 2> ends{};
   if (!write_all(given.get(), input) || lseek(given.get(), 0, SEEK_SET) != 0 ||
       pipe2(ends.data(), O_CLOEXEC) != 0)
     throw Error(system_error_text());
-  output_ = std::make_unique<PipeStream>(Descriptor(ends[0]), budget);
+  output_ = std::make_unique<PipeStream>(Descriptor(ends[0]), limits);
   const Descriptor theirs(ends[1]);
   fcntl(ends[0], F_SETPIPE_SZ, 1 << 20);
 

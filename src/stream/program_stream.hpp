@@ -12,7 +12,7 @@ namespace imgcheck {
 class ProgramStream final : public Stream {
  public:
   /// No shell is involved. Throws Error when it cannot be started.
-  ProgramStream(Strings command, const std::string& input, Budget& budget);
+  ProgramStream(Strings command, const std::string& input, ReadLimits& limits);
   ProgramStream(const ProgramStream&) = delete;
   ProgramStream& operator=(const ProgramStream&) = delete;
   ~ProgramStream() override;

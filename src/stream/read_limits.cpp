@@ -6,13 +6,13 @@
 
 namespace imgcheck {
 
-void Budget::count_read(std::uint64_t bytes) {
+void ReadLimits::count_read(std::uint64_t bytes) {
   if (is_cancelled_) throw Error("cancelled");
   read_ += bytes;
   if (listener_) listener_(read_, expected_);
 }
 
-void Budget::count_expanded(std::uint64_t bytes) {
+void ReadLimits::count_expanded(std::uint64_t bytes) {
   constexpr std::uint64_t kRatio = 100;
   if (is_cancelled_) throw Error("cancelled");
   if ((expanded_ += bytes) <= expansion_ + kRatio * read_) return;
@@ -22,7 +22,7 @@ void Budget::count_expanded(std::uint64_t bytes) {
            size_phrase(read_), kRatio, with_commas(expansion_ >> 20U)));
 }
 
-void Budget::count_entry(std::uint64_t bytes) {
+void ReadLimits::count_entry(std::uint64_t bytes) {
   constexpr std::uint64_t kMostKept = 256 << 20;
   if (++entries_ > kMostEntries)
     throw Error(text("it has more files than the limit of {}", with_commas(kMostEntries)));

@@ -9,7 +9,7 @@ namespace imgcheck {
 
 /// What the reading of one source has used so far, against the limits in docs/limits.md. All of
 /// the threads that read it share one. Each count throws Error once its limit is passed.
-class Budget {
+class ReadLimits {
  public:
   static constexpr std::uint64_t kMostEntries = 2'000'000;
   static constexpr std::uint64_t kDefaultExpansion = std::uint64_t{8} << 30;
@@ -17,7 +17,7 @@ class Budget {
   using Listener = std::function<void(std::uint64_t, std::uint64_t)>;
 
   /// The source may expand to `expansion` bytes more than a hundred times its own size.
-  explicit Budget(std::uint64_t expansion = kDefaultExpansion, Listener listener = {})
+  explicit ReadLimits(std::uint64_t expansion = kDefaultExpansion, Listener listener = {})
       : expansion_(expansion), listener_(std::move(listener)) {}
 
   /// For the listener: about how much will be read in all.

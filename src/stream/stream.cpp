@@ -34,8 +34,8 @@ std::size_t MemoryStream::read(std::span<char> out) {
   return count;
 }
 
-FileStream::FileStream(int fd, std::uint64_t offset, std::uint64_t size, Budget& budget)
-    : file_(fcntl(fd, F_DUPFD_CLOEXEC, 0)), offset_(offset), size_(size), budget_(budget) {}
+FileStream::FileStream(int fd, std::uint64_t offset, std::uint64_t size, ReadLimits& limits)
+    : file_(fcntl(fd, F_DUPFD_CLOEXEC, 0)), offset_(offset), size_(size), limits_(limits) {}
 
 std::size_t FileStream::read(std::span<char> out) {
   const std::size_t wanted = std::min<std::uint64_t>(out.size(), size_ - position_);
@@ -44,7 +44,7 @@ std::size_t FileStream::read(std::span<char> out) {
   if (count < 0) throw Error(system_error_text());
   if (count == 0 && wanted > 0) throw Error("the file is cut short");
   position_ += count;
-  budget_.count_read(count);
+  limits_.count_read(count);
   return count;
 }
 
@@ -56,7 +56,7 @@ std::uint64_t FileStream::seek(std::int64_t offset, int whence) {
 std::size_t PipeStream::read(std::span<char> out) {
   const ssize_t count = TEMP_FAILURE_RETRY(::read(pipe_.get(), out.data(), out.size()));
   if (count < 0) throw Error(system_error_text());
-  budget_.count_read(count);
+  limits_.count_read(count);
   return count;
 }
 

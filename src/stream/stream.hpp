@@ -42,7 +42,7 @@ class MemoryStream final : public Stream {
 /// A part of a regular file. It leaves the descriptor's own position alone.
 class FileStream final : public Stream {
  public:
-  FileStream(int fd, std::uint64_t offset, std::uint64_t size, Budget& budget);
+  FileStream(int fd, std::uint64_t offset, std::uint64_t size, ReadLimits& limits);
   std::size_t read(std::span<char> out) override;
   /// As lseek does it.
   std::uint64_t seek(std::int64_t offset, int whence);
@@ -52,17 +52,17 @@ class FileStream final : public Stream {
   std::uint64_t offset_;
   std::uint64_t size_;
   std::uint64_t position_ = 0;
-  Budget& budget_;
+  ReadLimits& limits_;
 };
 
 class PipeStream final : public Stream {
  public:
-  PipeStream(Descriptor pipe, Budget& budget) : pipe_(std::move(pipe)), budget_(budget) {}
+  PipeStream(Descriptor pipe, ReadLimits& limits) : pipe_(std::move(pipe)), limits_(limits) {}
   std::size_t read(std::span<char> out) override;
 
  private:
   Descriptor pipe_;
-  Budget& budget_;
+  ReadLimits& limits_;
 };
 
 /// Tells one state of one file from any other. Empty when it is not a regular file.

@@ -31,13 +31,13 @@ const Matrix& built_in() {
   return matrix;
 }
 
-const ScanHints& built_in_hints() {
-  static const ScanHints hints = hints_from(built_in());
-  return hints;
+const FileClassifier& built_in_classifier() {
+  static const FileClassifier classifier = make_classifier(built_in());
+  return classifier;
 }
 
 const Examiner& examiner() {
-  static const auto one = make_examiner(built_in_hints());
+  static const auto one = make_examiner(built_in_classifier());
   return *one;
 }
 
@@ -58,7 +58,7 @@ void judge_and_report(const Inventory& inventory) {
 }
 
 void feed_fatbin(std::string_view bytes) {
-  const fatbin::MemoryInput input(bytes);
+  const MemoryBytes input(bytes);
   const auto open_all = [&](const fatbin::Container& container) {
     for (const fatbin::Entry& entry : container.entries) {
       if (entry.code.understood() && entry.size < 1U << 24U) fatbin::read_contents(input, entry);
@@ -84,10 +84,10 @@ void feed_layers(std::string_view bytes) {
                                                  : locate_in_archive(file, "", settings);
   const Source source =
       located.open(located.platforms.empty() ? Cpu::x86_64 : located.platforms.front());
-  Inventory inventory = scan(source, built_in_hints(), 1);
-  link(inventory, source, built_in(), built_in_hints(), {CacheState::as_found, CacheState::rebuilt},
-       1);
-  const std::string saved = save_source({"fuzz", false, {essentials_of(inventory, built_in())}});
+  Inventory inventory = scan(source, built_in_classifier(), 1);
+  link(inventory, source, built_in(), built_in_classifier(),
+       {CacheState::as_found, CacheState::rebuilt}, 1);
+  const std::string saved = save_source({"fuzz", false, {prune(inventory, built_in())}});
   try {
     judge_and_report(load_source(saved).inventories.at(0));
   } catch (const Error& error) {
@@ -98,9 +98,9 @@ void feed_layers(std::string_view bytes) {
 /// Digests keep a fuzzer from the layers of an image, so this takes bare ones, a line to an entry.
 void feed_merge(std::string_view bytes) {
   std::vector<Layer> layers;
-  Budget budget;
+  ReadLimits limits;
   for (const std::string_view layer : split(bytes, "|")) {
-    LayerBuilder builder(examiner(), budget);
+    LayerBuilder builder(examiner(), limits);
     for (const std::string_view line : words(layer, "\n")) {
       const auto parts = split(line.substr(1), " ");
       MemoryStream contents(replace_all(parts.back(), ";", "\n"));
@@ -111,9 +111,10 @@ void feed_merge(std::string_view bytes) {
     }
     layers.push_back(builder.finish());
   }
-  const Source source = open_tree("fuzz", std::make_shared<LayeredTree>(layers), Setting::root, {});
-  Inventory inventory = scan(source, built_in_hints(), 1);
-  link(inventory, source, built_in(), built_in_hints(), {CacheState::rebuilt}, 1);
+  const Source source =
+      open_tree("fuzz", std::make_shared<LayeredTree>(layers), RootKind::root, {});
+  Inventory inventory = scan(source, built_in_classifier(), 1);
+  link(inventory, source, built_in(), built_in_classifier(), {CacheState::rebuilt}, 1);
 }
 
 void feed_manifest(std::string_view bytes) {
@@ -149,13 +150,13 @@ void feed(const std::string& target, std::string_view bytes) {
       {"target", [](std::string_view all) { parse_target(all, built_in()); }},
       {"requirement",
        [](std::string_view all) {
-         evaluate_requirement(all, {{12, 2}, {535, 104}, {8, 0}, "tesla"});
+         evaluate_require_expression(all, {{12, 2}, {535, 104}, {8, 0}, "tesla"});
        }},
       {"fleet", feed_user_file}};
   try {
     targets.at(target)(bytes);
   } catch (const Error&) {
-  } catch (const fatbin::FormatError&) {
+  } catch (const FormatError&) {
   }
 }
 

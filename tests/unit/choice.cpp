@@ -14,8 +14,8 @@ fatbin::Choice choose(const std::string& entries, const std::string& target,
                       fatbin::Packaging packaging = fatbin::Packaging::fatbin) {
   static const imgcheck::Matrix matrix = imgcheck::Matrix::load({});
   const std::string bytes = make_fatbin(entries);
-  std::vector<fatbin::Code> codes;
-  fatbin::walk_containers(fatbin::MemoryInput(bytes), {0, bytes.size()},
+  std::vector<fatbin::CodeTarget> codes;
+  fatbin::walk_containers(imgcheck::MemoryBytes(bytes), {0, bytes.size()},
                           [&](const fatbin::Container& container) {
                             for (const fatbin::Entry& entry : container.entries)
                               codes.push_back(entry.code);

@@ -10,18 +10,18 @@ using namespace testing;
 
 namespace {
 
-using Finder = void (*)(const fatbin::Input&, const fatbin::ContainerSink&);
+using Finder = void (*)(const imgcheck::ByteSource&, const fatbin::ContainerSink&);
 
-void walk(const fatbin::Input& input, const fatbin::ContainerSink& sink) {
+void walk(const imgcheck::ByteSource& input, const fatbin::ContainerSink& sink) {
   fatbin::walk_containers(input, {0, input.size()}, sink);
 }
-void search(const fatbin::Input& input, const fatbin::ContainerSink& sink) {
+void search(const imgcheck::ByteSource& input, const fatbin::ContainerSink& sink) {
   fatbin::search_containers(input, {0, input.size()}, sink);
 }
 
 std::vector<fatbin::Container> found_by(Finder finder, const std::string& bytes) {
   std::vector<fatbin::Container> found;
-  finder(fatbin::MemoryInput(bytes),
+  finder(imgcheck::MemoryBytes(bytes),
          [&](fatbin::Container one) { found.push_back(std::move(one)); });
   return found;
 }
@@ -43,10 +43,10 @@ TEST_CASE("kernels and the toolkit are read through each compression") {
     const std::string bytes = make_fatbin(
         "sm_80 compute_80", {{"a", "_ZN3cub11EmptyKernelIvEEvv", "b"}, "11.8", compression});
     const auto entries = found_by(walk, bytes).at(0).entries;
-    const fatbin::Contents sass = fatbin::read_contents(fatbin::MemoryInput(bytes), entries[0]);
+    const fatbin::Contents sass = fatbin::read_contents(imgcheck::MemoryBytes(bytes), entries[0]);
     CHECK(sass.kernels == Strings{"a", "b"});
     CHECK(sass.toolkit == fatbin::Release{11, 8});
-    CHECK(fatbin::read_contents(fatbin::MemoryInput(bytes), entries[1]).kernels ==
+    CHECK(fatbin::read_contents(imgcheck::MemoryBytes(bytes), entries[1]).kernels ==
           Strings{"a", "b"});
   }
 }
@@ -54,7 +54,7 @@ TEST_CASE("kernels and the toolkit are read through each compression") {
 TEST_CASE("containers may have padding between them, and nothing else") {
   const std::string one = make_fatbin("sm_80");
   CHECK(found_by(walk, one + std::string(5000, '\0') + one + std::string(3, '\0')).size() == 2);
-  CHECK_THROWS_AS(found_by(walk, one + "garbage!" + one), fatbin::FormatError);
+  CHECK_THROWS_AS(found_by(walk, one + "garbage!" + one), imgcheck::FormatError);
 }
 
 TEST_CASE("an unknown version, kind or flag is never guessed at") {
@@ -71,15 +71,15 @@ TEST_CASE("an unknown version, kind or flag is never guessed at") {
 TEST_CASE("a fatbin that is cut anywhere is refused") {
   const std::string whole = make_fatbin("sm_80 compute_80");
   for (std::size_t size = 1; size < whole.size(); ++size)
-    CHECK_THROWS_AS(found_by(walk, whole.substr(0, size)), fatbin::FormatError);
+    CHECK_THROWS_AS(found_by(walk, whole.substr(0, size)), imgcheck::FormatError);
 }
 
 TEST_CASE("a size that would exhaust memory is refused before anything is allocated") {
   const std::string bytes =
       patched(make_fatbin("sm_80", {.compression = "zstd"}), 16 + 0x38, std::uint64_t{1} << 40U);
   CHECK_THROWS_AS(
-      fatbin::read_payload(fatbin::MemoryInput(bytes), found_by(walk, bytes)[0].entries[0]),
-      fatbin::FormatError);
+      fatbin::read_payload(imgcheck::MemoryBytes(bytes), found_by(walk, bytes)[0].entries[0]),
+      imgcheck::FormatError);
 }
 
 TEST_CASE("the search finds a fatbin at every offset around the edge of a read") {
@@ -110,7 +110,7 @@ TEST_CASE("the vectorised search agrees with the standard one") {
   }
 }
 
-TEST_CASE("random damage gives a FormatError or entries that lie inside the input") {
+TEST_CASE("random damage gives a imgcheck::FormatError or entries that lie inside the input") {
   std::mt19937 random(2);
   int refused = 0;
   for (int round = 0; round < 6000; ++round) {
@@ -121,10 +121,10 @@ TEST_CASE("random damage gives a FormatError or entries that lie inside the inpu
       for (const auto& container : found_by(round % 3 == 0 ? search : walk, bytes)) {
         for (const fatbin::Entry& entry : container.entries) {
           REQUIRE(entry.payload.end() <= bytes.size());
-          if (entry.size < 1'000'000) fatbin::read_contents(fatbin::MemoryInput(bytes), entry);
+          if (entry.size < 1'000'000) fatbin::read_contents(imgcheck::MemoryBytes(bytes), entry);
         }
       }
-    } catch (const fatbin::FormatError&) {
+    } catch (const imgcheck::FormatError&) {
       ++refused;
     }
   }

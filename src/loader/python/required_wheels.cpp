@@ -32,9 +32,10 @@ Strings extras_named_in_marker(std::string_view requirement) {
 
 const RequiredWheels::Wheels& RequiredWheels::installed_in(const std::string& site) {
   const auto [place, is_new] = by_site_.try_emplace(site);
-  for (const Manifest& manifest : is_new ? manifests_in(tree_, site) : std::vector<Manifest>()) {
-    if (manifest.kind == PackageKind::python)
-      place->second.emplace(fold_name(manifest.name), describe(tree_, manifest));
+  for (const PackageRecord& package_record :
+       is_new ? package_records_in(tree_, site) : std::vector<PackageRecord>()) {
+    if (package_record.kind == PackageKind::python)
+      place->second.emplace(fold_name(package_record.name), describe(tree_, package_record));
   }
   return place->second;
 }

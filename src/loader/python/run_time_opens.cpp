@@ -22,7 +22,7 @@ void Startup::open_framework_libraries(Process& process, std::size_t object,
   std::size_t opener = object;
   for (std::size_t other = 0; other < process.objects().size(); ++other) {
     if (matches_any(framework.opened_by,
-                    std::string(base_name(system_.file(process.objects()[other].file).location))))
+                    std::string(base_name(system_.file(process.objects()[other].file).path))))
       opener = other;
   }
   const CudaRelease* release = matrix_.cuda_release(own->cuda->version);
@@ -31,7 +31,7 @@ void Startup::open_framework_libraries(Process& process, std::size_t object,
   for (const std::string& name : names) {
     const Library* library = matrix_.library_of(name);
     if (library != nullptr && has(framework.libraries, library->key))
-      process.open_name(opener, name, Demand::opened);
+      process.open_name(opener, name, DependencyKind::opened);
   }
 }
 
@@ -40,7 +40,8 @@ void Startup::open_named_libraries(Process& process, std::size_t object) {
   const Binary& binary = *system_.file(process.objects()[object].file).binary;
   std::map<std::string, Strings> by_stem;
   for (const std::string& name : binary.opens) by_stem[library_stem(name)].push_back(name);
-  for (const Link& link : process.objects()[object].links) by_stem.erase(library_stem(link.name));
+  for (const Dependency& dependency : process.objects()[object].dependencies)
+    by_stem.erase(library_stem(dependency.name));
   for (const auto& [stem, names] : by_stem) {
     const auto present = std::find_if(names.rbegin(), names.rend(), [&](const std::string& name) {
       return process.can_find(object, name);
@@ -48,8 +49,9 @@ void Startup::open_named_libraries(Process& process, std::size_t object) {
     const Library* library = matrix_.library_of(stem);
     const bool is_essential = library != nullptr && library->role == LibraryRole::vendor &&
                               library->severity == Severity::error;
-    process.open_name(object, present != names.rend() ? *present : names.front(),
-                      is_essential && binary.has_kernels() ? Demand::guessed : Demand::optional);
+    process.open_name(
+        object, present != names.rend() ? *present : names.front(),
+        is_essential && binary.has_kernels() ? DependencyKind::guessed : DependencyKind::optional);
   }
 }
 
@@ -66,7 +68,7 @@ void Startup::open_parts(Process& process, std::size_t object) {
     // auditwheel renames the dispatcher; its parts are then loaded by the package.
     const bool is_optional = has(library->optional_parts, stem) || plain_soname(soname) != soname;
     process.open_name(object, stem + soname.substr(soname.find(".so")),
-                      is_optional ? Demand::optional : Demand::opened);
+                      is_optional ? DependencyKind::optional : DependencyKind::opened);
   }
 }
 

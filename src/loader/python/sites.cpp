@@ -7,7 +7,7 @@ namespace imgcheck {
 namespace {
 
 std::string own_site(const File& file, const Package* package) {
-  for (std::string_view directory = file.location; directory != "/";
+  for (std::string_view directory = file.path; directory != "/";
        directory = parent_path(directory)) {
     if (is_site_directory(directory)) return std::string(directory);
   }
@@ -19,7 +19,7 @@ std::string own_site(const File& file, const Package* package) {
 }  // namespace
 
 Sites::Sites(System& system, const Inventory& inventory) : system_(system), inventory_(inventory) {
-  if (!system.is_alone()) shared_ = find_python_sites(system.tree(), system.environment());
+  if (!system.is_loose_files()) shared_ = find_python_sites(system.tree(), system.environment());
   for (const File& file : inventory.files) {
     if (const std::string site = own_site(file, inventory.package_of(file)); !site.empty())
       add_once(shared_, site);

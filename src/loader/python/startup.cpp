@@ -9,7 +9,7 @@ namespace imgcheck {
 namespace {
 
 bool answers_to(const File& file, const std::string& name) {
-  return file.binary->dynamic.soname == name || base_name(file.location) == name;
+  return file.binary->dynamic.soname == name || base_name(file.path) == name;
 }
 
 bool requires_package(const Package& package, const std::string& name) {
@@ -29,13 +29,14 @@ std::size_t Startup::outermost_user(std::size_t entry) const {
     const File& inner = files[chain.back()];
     const auto user = std::find_if(files.begin(), files.end(), [&](const File& file) {
       const Strings& needed = file.binary->dynamic.needed;
-      const bool is_kin = file.package == inner.package &&
-                          (file.package || file.binary->kind == FileKind::executable ||
-                           parent_path(file.location) == parent_path(inner.location));
+      const bool is_in_same_package = file.package == inner.package &&
+                                      (file.package || file.binary->kind == FileKind::executable ||
+                                       parent_path(file.path) == parent_path(inner.path));
       // A Python package's own test programs say nothing of how Python loads it.
       const bool is_test = file.binary->kind == FileKind::executable && file.package &&
                            inventory_.packages[*file.package].kind == PackageKind::python;
-      return is_kin && !is_test && !has(chain, static_cast<std::size_t>(&file - files.data())) &&
+      return is_in_same_package && !is_test &&
+             !has(chain, static_cast<std::size_t>(&file - files.data())) &&
              std::any_of(needed.begin(), needed.end(),
                          [&](const std::string& name) { return answers_to(inner, name); });
     });
@@ -121,7 +122,7 @@ Process Startup::start_python(const Strings& sites, const Framework* framework) 
                        mentions(sites, *framework, framework->preloads_first_if);
     if (framework->preloads_only_if.empty() ||
         mentions(sites, *framework, framework->preloads_only_if))
-      (first ? process.habits().before : process.habits().after) = wheel_finder(sites, *framework);
+      (first ? process.hooks().before : process.hooks().after) = wheel_finder(sites, *framework);
     for (const std::string& pattern : framework->startup) {
       for (const std::string& path : sites_.find(sites, pattern)) process.open_path(path);
     }
@@ -137,11 +138,11 @@ std::string Startup::from_related_package(const File& file, const std::string& n
       package->kind == PackageKind::dpkg)
     return "";
   for (const File& other : inventory_.files) {
-    if (other.package == file.package && answers_to(other, name)) return other.location;
+    if (other.package == file.package && answers_to(other, name)) return other.path;
   }
   // A framework whose loading the matrix describes does that, and no more.
   const Framework* framework = matrix_.framework_of(package->name);
-  if (framework != nullptr && framework->has_loading_habits()) return "";
+  if (framework != nullptr && framework->describes_loading()) return "";
   if (std::string path = required_.find(*package, name); !path.empty()) return path;
   const Strings& beside = required_.required_beside(*package);
   const bool has_finder = std::any_of(beside.begin(), beside.end(), [&](const std::string& other) {
@@ -166,19 +167,19 @@ Process Startup::load(std::size_t entry, const Component* component) {
     }
     Process process = start_python(sites, in_python ? framework : nullptr);
     if (is_program) {
-      process = Process(system_, process.habits());
-      process.start(outer.location);
+      process = Process(system_, process.hooks());
+      process.start(outer.path);
       return process;
     }
-    process.habits().ahead_of_cache = [this, &file](const std::string& name) {
+    process.hooks().ahead_of_cache = [this, &file](const std::string& name) {
       return matrix_.library_of(name) != nullptr ? from_related_package(file, name) : "";
     };
-    process.habits().after = [this, &file,
-                              earlier = process.habits().after](const std::string& name) {
+    process.hooks().after = [this, &file,
+                             earlier = process.hooks().after](const std::string& name) {
       const std::string path = earlier ? earlier(name) : "";
       return path.empty() ? from_related_package(file, name) : path;
     };
-    if (!process.object_of(entry)) process.open_path(outer.location);
+    if (!process.object_of(entry)) process.open_path(outer.path);
     return process;
   };
   Process process = attempt(inventory_.files[outermost_user(entry)]);
