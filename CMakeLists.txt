@@ -4,7 +4,7 @@ project(imgcheck VERSION 0.1.0 LANGUAGES C CXX)
 option(IMGCHECK_WERROR "Treat compiler warnings as errors" OFF)
 option(IMGCHECK_TESTS "Build the tests, which need doctest" OFF)
 option(IMGCHECK_UNITY "Compile each directory as one file, which is several times faster" ON)
-option(IMGCHECK_SELF_CONTAINED "Link libcurl and ISA-L, which are otherwise opened on demand" OFF)
+option(IMGCHECK_SELF_CONTAINED "Link libcurl statically, as the release does" OFF)
 set(IMGCHECK_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -52,11 +52,10 @@ list(REMOVE_ITEM core_sources ${fatbin_sources})
 file(GLOB matrices CONFIGURE_DEPENDS matrices/*.toml)
 add_library(imgcheck_core STATIC ${core_sources})
 target_include_directories(imgcheck_core PUBLIC src)
-target_link_libraries(imgcheck_core PUBLIC fatbin deps::fmt deps::json Threads::Threads ${CMAKE_DL_LIBS}
-                                    PRIVATE deps::toml deps::cxxopts deps::archive
-                                            deps::squashfs deps::curl deps::isal deps::crypto)
-target_compile_definitions(imgcheck_core PRIVATE IMGCHECK_VERSION="${PROJECT_VERSION}"
-                           $<$<BOOL:${IMGCHECK_SELF_CONTAINED}>:IMGCHECK_SELF_CONTAINED>)
+target_link_libraries(imgcheck_core PUBLIC fatbin Threads::Threads ${CMAKE_DL_LIBS}
+                                    PRIVATE deps::archive deps::squashfs deps::curl
+                                            deps::isal deps::crypto ${csv_LIBRARY})
+target_compile_definitions(imgcheck_core PRIVATE IMGCHECK_VERSION="${PROJECT_VERSION}")
 imgcheck_unite(imgcheck_core)
 imgcheck_embed(imgcheck_core embedded_matrices ${matrices})
 imgcheck_embed(imgcheck_core embedded_kernels ${IMGCHECK_KERNEL_FILES})

@@ -1,56 +1,51 @@
 # Libraries are linked statically where a static one is installed: imgcheck then starts several
 # milliseconds sooner, and runs in images that lack them. glibc stays dynamic, for dlopen.
-
-function(imgcheck_require variable what)
-  if(NOT ${variable})
-    message(FATAL_ERROR "${what} was not found. On Debian or Ubuntu, scripts/install-deps installs it.")
-  endif()
-endfunction()
-
-# Defines the target deps::NAME for a header, and for the library that follows it, if any.
-function(imgcheck_find name header)
-  if(ARGN)
-    find_library(${name}_LIBRARY NAMES "lib${ARGN}.a" "${ARGN}")
-    imgcheck_require(${name}_LIBRARY "lib${ARGN}")
-    add_library(deps::${name} UNKNOWN IMPORTED)
-    set_target_properties(deps::${name} PROPERTIES IMPORTED_LOCATION "${${name}_LIBRARY}")
-  else()
-    add_library(deps::${name} INTERFACE IMPORTED)
-  endif()
-  find_path(${name}_INCLUDE_DIR "${header}")
-  imgcheck_require(${name}_INCLUDE_DIR "${header}")
-  target_include_directories(deps::${name} INTERFACE "${${name}_INCLUDE_DIR}")
-endfunction()
+# scripts/install-deps installs them all.
 
 find_package(Threads REQUIRED)
-imgcheck_find(zlib zlib.h z)
-imgcheck_find(zstd zstd.h zstd)
-imgcheck_find(lz4 lz4.h lz4)
-imgcheck_find(lzma lzma.h lzma)
-imgcheck_find(elf gelf.h elf)
-target_link_libraries(deps::elf INTERFACE deps::zlib deps::zstd)
-imgcheck_find(fmt fmt/core.h)
-imgcheck_find(toml toml++/toml.h)
-imgcheck_find(cxxopts cxxopts.hpp)
-imgcheck_find(json nlohmann/json.hpp)
-imgcheck_find(bzip2 bzlib.h bz2)
-imgcheck_find(nettle nettle/aes.h nettle)
-imgcheck_find(crypto openssl/sha.h crypto)
-imgcheck_find(archive archive.h archive)
-imgcheck_find(squashfs sqfs/super.h squashfs)
-set(codecs deps::zlib deps::zstd deps::lz4 deps::lzma)
-target_link_libraries(deps::archive INTERFACE ${codecs} deps::bzip2 deps::nettle)
-target_link_libraries(deps::squashfs INTERFACE ${codecs})
+find_package(PkgConfig REQUIRED)
+set(CMAKE_FIND_LIBRARY_SUFFIXES .a .so)
 
-# Distributions have no static build of these two that stands alone, and libcurl's thirty
-# dependencies would slow every start. See src/stream/late_library.hpp.
+# Defines the target deps::NAME. The targets after `module` are what its static library needs.
+function(imgcheck_find name module)
+  pkg_check_modules(${name} REQUIRED "${module}")
+  list(GET ${name}_LINK_LIBRARIES 0 file)
+  add_library(deps::${name} UNKNOWN IMPORTED)
+  set_target_properties(deps::${name} PROPERTIES IMPORTED_LOCATION "${file}")
+  target_include_directories(deps::${name} INTERFACE ${${name}_INCLUDE_DIRS})
+  target_link_libraries(deps::${name} INTERFACE ${ARGN})
+endfunction()
+
+imgcheck_find(zlib zlib>=1.2.11)
+imgcheck_find(zstd libzstd>=1.4.8)
+imgcheck_find(lz4 liblz4>=1.9.3)
+imgcheck_find(lzma liblzma>=5.2.5)
+imgcheck_find(isal libisal>=2.30)
+imgcheck_find(nettle nettle>=3.7)
+imgcheck_find(crypto libcrypto>=3.0 ${CMAKE_DL_LIBS})
+imgcheck_find(elf libelf>=0.186 deps::zlib deps::zstd)
+find_package(BZip2 1.0.8 REQUIRED)
+set(codecs deps::zlib deps::zstd deps::lz4 deps::lzma)
+imgcheck_find(archive libarchive>=3.6 ${codecs} BZip2::BZip2 deps::nettle)
+imgcheck_find(squashfs libsquashfs1>=1.1 ${codecs})
+
+# A distribution's static libcurl needs Kerberos and LDAP, so only the release, which builds its
+# own, links it statically.
 if(IMGCHECK_SELF_CONTAINED)
-  imgcheck_find(isal isa-l/igzip_lib.h isal)
-  imgcheck_find(ssl openssl/ssl.h ssl)
-  imgcheck_find(curl curl/curl.h curl)
-  target_link_libraries(deps::ssl INTERFACE deps::crypto)
-  target_link_libraries(deps::curl INTERFACE deps::ssl)
+  imgcheck_find(ssl libssl>=3.0 deps::crypto)
+  imgcheck_find(curl libcurl>=7.81 deps::ssl)
 else()
-  imgcheck_find(isal isa-l/igzip_lib.h)
-  imgcheck_find(curl curl/curl.h)
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .so)
+  imgcheck_find(curl libcurl>=7.81)
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a .so)
 endif()
+
+# These are used as headers alone.
+pkg_check_modules(headers REQUIRED fmt>=9.1 tomlplusplus>=3.3 cxxopts>=3.0 nlohmann_json>=3.10)
+include_directories(SYSTEM ${headers_INCLUDE_DIRS})
+
+# Debian has no pkg-config file for these two. src/util/csv.cpp checks libcsv's version.
+find_library(csv_LIBRARY csv REQUIRED)
+find_path(csv_INCLUDE_DIR csv.h REQUIRED)
+find_path(utf8_INCLUDE_DIR utf8/cpp17.h PATH_SUFFIXES utf8cpp REQUIRED)
+include_directories(SYSTEM ${csv_INCLUDE_DIR} ${utf8_INCLUDE_DIR})

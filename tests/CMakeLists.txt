@@ -1,4 +1,6 @@
-imgcheck_find(doctest doctest/doctest.h)
+# Debian 12 ships a CMake package for doctest that does not load, and no pkg-config file.
+find_path(doctest_INCLUDE_DIR doctest/doctest.h REQUIRED)
+include_directories(SYSTEM ${doctest_INCLUDE_DIR})
 
 # For what a healthy GPU cannot show: several GPUs, hangs, crashes and wrong values.
 function(imgcheck_fake name soversion)
@@ -16,7 +18,7 @@ imgcheck_fake(cudnn 9)
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support})
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC imgcheck_core deps::doctest)
+target_link_libraries(test_support PUBLIC imgcheck_core)
 target_link_options(test_support PUBLIC ${static_runtime})
 target_compile_options(test_support PUBLIC -O0)
 target_compile_definitions(test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS DOCTEST_CONFIG_USE_STD_HEADERS

@@ -6,43 +6,18 @@
 
 #include "registry/certificates.hpp"
 #include "registry/reference.hpp"
-#include "stream/late_library.hpp"
 #include "util/build.hpp"
 #include "util/format.hpp"
 
 namespace imgcheck {
 namespace {
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member of that name.
-#define CURL_FUNCTION(name) decltype(&curl_##name) name = LATE_FUNCTION("libcurl.so.4", curl_##name)
-
-struct Curl {
-  CURL_FUNCTION(global_init);
-  CURL_FUNCTION(easy_init);
-  CURL_FUNCTION(easy_cleanup);
-  CURL_FUNCTION(easy_strerror);
-  CURL_FUNCTION(multi_init);
-  CURL_FUNCTION(multi_cleanup);
-  CURL_FUNCTION(multi_add_handle);
-  CURL_FUNCTION(multi_remove_handle);
-  CURL_FUNCTION(multi_perform);
-  CURL_FUNCTION(multi_poll);
-  CURL_FUNCTION(multi_info_read);
-  CURL_FUNCTION(slist_append);
-  CURL_FUNCTION(slist_free_all);
-  CURL_FUNCTION(easy_setopt);
-  CURL_FUNCTION(easy_getinfo);
-
-  Curl() {
-    if (multi_poll == nullptr || global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
-      throw Error(
-          "reading a registry needs libcurl.so.4; install it, or use imgcheck's release build");
-  }
-};
-
-const Curl& curl() {
-  static const Curl functions;
-  return functions;
+/// libcurl's own first use is not safe from several threads.
+CURLM* new_multi_handle() {
+  static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
+  if (started != CURLE_OK)
+    throw Error(text("libcurl does not start: {}", curl_easy_strerror(started)));
+  return curl_multi_init();
 }
 
 NetworkError::Cause cause_of(CURLcode code) {
@@ -67,7 +42,7 @@ class HttpResponse::Transfer {
     for (const std::string& header : request.headers) {
       if (header.find_first_of("\r\n") != std::string::npos)
         throw Error("a credential or token has a line break in it");
-      sent_headers_.reset(curl().slist_append(sent_headers_.release(), header.c_str()));
+      sent_headers_.reset(curl_slist_append(sent_headers_.release(), header.c_str()));
     }
     set(CURLOPT_URL, request.url.c_str());
     set(CURLOPT_HTTPHEADER, sent_headers_.get());
@@ -83,11 +58,11 @@ class HttpResponse::Transfer {
     set(CURLOPT_WRITEFUNCTION, on_body);
     choose_proxy(request.url, settings.environment);
     if (request.url.starts_with("https:")) trust(certificates_for(host_, settings));
-    curl().multi_add_handle(multi_.get(), easy_.get());
+    curl_multi_add_handle(multi_.get(), easy_.get());
   }
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
-  ~Transfer() { curl().multi_remove_handle(multi_.get(), easy_.get()); }
+  ~Transfer() { curl_multi_remove_handle(multi_.get(), easy_.get()); }
 
   /// Until there is more of the body, or its end.
   void wait() {
@@ -96,28 +71,28 @@ class HttpResponse::Transfer {
       body.clear();
       taken = 0;
       int count = 0;
-      curl().multi_perform(multi_.get(), &count);
-      if (const CURLMsg* message = curl().multi_info_read(multi_.get(), &count))
+      curl_multi_perform(multi_.get(), &count);
+      if (const CURLMsg* message = curl_multi_info_read(multi_.get(), &count))
         result_ = message->data.result;
       if (!body.empty() || result_) break;
       if (std::chrono::steady_clock::now() > deadline)
         throw NetworkError(host_ + " did not answer within --timeout",
                            NetworkError::Cause::unreachable);
-      curl().multi_poll(multi_.get(), nullptr, 0, 100, nullptr);
+      curl_multi_poll(multi_.get(), nullptr, 0, 100, nullptr);
     }
     if (taken < body.size() || result_ == CURLE_OK) return;
     const CURLcode code = result_.value_or(CURLE_OK);
     throw NetworkError(text("{} {}: {}",
                             cause_of(code) == NetworkError::Cause::broken ? "lost the connection to"
                                                                           : "cannot connect to",
-                            host_, error_[0] != '\0' ? error_.data() : curl().easy_strerror(code)),
+                            host_, error_[0] != '\0' ? error_.data() : curl_easy_strerror(code)),
                        cause_of(code));
   }
 
   template <typename T>
   T info(CURLINFO which) const {
     T value{};
-    (curl().easy_getinfo)(easy_.get(), which, &value);
+    (curl_easy_getinfo)(easy_.get(), which, &value);
     return value;
   }
 
@@ -128,7 +103,7 @@ class HttpResponse::Transfer {
  private:
   template <typename T>
   void set(CURLoption option, T value) {
-    (curl().easy_setopt)(easy_.get(), option, value);
+    (curl_easy_setopt)(easy_.get(), option, value);
   }
 
   /// libcurl reads the other variables itself. Like Docker, this never sends loopback to a proxy.
@@ -168,9 +143,9 @@ class HttpResponse::Transfer {
   std::chrono::duration<double> timeout_;
   std::array<char, CURL_ERROR_SIZE> error_{};
   std::optional<CURLcode> result_;
-  std::unique_ptr<curl_slist, void (*)(curl_slist*)> sent_headers_{nullptr, curl().slist_free_all};
-  std::unique_ptr<CURL, void (*)(CURL*)> easy_{curl().easy_init(), curl().easy_cleanup};
-  std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> multi_{curl().multi_init(), curl().multi_cleanup};
+  std::unique_ptr<curl_slist, void (*)(curl_slist*)> sent_headers_{nullptr, curl_slist_free_all};
+  std::unique_ptr<CURL, void (*)(CURL*)> easy_{curl_easy_init(), curl_easy_cleanup};
+  std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> multi_{new_multi_handle(), curl_multi_cleanup};
 };
 
 std::string origin_of_url(std::string_view url) {

@@ -3,26 +3,16 @@
 #include <isa-l/igzip_lib.h>
 
 #include "stream/archive.hpp"
-#include "stream/late_library.hpp"
 
 namespace imgcheck {
 namespace {
 
 constexpr std::string_view kGzipMagic = "\x1f\x8b\x08";
 
-struct Isal {
-  static constexpr const char* kName = "libisal.so.2";
-  decltype(&isal_inflate_init) init = LATE_FUNCTION(kName, isal_inflate_init);
-  decltype(&isal_inflate) inflate = LATE_FUNCTION(kName, isal_inflate);
-};
-
 /// ISA-L is three times as fast as the zlib behind libarchive.
 class Gunzip final : public Stream {
  public:
-  Gunzip(const Isal& isal, ReadAhead& input, ReadLimits& limits)
-      : isal_(isal), input_(input), limits_(limits) {
-    start_member();
-  }
+  Gunzip(ReadAhead& input, ReadLimits& limits) : input_(input), limits_(limits) { start_member(); }
 
   std::size_t read(std::span<char> out) override {
     while (true) {
@@ -39,7 +29,7 @@ class Gunzip final : public Stream {
 
  private:
   void start_member() {
-    isal_.init(&state_);
+    isal_inflate_init(&state_);
     state_.crc_flag = ISAL_GZIP;
   }
 
@@ -56,12 +46,11 @@ class Gunzip final : public Stream {
     state_.avail_in = static_cast<std::uint32_t>(piece_.size());
     state_.next_out = reinterpret_cast<std::uint8_t*>(out.data());
     state_.avail_out = static_cast<std::uint32_t>(out.size());
-    if (isal_.inflate(&state_) != ISAL_DECOMP_OK) throw Damage("its gzip data is damaged");
+    if (isal_inflate(&state_) != ISAL_DECOMP_OK) throw Damage("its gzip data is damaged");
     piece_.remove_prefix(piece_.size() - state_.avail_in);
     return out.size() - state_.avail_out;
   }
 
-  const Isal& isal_;
   ReadAhead& input_;
   ReadLimits& limits_;
   std::string_view piece_;
@@ -116,11 +105,7 @@ bool starts_compressed(std::string_view head) {
 
 std::unique_ptr<Stream> decompressed(ReadAhead& input, ReadLimits& limits) {
   if (!starts_compressed(input.start())) return std::make_unique<Unchanged>(input);
-  if (input.start().starts_with(kGzipMagic)) {
-    static const Isal isal;
-    if (isal.init != nullptr && isal.inflate != nullptr)
-      return std::make_unique<Gunzip>(isal, input, limits);
-  }
+  if (input.start().starts_with(kGzipMagic)) return std::make_unique<Gunzip>(input, limits);
   return std::make_unique<Filtered>(input, limits);
 }
 
