@@ -1,15 +1,35 @@
 #include "matrix/toml_tables.hpp"
 
-#include "matrix/toml.hpp"
+// toml++ asserts things that bad input can break, and with NDEBUG lets the compiler assume them.
+// These are its documented settings, under which it reports the error instead.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_cast<void>(0)
+#define TOML_ENABLE_FORMATTERS 0
+#include <toml++/toml.h>
+
 #include "util/error.hpp"
 #include "util/format.hpp"
 
 namespace imgcheck {
 
+namespace {
+
+/// toml++ 3.3 and 3.4 have undefined behaviour on a letter outside ASCII that is not in quotes. So
+/// the parser is given such bytes as %XX, and the keys and strings that it returns are decoded.
+std::string as_ascii(std::string_view document) {
+  std::string ascii;
+  for (int byte = 0; byte < 0x80; ++byte) {
+    if (byte != '%') ascii += static_cast<char>(byte);
+  }
+  return percent_encoded(document, ascii);
+}
+
+}  // namespace
+
 class TomlMerger {
  public:
   TomlMerger(TomlTables& tables, const std::string& file_name, std::string_view document)
-      : tables_(tables), file_name_(file_name), document_(document) {}
+      : tables_(tables), file_name_(file_name), document_(as_ascii(document)) {}
 
   void run() {
     // The parser recurses for each part of a dotted key.
@@ -22,22 +42,23 @@ class TomlMerger {
     try {
       root = toml::parse(document_);
     } catch (const toml::parse_error& error) {
-      throw UsageError(text("{}:{}: {}{}", file_name_, error.source().begin.line,
-                            error.description(),
-                            contains(error.description(), "floating-point")
-                                ? "; a version such as \"535.104.05\" needs quotes"
-                                : ""));
+      throw UsageError(
+          text("{}:{}: {}{}", file_name_, error.source().begin.line,
+               replace_all(error.description(), "'%'", "a character that needs quotes"),
+               contains(error.description(), "floating-point")
+                   ? "; a version such as \"535.104.05\" needs quotes"
+                   : ""));
     }
     for (const char* key : {"format", "version"}) {
       if (const toml::node* format = root.get(key)) check_format(*format);
     }
     for (const auto& [key, node] : root) {
-      std::string name = lower(key.str());
+      std::string name = lower(percent_decoded(key.str()));
       if (name == "format" || name == "sources" || name == "version") continue;
       if (name.ends_with('s') && has(tables_.table_names_, name.substr(0, name.size() - 1)))
         name.pop_back();
       if (!has(tables_.table_names_, name)) {
-        fail(node, text("'{}' is not a known table{}", key.str(),
+        fail(node, text("'{}' is not a known table{}", percent_decoded(key.str()),
                         did_you_mean(name, tables_.table_names_)));
       }
       if (tables_.short_field_.empty()) {
@@ -71,10 +92,11 @@ class TomlMerger {
       fail(at, text("write each entry as [{}.\"NAME\"], with its fields below", name));
     };
     if (!node.is_table()) fail_layout(node);
-    std::multimap<toml::source_index, std::pair<std::string_view, const toml::table*>> by_line;
+    std::multimap<toml::source_index, std::pair<std::string, const toml::table*>> by_line;
     for (const auto& [key, value] : *node.as_table()) {
       if (!value.is_table()) fail_layout(value);
-      by_line.emplace(value.source().begin.line, std::pair(key.str(), value.as_table()));
+      by_line.emplace(value.source().begin.line,
+                      std::pair(percent_decoded(key.str()), value.as_table()));
     }
     std::vector<TomlRow>& rows = tables_.rows(name);
     std::map<std::string, std::size_t> known;
@@ -82,7 +104,7 @@ class TomlMerger {
       known.emplace(lower(rows[index].key()), index);
     for (const auto& [line, entry] : by_line) {
       const auto [place, is_new] = known.try_emplace(lower(entry.first), rows.size());
-      if (is_new) rows.emplace_back(std::string(entry.first), where(*entry.second));
+      if (is_new) rows.emplace_back(entry.first, where(*entry.second));
       set_fields(name, *entry.second, rows[place->second]);
     }
   }
@@ -90,18 +112,18 @@ class TomlMerger {
   void set_fields(const std::string& name, const toml::table& fields, TomlRow& row) const {
     for (const auto& [field, value] : fields) {
       if (value.is_table())
-        fail(value,
-             text("a name with a dot needs quotes: [{}.\"{}.{}\"]", name, row.key(), field.str()));
-      row.set(lower(field.str()), read_field(value));
+        fail(value, text("a name with a dot needs quotes: [{}.\"{}.{}\"]", name, row.key(),
+                         percent_decoded(field.str())));
+      row.set(lower(percent_decoded(field.str())), read_field(value));
     }
   }
 
   /// In the order of the file, and never merged.
   void add_entries(const std::string& name, const toml::node& node) {
-    std::multimap<toml::source_position, std::pair<std::string_view, const toml::node*>> entries;
+    std::multimap<toml::source_position, std::pair<std::string, const toml::node*>> entries;
     if (const toml::table* table = node.as_table()) {
       for (const auto& [key, value] : *table)
-        entries.emplace(value.source().begin, std::pair(key.str(), &value));
+        entries.emplace(value.source().begin, std::pair(percent_decoded(key.str()), &value));
     } else if (const toml::array* array = node.as_array()) {
       for (const toml::node& value : *array)
         entries.emplace(value.source().begin, std::pair("", &value));
@@ -109,8 +131,7 @@ class TomlMerger {
       fail(node, text("write each entry as [[{}]], with its fields below", name));
     }
     for (const auto& [position, entry] : entries) {
-      TomlRow& row =
-          tables_.rows(name).emplace_back(std::string(entry.first), where(*entry.second));
+      TomlRow& row = tables_.rows(name).emplace_back(entry.first, where(*entry.second));
       if (const toml::table* fields = entry.second->as_table()) {
         set_fields(name, *fields, row);
       } else {
@@ -130,7 +151,7 @@ class TomlMerger {
   }
 
   std::string scalar(const toml::node& node) const {
-    if (const auto* string = node.as_string()) return string->get();
+    if (const auto* string = node.as_string()) return percent_decoded(string->get());
     if (const auto* integer = node.as_integer()) return std::to_string(integer->get());
     if (const auto* boolean = node.as_boolean()) return boolean->get() ? "true" : "false";
     const auto* moment = node.as_date_time();
@@ -140,18 +161,12 @@ class TomlMerger {
     }
     if (!node.is_floating_point()) fail(node, "expected text, a number, true or false");
     const std::string_view line = lines_.at(node.source().begin.line - 1);
-    // Columns count characters, not bytes.
-    std::size_t at = 0;
-    for (toml::source_index column = 1; column < node.source().begin.column && at < line.size();
-         ++column) {
-      for (++at; at < line.size() && (line[at] & 0xc0) == 0x80;) ++at;
-    }
-    return std::string(split(line.substr(at), " \t\r,]}#").front());
+    return std::string(split(line.substr(node.source().begin.column - 1), " \t\r,]}#").front());
   }
 
   TomlTables& tables_;
   const std::string& file_name_;
-  std::string_view document_;
+  std::string document_;
   std::vector<std::string_view> lines_ = split(document_, "\n");
 };
 

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <numeric>
@@ -90,14 +91,34 @@ std::vector<char*> c_strings(Strings& strings) {
 
 std::string percent_encoded(std::string_view plain, std::string_view kept) {
   constexpr std::string_view kHex = "0123456789ABCDEF";
+  std::array<bool, 256> stays{};
+  for (std::size_t byte = 0; byte < 0x80; ++byte)
+    stays.at(byte) = std::isalnum(static_cast<int>(byte)) != 0;
+  for (const unsigned char byte : "-._" + std::string(kept)) stays.at(byte) = true;
   std::string encoded;
-  for (const char c : plain) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool stays = std::isalnum(byte) != 0 || c == '-' || c == '.' || c == '_' ||
-                       kept.find(c) != std::string_view::npos;
-    encoded += stays ? std::string{c} : std::string{'%', kHex[byte >> 4U], kHex[byte & 15U]};
+  encoded.reserve(plain.size());
+  for (const unsigned char byte : plain) {
+    if (stays[byte]) {
+      encoded += static_cast<char>(byte);
+    } else {
+      encoded += {'%', kHex[byte >> 4U], kHex[byte & 15U]};
+    }
   }
   return encoded;
+}
+
+std::string percent_decoded(std::string_view encoded) {
+  std::string plain;
+  for (std::size_t at = 0; at < encoded.size(); ++at) {
+    const std::string_view digits = encoded.substr(at + 1, encoded[at] == '%' ? 2 : 0);
+    unsigned char byte = 0;
+    const bool is_escape =
+        digits.size() == 2 &&
+        std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end();
+    plain += is_escape ? static_cast<char>(byte) : encoded[at];
+    if (is_escape) at += 2;
+  }
+  return plain;
 }
 
 std::optional<std::uint64_t> parse_unsigned(std::string_view text) {

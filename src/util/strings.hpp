@@ -18,6 +18,7 @@ std::string upper(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 /// As in a URL. Letters, digits, `-._` and the characters of `kept` stay.
 std::string percent_encoded(std::string_view plain, std::string_view kept = "");
+std::string percent_decoded(std::string_view encoded);
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// The pieces between any of `separators`, empty ones included.
