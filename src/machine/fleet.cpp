@@ -25,19 +25,6 @@ void read_fleet_json(const Json& json, const Matrix& matrix, Fleet& fleet) {
   }
 }
 
-/// `kubectl logs` and `srun` put the snapshots of many nodes one after the other.
-std::vector<std::string_view> json_documents(std::string_view all) {
-  std::vector<std::string_view> documents;
-  for (std::size_t next = 0;
-       all.starts_with('{') &&
-       (next = std::min(all.find("}\n{"), all.find("}\r\n{"))) != std::string_view::npos;) {
-    documents.push_back(all.substr(0, next + 1));
-    all = trim(all.substr(next + 1));
-  }
-  documents.push_back(all);
-  return documents;
-}
-
 bool is_toml(const std::string& name, std::string_view document) {
   for (const std::string_view line : words(document, "\r\n")) {
     if (!trim(line).empty() && !trim(line).starts_with('#'))
@@ -109,10 +96,8 @@ Fleet parse_fleet(const std::string& name, std::string_view document, const Matr
     return fleet;
   }
   try {
-    const bool is_several = contains(document, "\"host\"") && !contains(document, "\"metadata\"");
-    for (const std::string_view one :
-         is_several ? json_documents(trim(document)) : std::vector{document})
-      read_fleet_json(parse_json(one), matrix, fleet);
+    // `kubectl logs` and `srun` put the snapshots of many nodes one after the other.
+    for_each_json_document(document, [&](const Json& one) { read_fleet_json(one, matrix, fleet); });
   } catch (const Error& error) {
     throw UsageError(text("{}: {}", name, error.what()));
   }

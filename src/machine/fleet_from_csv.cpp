@@ -3,6 +3,7 @@
 
 #include "machine/fleet_readers.hpp"
 #include "machine/spec.hpp"
+#include "util/csv.hpp"
 #include "util/error.hpp"
 #include "util/format.hpp"
 
@@ -11,20 +12,18 @@ namespace {
 
 using Column = std::string Machine::*;
 
-Strings split_cells(std::string_view line, char separator) {
-  Strings cells(1);
-  bool is_quoted = false;
-  for (const char c : line) {
-    if (c == '"') {
-      is_quoted = !is_quoted;
-    } else if (c == separator && !is_quoted) {
-      cells.emplace_back();
-    } else {
-      cells.back() += c;
-    }
-  }
-  for (std::string& cell : cells) cell = std::string(trim(replace_all(cell, "\xc2\xa0", " ")));
-  return cells;
+/// Comments, and the line with which a file tells Excel its separator.
+bool is_remark(std::string_view line) { return line.starts_with('#') || line.starts_with("sep="); }
+
+/// The first row decides for the whole file. Where a comma is the decimal mark, spreadsheets write
+/// a semicolon or a tab.
+char separator_of(const std::vector<std::string_view>& lines) {
+  const auto first = std::find_if(lines.begin(), lines.end(), [](std::string_view line) {
+    return !trim(line).empty() && !is_remark(line);
+  });
+  if (first == lines.end()) return ',';
+  if (contains(*first, ";")) return ';';
+  return contains(trim(*first), "\t") ? '\t' : ',';
 }
 
 /// Null for one that is of no use here.
@@ -106,18 +105,21 @@ class Table {
 void read_fleet_csv(const std::string& name, std::string_view document, const Matrix& matrix,
                     Fleet& fleet) {
   Table table(matrix, fleet);
-  std::size_t number = 0;
-  for (const std::string_view line : split(document, contains(document, "\n") ? "\n" : "\r")) {
-    ++number;
-    if (trim(line, " \t\r,;\x1a").empty() || line.starts_with('#') || line.starts_with("sep="))
-      continue;
-    try {
-      table.add(split_cells(line, contains(line, ";")          ? ';'
-                                  : contains(trim(line), "\t") ? '\t'
-                                                               : ','));
-    } catch (const UsageError& error) {
-      throw UsageError(text("{}:{}: {}", name, number, error.what()));
-    }
+  const auto lines = split(document, contains(document, "\n") ? "\n" : "\r");
+  // A remark is not CSV and may hold a lone quote, so it is left as an empty line.
+  std::string rows;
+  for (const std::string_view line : lines) rows.append(is_remark(line) ? "" : line) += '\n';
+  std::string place = name;
+  try {
+    for_each_csv_row(rows, separator_of(lines), [&](Strings cells, std::size_t line) {
+      place = text("{}:{}", name, line);
+      for (std::string& cell : cells)
+        cell = std::string(trim(replace_all(cell, "\xc2\xa0", " "), " \t\r\n\x1a"));
+      if (!join(cells, "").empty()) table.add(cells);
+      place = name;
+    });
+  } catch (const Error& error) {
+    throw UsageError(text("{}: {}", place, error.what()));
   }
 }
 

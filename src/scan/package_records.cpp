@@ -2,6 +2,8 @@
 
 #include <cctype>
 
+#include "util/csv.hpp"
+#include "util/error.hpp"
 #include "util/json.hpp"
 #include "util/path.hpp"
 
@@ -145,15 +147,17 @@ void for_each_installed_file(const Tree& tree, const PackageRecord& package_reco
     for (const std::string& path : json_array_of(record, "\"files\"")) sink(path, std::nullopt);
     return;
   }
-  for (std::string_view line : split(record, "\n")) {
-    std::optional<std::uint64_t> size;
-    if (kind == PackageKind::python) {
-      // path,hash,size, where only the path can hold a comma, and then is quoted.
-      size = parse_unsigned(trim(line.substr(line.rfind(',') + 1)));
-      line = line.substr(0, line.rfind(','));
-      line = trim(line.substr(0, line.rfind(',')), "\"");
-    }
-    sink(line, size);
+  if (kind == PackageKind::dpkg) {
+    for (const std::string_view line : split(record, "\n")) sink(line, std::nullopt);
+    return;
+  }
+  try {
+    // A row of RECORD is a path, a hash and a size.
+    for_each_csv_row(record, ',', [&](const Strings& cells, std::size_t /*line*/) {
+      sink(cells.front(), parse_unsigned(cells.back()));
+    });
+  } catch (const Error&) {
+    // The rows before the damage have been listed.
   }
 }
 

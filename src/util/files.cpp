@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <utf8.h>
 
 #include <array>
 #include <csignal>
@@ -15,7 +16,7 @@
 namespace imgcheck {
 namespace {
 
-/// Keeps Ctrl-C and its kin from this thread for as long as it lives.
+/// Keeps Ctrl-C and the other signals that end a program from this thread for as long as it lives.
 class HeldSignals {
  public:
   HeldSignals() {
@@ -32,25 +33,18 @@ class HeldSignals {
   sigset_t before_{};
 };
 
-/// Windows PowerShell writes this when output is redirected. Surrogates become a question mark.
-std::string from_utf16(std::string_view bytes) {
-  const std::size_t high = bytes.starts_with('\xff') ? 1 : 0;
-  std::string out;
-  for (std::size_t at = 2; at + 1 < bytes.size(); at += 2) {
-    const unsigned unit = static_cast<unsigned char>(bytes[at + high]) * 256U +
-                          static_cast<unsigned char>(bytes[at + 1 - high]);
-    const auto tail = [&](unsigned shift) {
-      return static_cast<char>(0x80U | (unit >> shift & 0x3fU));
-    };
-    if (unit < 0x80 || (unit >= 0xd800 && unit < 0xe000)) {
-      out += unit < 0x80 ? static_cast<char>(unit) : '?';
-    } else if (unit < 0x800) {
-      out += {static_cast<char>(0xc0U | unit >> 6U), tail(0)};
-    } else {
-      out += {static_cast<char>(0xe0U | unit >> 12U), tail(6), tail(0)};
-    }
+/// Windows PowerShell writes UTF-16 when output is redirected. `bytes` start with its byte order
+/// mark.
+std::string from_utf16(std::string bytes, const std::string& path) {
+  if (bytes.starts_with('\xfe'))
+    swab(std::string(bytes).data(), bytes.data(), static_cast<ssize_t>(bytes.size()));
+  std::u16string units(bytes.size() / 2 - 1, u'\0');
+  bytes.copy(reinterpret_cast<char*>(units.data()), units.size() * 2, 2);
+  try {
+    return utf8::utf16to8(units);
+  } catch (const utf8::exception&) {
+    throw Error(path + ": it starts as UTF-16, and is not valid UTF-16");
   }
-  return out;
 }
 
 }  // namespace
@@ -80,7 +74,8 @@ std::optional<std::string> read_if_there(const std::string& path, std::size_t mo
 std::string read_text_file(const std::string& path, std::size_t most_mebibytes) {
   try {
     std::string bytes = read_small_file(path, most_mebibytes);
-    if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) return from_utf16(bytes);
+    if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"))
+      return from_utf16(bytes, path);
     if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);
     return bytes;
   } catch (const Error& error) {

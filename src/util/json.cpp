@@ -1,5 +1,7 @@
 #include "util/json.hpp"
 
+#include <sstream>
+
 #include "util/error.hpp"
 #include "util/format.hpp"
 
@@ -26,19 +28,38 @@ void reject_absurd_shape(std::string_view document) {
   }
 }
 
+/// Gives what `parse` returns. It reads `all` from `start` on.
+template <typename Parse>
+Json explaining_errors(std::string_view all, std::size_t start, Parse parse) {
+  try {
+    return parse();
+  } catch (const Json::parse_error& error) {
+    const std::string_view read = all.substr(0, start + error.byte);
+    throw Error(
+        text("line {}: {}", std::count(read.begin(), read.end(), '\n') + 1,
+             start + error.byte > all.size() ? "its JSON is cut short" : "it is not valid JSON"));
+  } catch (const Json::exception&) {
+    throw Error("a number in its JSON is out of range");
+  }
+}
+
 }  // namespace
 
 Json parse_json(std::string_view document) {
   reject_absurd_shape(document);
-  try {
-    return Json::parse(document);
-  } catch (const Json::parse_error& error) {
-    const std::string_view read = document.substr(0, error.byte);
-    throw Error(
-        text("line {}: {}", std::count(read.begin(), read.end(), '\n') + 1,
-             error.byte > document.size() ? "its JSON is cut short" : "it is not valid JSON"));
-  } catch (const Json::exception&) {
-    throw Error("a number in its JSON is out of range");
+  return explaining_errors(document, 0, [&] { return Json::parse(document); });
+}
+
+void for_each_json_document(std::string_view documents,
+                            const std::function<void(const Json&)>& sink) {
+  reject_absurd_shape(documents);
+  std::istringstream stream{std::string(documents)};
+  while (!(stream >> std::ws).eof()) {
+    sink(explaining_errors(documents, static_cast<std::size_t>(stream.tellg()), [&] {
+      Json json;
+      stream >> json;
+      return json;
+    }));
   }
 }
 

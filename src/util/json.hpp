@@ -1,6 +1,7 @@
 // Reading JSON that nobody vouches for.
 #pragma once
 
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
@@ -13,6 +14,10 @@ using Json = nlohmann::ordered_json;
 
 /// Throws Error with the line and the cause, and never with any of the text.
 Json parse_json(std::string_view document);
+/// Calls `sink` for each of several documents that follow each other, as in a log. Throws as
+/// parse_json does.
+void for_each_json_document(std::string_view documents,
+                            const std::function<void(const Json&)>& sink);
 /// For a record whose loss costs a name, and never a verdict.
 Json parse_json_or_null(std::string_view document);
 

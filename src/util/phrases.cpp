@@ -1,6 +1,7 @@
 #include "util/phrases.hpp"
 
 #include <cxxabi.h>
+#include <utf8.h>
 
 #include <cstdlib>
 #include <memory>
@@ -12,20 +13,14 @@ namespace {
 
 /// The length of the printable character that `text` starts with, or 0.
 std::size_t printable_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return lead >= 0x20 && lead != 0x7f ? 1 : 0;
-  const std::size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-  if (lead < 0xc2 || lead > 0xf4 || text.size() < length) return 0;
-  std::uint32_t code = lead & (0x7fU >> length);
-  for (const char byte : text.substr(1, length - 1)) {
-    if ((static_cast<unsigned char>(byte) & 0xc0U) != 0x80) return 0;
-    code = code << 6U | (static_cast<unsigned char>(byte) & 0x3fU);
-  }
-  const std::uint32_t least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
-  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
+  const std::string_view start = text.substr(0, 4);
+  if (utf8::find_invalid(start) == 0) return 0;
+  const char* end = start.begin();
+  const std::uint32_t code = utf8::next(end, start.end());
+  const bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);
   const bool reorders_text =
       (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-  return code >= least && code <= 0x10ffff && !surrogate && !reorders_text ? length : 0;
+  return is_control || reorders_text ? 0 : static_cast<std::size_t>(end - start.begin());
 }
 
 }  // namespace
