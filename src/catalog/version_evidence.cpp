@@ -118,16 +118,13 @@ MaybeEvidence evidence_in_label(const Package& package) {
 }
 
 MaybeEvidence evidence_in_requirements(const Package& package) {
-  for (const std::string& requirement : package.requirements) {
-    if (contains(requirement, ";")) continue;  // Only for some extra, or some platform.
-    const auto parts = words(requirement, " =<>~!(),;[");
-    if (parts.empty()) continue;
-    auto version =
-        parts.front().starts_with("nvidia") ? cuda_in_label(parts.front()) : std::nullopt;
-    const bool is_toolkit = parts.front() == "cudatoolkit" || parts.front() == "cuda-version";
-    if (is_toolkit && parts.size() > 1) version = Version::parse_prefix(parts[1]);
-    if (version)
-      return VersionEvidence{version->first(2), text("its package requires {}", parts.front())};
+  for (const PackageRequirement& requirement : package.parsed_requirements()) {
+    if (!requirement.marker.empty()) continue;  // It holds only for some extra, or some platform.
+    const std::string& name = requirement.name;
+    auto version = name.starts_with("nvidia") ? cuda_in_label(name) : std::nullopt;
+    if ((name == "cudatoolkit" || name == "cuda-version") && !requirement.specifiers.empty())
+      version = Version::parse_prefix(requirement.specifiers.front().version);
+    if (version) return VersionEvidence{version->first(2), text("its package requires {}", name)};
   }
   return std::nullopt;
 }
@@ -195,27 +192,18 @@ MaybeEvidence cudnn_of_later_release(const Package& package, const Framework& fr
 
 }  // namespace
 
-std::string_view without_marker(std::string_view requirement) {
-  return trim(requirement.substr(0, requirement.find(';')));
-}
-
-std::string requirement_name(std::string_view requirement) {
-  return std::string(requirement.substr(0, requirement.find_first_of(" =<>~!(;[")));
-}
-
 MaybeEvidence cudnn_built_against(const Package& package, const Matrix& matrix) {
   MaybeEvidence declared = evidence_in_build_info(&package, &Framework::cudnn_keys, matrix);
   if (declared && declared->version.size() > 1) return declared;
   // Wheels pin the cuDNN that they were built with, and conda writes it as a lower bound.
-  for (const std::string& requirement : package.requirements) {
-    const std::string name = normal_package_name(requirement_name(requirement));
-    const std::string_view bounds = without_marker(requirement);
-    const std::size_t at = std::min({bounds.find("=="), bounds.find(">="), bounds.find("~=")});
-    if ((name != "cudnn" && name != "libcudnn" && !name.starts_with("nvidia-cudnn-cu")) ||
-        at == std::string_view::npos)
-      continue;
-    if (const auto version = Version::parse_prefix(trim(bounds.substr(at + 2)))) {
-      return VersionEvidence{version->first(3), text("its package requires {}", bounds)};
+  for (const PackageRequirement& requirement : package.parsed_requirements()) {
+    const std::string& name = requirement.name;
+    if (name != "cudnn" && name != "libcudnn" && !name.starts_with("nvidia-cudnn-cu")) continue;
+    for (const VersionSpecifier& specifier : requirement.specifiers) {
+      const auto version = Version::parse_prefix(specifier.version);
+      if (version && has(Strings{"==", ">=", "~="}, specifier.relation))
+        return VersionEvidence{version->first(3),
+                               text("its package requires {}", requirement.text)};
     }
   }
   return std::nullopt;

@@ -26,11 +26,6 @@ std::optional<VersionEvidence> cudnn_version_of(const std::vector<const File*>& 
 /// The cuDNN that a package was built against, to the minor. An older one does not work with it.
 std::optional<VersionEvidence> cudnn_built_against(const Package& package, const Matrix& matrix);
 
-/// "torch>=2.4" for "torch>=2.4; extra == 'gpu'".
-std::string_view without_marker(std::string_view requirement);
-/// "torch" for "torch>=2.4; extra == 'gpu'".
-std::string requirement_name(std::string_view requirement);
-
 /// The version of one of NVIDIA's libraries, as exactly as its name and its package give it.
 std::optional<Version> library_version(const File& file, const Package* package,
                                        const Library& library);

@@ -13,6 +13,7 @@
 #include "source/root_kind.hpp"
 #include "util/cpu.hpp"
 #include "util/environment.hpp"
+#include "util/package_requirement.hpp"
 #include "util/strings.hpp"
 
 namespace imgcheck {
@@ -89,6 +90,17 @@ struct Package {
   Strings requirements;
   /// The values that a framework's build left in a Python file: "cuda_version" -> "10.1".
   std::map<std::string, std::string> build_info;
+
+  /// Those of `requirements` that are well formed.
+  std::vector<PackageRequirement> parsed_requirements() const {
+    std::vector<PackageRequirement> parsed;
+    for (const std::string& line : requirements) {
+      auto one = kind == PackageKind::conda ? PackageRequirement::parse_conda(line)
+                                            : PackageRequirement::parse(line);
+      if (one) parsed.push_back(std::move(*one));
+    }
+    return parsed;
+  }
 };
 
 struct File {

@@ -42,10 +42,6 @@ std::optional<int> parse_capability(std::string_view text) {
   return version->major() * 10 + version->minor();
 }
 
-std::string normal_package_name(std::string_view name) {
-  return replace_all(lower(name), "_", "-");
-}
-
 std::string library_named_in(std::string_view lowered) {
   if (contains(lowered, "cudnn")) return "cuDNN";
   return contains(lowered, "cublas") ? "cuBLAS" : "CUDA";

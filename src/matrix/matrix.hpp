@@ -6,6 +6,7 @@
 
 #include "fatbin/code.hpp"
 #include "util/cpu.hpp"
+#include "util/package_requirement.hpp"
 #include "util/severity.hpp"
 #include "util/strings.hpp"
 #include "util/version.hpp"
@@ -181,8 +182,7 @@ struct KnownError : MatrixRow {
 
 /// Whose errors a function's name, or a message in lower case, is about: as KnownError has it.
 std::string library_named_in(std::string_view lowered);
-/// A package's name in the form that the matrix's patterns match.
-std::string normal_package_name(std::string_view name);
+
 /// "libcudart" for libcudart-d0da41ae.so.11.0 and for libcudart_static.a.
 std::string library_stem(std::string_view file_name);
 

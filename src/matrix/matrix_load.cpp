@@ -59,6 +59,12 @@ std::vector<fatbin::Arch> archs(TomlRow& row, const std::string& name) {
   return result;
 }
 
+Strings package_patterns(TomlRow& row, const std::string& name) {
+  Strings patterns = row.strings(name);
+  for (std::string& pattern : patterns) pattern = normal_package_name(pattern);
+  return patterns;
+}
+
 Severity severity(TomlRow& row, Severity fallback) {
   return static_cast<Severity>(
       row.choice("severity", {"note", "warning", "error"}, static_cast<std::size_t>(fallback)));
@@ -147,8 +153,8 @@ void read(TomlRow& row, Library& out) {
 void read(TomlRow& row, Framework& out) {
   out.title = row.string("title");
   if (out.title.empty()) out.title = row.key();
-  out.packages = row.strings("packages");
-  out.cpu_packages = row.strings("cpu_packages");
+  out.packages = package_patterns(row, "packages");
+  out.cpu_packages = package_patterns(row, "cpu_packages");
   out.cpu_help = row.string("cpu_help");
   out.main = row.strings("main");
   out.build_info = row.string("build_info");

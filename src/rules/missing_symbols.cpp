@@ -54,10 +54,11 @@ std::string help_for(const MissingSymbols& missing, const LoadedRoot& root,
   if (package != nullptr && context.matrix.framework_of(package->name) != nullptr) {
     const Package* user = context.inventory.package_of(context.file(missing.importer));
     std::string pinned;
-    for (const std::string& requirement : user != nullptr ? user->requirements : Strings()) {
-      const std::string_view bounds = without_marker(requirement);
-      if (requirement_name(requirement) == package->name && contains(bounds, "=="))
-        pinned = text(", or install {}, which it asks for", bounds);
+    for (const PackageRequirement& requirement :
+         user != nullptr ? user->parsed_requirements() : std::vector<PackageRequirement>()) {
+      if (requirement.name == normal_package_name(package->name) &&
+          !requirement.allows(package->version))
+        pinned = text(", or install {}, which it asks for", requirement.text);
     }
     return text("install or rebuild {} for {} {}{}", user != nullptr ? user->name : importer,
                 package->name, package->version, pinned);

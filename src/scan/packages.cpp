@@ -115,7 +115,8 @@ class Attribution {
     const std::string home(parent_path(top));
     const std::string name(base_name(top));
     for (const PackageRecord& package_record : package_records) {
-      if (package_record.home == home && fold_name(package_record.name) == fold_name(name)) {
+      if (package_record.home == home &&
+          normal_package_name(package_record.name) == normal_package_name(name)) {
         file.package = index_of(package_record);
         return;
       }

@@ -2,30 +2,18 @@
 
 #include <set>
 
-#include "catalog/version_evidence.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {
 namespace {
 
-/// "cublas" and "nvrtc" for "cuda-toolkit[cublas,nvrtc]==12.*", and "" for the package itself.
-Strings extras_asked_by(std::string_view requirement) {
-  Strings extras = {""};
-  const auto parts = split(without_marker(requirement), "[]");
-  if (parts.size() < 3) return extras;
-  for (const std::string_view extra : words(parts[1], ", ")) extras.push_back(fold_name(extra));
-  return extras;
-}
-
-/// "gpu" for "cupy; extra == 'gpu'". Empty for a requirement that holds for no one extra.
-Strings extras_named_in_marker(std::string_view requirement) {
-  const auto parts =
-      words(requirement.substr(std::min(requirement.find(';'), requirement.size())), "; ()='\"");
-  Strings extras;
-  for (std::size_t index = 1; index < parts.size(); ++index) {
-    if (parts[index - 1] == "extra") extras.push_back(fold_name(parts[index]));
-  }
-  return extras;
+/// Whether installing a package on Linux with that extra ("" for none) may bring the requirement
+/// in.
+bool may_apply(const PackageRequirement& requirement, const std::string& extra) {
+  return requirement.applies({{"os_name", "posix"},
+                              {"sys_platform", "linux"},
+                              {"platform_system", "Linux"},
+                              {"extra", extra}}) != false;
 }
 
 }  // namespace
@@ -35,7 +23,8 @@ const RequiredWheels::Wheels& RequiredWheels::installed_in(const std::string& si
   for (const PackageRecord& package_record :
        is_new ? package_records_in(tree_, site) : std::vector<PackageRecord>()) {
     if (package_record.kind == PackageKind::python)
-      place->second.emplace(fold_name(package_record.name), describe(tree_, package_record));
+      place->second.emplace(normal_package_name(package_record.name),
+                            describe(tree_, package_record));
   }
   return place->second;
 }
@@ -46,18 +35,18 @@ std::vector<const Package*> RequiredWheels::required_by(const Package& package) 
   const Wheels& installed = installed_in(package.home);
   std::vector<const Package*> required;
   std::set<std::pair<const Package*, std::string>> seen;
-  Strings pending = package.requirements;
+  std::vector<PackageRequirement> pending = package.parsed_requirements();
   for (std::size_t next = 0; next < pending.size(); ++next) {
-    const auto found = installed.find(fold_name(requirement_name(pending[next])));
+    const auto found = installed.find(pending[next].name);
     if (found == installed.end()) continue;
     const Package& wheel = found->second;
     add_once(required, &wheel);
-    for (const std::string& extra : extras_asked_by(pending[next])) {
+    Strings extras = pending[next].extras;
+    extras.insert(extras.begin(), "");
+    for (const std::string& extra : extras) {
       if (!seen.emplace(&wheel, extra).second) continue;
-      for (const std::string& requirement : wheel.requirements) {
-        const Strings wanted_by = extras_named_in_marker(requirement);
-        if (extra.empty() ? wanted_by.empty() : has(wanted_by, extra))
-          pending.push_back(requirement);
+      for (PackageRequirement& requirement : wheel.parsed_requirements()) {
+        if (may_apply(requirement, extra)) pending.push_back(std::move(requirement));
       }
     }
   }
@@ -95,11 +84,11 @@ const Strings& RequiredWheels::required_beside(const Package& package) {
   if (!is_new) return all;
   for (const auto& [key, wheel] : installed_in(package.home)) {
     Strings names;
-    bool is_near = key == fold_name(package.name);
-    for (const std::string& requirement : wheel.requirements) {
-      if (!extras_named_in_marker(requirement).empty()) continue;
-      names.push_back(requirement_name(requirement));
-      is_near = is_near || fold_name(names.back()) == fold_name(package.name);
+    bool is_near = key == normal_package_name(package.name);
+    for (const PackageRequirement& requirement : wheel.parsed_requirements()) {
+      if (!may_apply(requirement, "")) continue;
+      names.push_back(requirement.name);
+      is_near = is_near || requirement.name == normal_package_name(package.name);
     }
     if (is_near) all.insert(all.end(), names.begin(), names.end());
   }

@@ -19,7 +19,7 @@ class RequiredWheels {
   const Strings& required_beside(const Package& package);
 
  private:
-  /// By their names, as fold_name gives them.
+  /// By their names, as normal_package_name gives them.
   using Wheels = std::map<std::string, Package>;
   /// Paths by file name.
   using Libraries = std::map<std::string, std::string>;

@@ -13,10 +13,9 @@ bool answers_to(const File& file, const std::string& name) {
 }
 
 bool requires_package(const Package& package, const std::string& name) {
-  return std::any_of(package.requirements.begin(), package.requirements.end(),
-                     [&](const std::string& requirement) {
-                       return fold_name(requirement_name(requirement)) == fold_name(name);
-                     });
+  const auto requirements = package.parsed_requirements();
+  return std::any_of(requirements.begin(), requirements.end(),
+                     [&](const PackageRequirement& one) { return one.name == name; });
 }
 
 }  // namespace

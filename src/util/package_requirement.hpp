@@ -1,0 +1,37 @@
+// The names of packages (PEP 503), and what one package requires of another (PEP 508).
+#pragma once
+
+#include <map>
+
+#include "util/python_version.hpp"
+
+namespace imgcheck {
+
+/// The one form in which package names are compared: "nvidia-cudnn-cu12" for "NVIDIA_cuDNN.cu12".
+std::string normal_package_name(std::string_view name);
+
+/// The variables that a marker can test, such as "sys_platform" and "extra".
+using MarkerValues = std::map<std::string, std::string, std::less<>>;
+
+/// "cuda-toolkit[cublas,nvrtc]==12.*; sys_platform == 'linux'"
+struct PackageRequirement {
+  std::string name;  ///< Normalised, as are the extras.
+  Strings extras;
+  std::vector<VersionSpecifier> specifiers;
+  /// The condition after the semicolon. It is empty when the requirement always applies.
+  std::string marker;
+  /// The requirement as it was written, without its marker.
+  std::string text;
+
+  /// Reads a Requires-Dist line.
+  static std::optional<PackageRequirement> parse(std::string_view line);
+  /// Reads an entry of a conda package's "depends": a name, then versions and a build after spaces.
+  static std::optional<PackageRequirement> parse_conda(std::string_view line);
+
+  bool allows(std::string_view installed_version) const;
+  /// Gives nothing when the answer depends on a variable that `values` lacks, or the marker is
+  /// malformed.
+  std::optional<bool> applies(const MarkerValues& values) const;
+};
+
+}  // namespace imgcheck

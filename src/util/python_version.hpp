@@ -1,0 +1,39 @@
+// Versions of Python packages, and conditions on them (PEP 440).
+#pragma once
+
+#include <compare>
+#include <optional>
+
+#include "util/strings.hpp"
+#include "util/version.hpp"
+
+namespace imgcheck {
+
+/// [EPOCH!]RELEASE[{a|b|rc}N][.postN][.devN][+LOCAL], as in "2.11.0rc1+cu130".
+struct PythonVersion {
+  std::uint64_t epoch = 0;
+  Version release;
+  /// The stage (0 for alpha, 1 for beta, 2 for a release candidate) and its number.
+  std::optional<std::pair<int, std::uint64_t>> pre;
+  std::optional<std::uint64_t> post;
+  std::optional<std::uint64_t> dev;
+  Strings local;
+
+  static std::optional<PythonVersion> parse(std::string_view text);
+
+  std::strong_ordering operator<=>(const PythonVersion& other) const;
+  bool operator==(const PythonVersion& other) const { return std::is_eq(*this <=> other); }
+};
+
+/// One condition, such as ">=2.4" or "==12.*".
+struct VersionSpecifier {
+  std::string relation;
+  std::string version;
+
+  static std::optional<VersionSpecifier> parse(std::string_view text);
+
+  /// Pre-releases are allowed, as they are for a package that is already installed.
+  bool allows(std::string_view installed) const;
+};
+
+}  // namespace imgcheck
