@@ -6,21 +6,22 @@
 #include <array>
 #include <cerrno>
 
+#include "bytes/byte_source.hpp"
+
 namespace imgcheck {
 
 namespace {
 
-std::string frame(const Strings& message) {
-  std::string bytes = std::to_string(message.size()) + '\0';
-  for (const std::string& field : message) bytes.append(field, 0, field.find('\0')) += '\0';
-  return bytes;
+std::string frame(std::string_view message) {
+  const auto size = static_cast<std::uint32_t>(message.size());
+  return std::string(reinterpret_cast<const char*>(&size), sizeof size).append(message);
 }
 
 }  // namespace
 
-void Channel::post(const Strings& message) { posted_ += frame(message); }
+void Channel::post(std::string_view message) { posted_ += frame(message); }
 
-void Channel::send(const Strings& message) {
+void Channel::send(std::string_view message) {
   const std::string bytes = frame(message);
   const std::lock_guard lock(sending_);
   for (std::string_view rest = bytes; !rest.empty();) {
@@ -30,21 +31,17 @@ void Channel::send(const Strings& message) {
   }
 }
 
-std::optional<Strings> Channel::take_message() {
-  Strings fields;
-  for (std::size_t at = 0, end = 0; (end = received_.find('\0', at)) != std::string::npos;
-       at = end + 1) {
-    fields.push_back(received_.substr(at, end - at));
-    if (fields.size() > parse_unsigned(fields.front()).value_or(0)) {
-      received_.erase(0, end + 1);
-      fields.erase(fields.begin());
-      return fields;
-    }
-  }
-  return std::nullopt;
+std::optional<std::string> Channel::take_message() {
+  constexpr std::size_t kHeader = sizeof(std::uint32_t);
+  if (received_.size() < kHeader) return std::nullopt;
+  const std::size_t size = load<std::uint32_t>(received_, 0);
+  if (received_.size() < kHeader + size) return std::nullopt;
+  std::string message = received_.substr(kHeader, size);
+  received_.erase(0, kHeader + size);
+  return message;
 }
 
-std::optional<Strings> Channel::receive(Clock::time_point deadline) {
+std::optional<std::string> Channel::receive(Clock::time_point deadline) {
   while (true) {
     if (auto message = take_message()) return message;
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count();

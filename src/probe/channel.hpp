@@ -1,5 +1,4 @@
-// Messages between imgcheck and its probe. A message is a list of strings: their count, then each
-// of them, all ended by a zero byte.
+// Messages between imgcheck and its probe. Each is a packed struct, after four bytes with its size.
 #pragma once
 
 #include <chrono>
@@ -21,15 +20,15 @@ class Channel {
   explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
 
   /// Safe from several threads. A peer that is gone is ignored: receive() shows that.
-  void send(const Strings& message);
+  void send(std::string_view message);
   /// The same without waiting: what the socket does not take goes out during receive().
-  void post(const Strings& message);
+  void post(std::string_view message);
   /// Nothing when the peer is gone, or at the deadline.
-  std::optional<Strings> receive(Clock::time_point deadline = Clock::time_point::max());
+  std::optional<std::string> receive(Clock::time_point deadline = Clock::time_point::max());
   bool closed() const { return closed_; }
 
  private:
-  std::optional<Strings> take_message();
+  std::optional<std::string> take_message();
 
   Descriptor socket_;
   std::mutex sending_;

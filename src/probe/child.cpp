@@ -18,11 +18,12 @@ namespace {
 int start_driver(std::optional<Driver>& driver, const Recorder& recorder) {
   int count = 0;
   const auto load = [&] {
-    recorder.fact("libcuda", driver.emplace().library().path());
+    recorder.send({.libcuda_path = driver.emplace().library().path()});
     return "";
   };
   const auto start = [&] {
-    recorder.fact("cuda", std::to_string(driver->cuda_version()));
+    const int cuda = driver->cuda_version();
+    recorder.send({.cuda = Version(cuda / 1000, cuda % 1000 / 10)});
     driver->check("cuInit", 0U);
     driver->check("cuDeviceGetCount", &count);
     if (count <= 0) throw CallFailed("cuDeviceGetCount", 100, "no CUDA-capable device is detected");
@@ -35,13 +36,13 @@ int start_driver(std::optional<Driver>& driver, const Recorder& recorder) {
 
 void run_probe_child(const Strings& arguments) {
   Channel channel{Descriptor(Channel::kChildFd)};
-  const Recorder recorder(channel, Recorder::kWholeHost);
+  const Recorder recorder(channel, ProbeMessage::kWholeHost);
   std::optional<Driver> driver;
   std::deque<GpuProbe> gpus;
   for (int index = 0, count = start_driver(driver, recorder); index < count; ++index) {
     if (!gpus.emplace_back(*driver, channel, index).describe()) gpus.pop_back();
   }
-  recorder.done();
+  recorder.send({.ends_stage = true});
 
   ProbeRequest request;
   std::once_flag received;
@@ -58,7 +59,7 @@ void run_probe_child(const Strings& arguments) {
       gpus[index].follow(request);
     }
   });
-  recorder.done();
+  recorder.send({.ends_stage = true});
   // The driver's own exit handlers are slow, and can hang too.
   _exit(0);
 }

@@ -47,14 +47,14 @@ bool GpuProbe::describe() {
     std::size_t memory = 0;
     driver_.check("cuDeviceGet", &device_, index_);
     driver_.check("cuDeviceGetName", name.data(), static_cast<int>(name.size() - 1), device_);
-    recorder_.fact("name", name.data());
+    recorder_.send({.name = name.data()});
     sm_ = driver_.attribute(device_, kCapabilityMajor) * 10 +
           driver_.attribute(device_, kCapabilityMinor);
-    recorder_.fact("sm", std::to_string(sm_));
-    recorder_.fact("clock_mhz", std::to_string(driver_.attribute(device_, kClockRate) / 1000));
+    recorder_.send({.sm = sm_});
+    recorder_.send({.clock_mhz = driver_.attribute(device_, kClockRate) / 1000});
     driver_.check("cuDeviceTotalMem_v2", &memory, device_);
-    recorder_.fact("total_memory", std::to_string(memory));
-    if (driver_.library().has("cuDeviceGetUuid")) recorder_.fact("uuid", uuid());
+    recorder_.send({.total_memory = memory});
+    if (driver_.library().has("cuDeviceGetUuid")) recorder_.send({.uuid = uuid()});
     return "";
   });
 }
@@ -74,7 +74,7 @@ bool GpuProbe::create_context() {
     void* context = nullptr;
     driver_.check("cuDevicePrimaryCtxRetain", &context, device_);
     driver_.check("cuCtxSetCurrent", context);
-    recorder_.fact("free_memory", std::to_string(driver_.free_memory()));
+    recorder_.send({.free_memory = driver_.free_memory()});
     return "";
   });
 }
@@ -96,10 +96,10 @@ bool GpuProbe::load_fatbins(const std::vector<FatbinLoadTest>& tests) const {
           driver_.try_call("cuModuleLoadData", &module, read_fatbin(tests[index]).c_str());
       if (!is_about_the_code(result)) driver_.fail("cuModuleLoadData", result);
       if (result == 0) driver_.check("cuModuleUnload", module);
-      recorder_.fact(text("fatbin {}", index), std::to_string(result));
+      recorder_.send({.fatbin_results = {{index, result}}});
       if (index % 64 == 63)
-        recorder_.progress(
-            text("fatbin {} of {}", with_commas(index + 1), with_commas(tests.size())));
+        recorder_.send({.progress = text("fatbin {} of {}", with_commas(index + 1),
+                                         with_commas(tests.size()))});
     }
     return "";
   });
@@ -110,13 +110,13 @@ bool GpuProbe::try_library(const LibraryLoadTest& test, bool is_full) const {
   const bool is_cudnn = test.name == kCudnnStep;
   const auto once = [&] {
     const SharedLibrary library = load(test);
-    recorder_.fact("version of " + path,
-                   (is_cudnn ? cudnn_version : cublas_version)(library).str());
+    recorder_.send(
+        {.library_versions = {{path, (is_cudnn ? cudnn_version : cublas_version)(library)}}});
     (is_cudnn ? convolve_once : multiply_matrices)(driver_, library);
     return "";
   };
   const auto every_way = [&] {
-    return convolve_every_way(driver_, load(test), [&] { recorder_.progress(""); });
+    return convolve_every_way(driver_, load(test), [&] { recorder_.send({.progress = ""}); });
   };
   if (recorder_.step(test.name, once, path) &&
       (!is_cudnn || !is_full || recorder_.step(kConvolutionStep, every_way, path)))
@@ -124,7 +124,7 @@ bool GpuProbe::try_library(const LibraryLoadTest& test, bool is_full) const {
   // Neither library says so when memory is what it lacks.
   if (std::array<std::size_t, 2> memory{};
       driver_.try_call("cuMemGetInfo_v2", memory.data(), &memory[1]) == 0)
-    recorder_.fact("free_memory", std::to_string(memory[0]));
+    recorder_.send({.free_memory = memory[0]});
   return false;
 }
 
@@ -143,8 +143,8 @@ void GpuProbe::follow(const ProbeRequest& request) const {
               }));
     if (request.soak_seconds <= 0) return;
     const double spent = std::chrono::duration<double>(Clock::now() - start).count();
-    recorder_.progress(
-        text("round {}, {:.0f} of {:.0f} seconds", round, spent, request.soak_seconds));
+    recorder_.send({.progress = text("round {}, {:.0f} of {:.0f} seconds", round, spent,
+                                     request.soak_seconds)});
     if (is_well && spent < request.soak_seconds) continue;
     recorder_.step("soak", [&] {
       return text("{} in {:.0f} seconds", counted(is_well ? round : round - 1, "good round"),

@@ -42,23 +42,22 @@ class Nvml {
     std::array<char, 96> uuid{};
     if (!ask("nvmlDeviceGetHandleByIndex_v2", index, &gpu)) return;
     ask("nvmlDeviceGetUUID", gpu, uuid.data(), static_cast<unsigned>(uuid.size() - 1));
-    recorder.fact("nvml.uuid", uuid.data());
+    ManagedGpu managed{uuid.data()};
     if (std::array<std::uint64_t, 3> memory{}; ask("nvmlDeviceGetMemoryInfo", gpu, memory.data()))
-      recorder.fact("nvml.free_memory", std::to_string(memory[1]));
+      managed.free_memory = memory[1];
     if (std::uint64_t errors = 0;
         ask("nvmlDeviceGetTotalEccErrors", gpu, kUncorrected, kSinceReset, &errors))
-      recorder.fact("nvml.uncorrected", std::to_string(errors));
+      managed.uncorrected_errors = errors;
     if (std::array<unsigned, 2> mig{}; ask("nvmlDeviceGetMigMode", gpu, mig.data(), &mig[1]))
-      recorder.fact("nvml.mig", std::to_string(mig[0]));
-    if (int mode = 0; ask("nvmlDeviceGetComputeMode", gpu, &mode))
-      recorder.fact("nvml.compute_mode", std::to_string(mode));
+      managed.has_mig = mig[0] == 1;
+    if (int mode = 0; ask("nvmlDeviceGetComputeMode", gpu, &mode)) managed.compute_mode = mode;
     for (const Holder& holder : holders(gpu)) {
       const std::string size = holder.bytes == ~std::uint64_t{0}
                                    ? ""
                                    : text(" with {} MiB", with_commas(holder.bytes >> 20U));
-      recorder.fact("nvml.holder",
-                    text("pid {}{}{}", holder.pid, name_of_process(holder.pid), size));
+      managed.holders.push_back(text("pid {}{}{}", holder.pid, name_of_process(holder.pid), size));
     }
+    recorder.send({.managed = managed});
   }
 
  private:
@@ -82,12 +81,12 @@ class Nvml {
 }  // namespace
 
 void ask_nvml(Channel& channel) {
-  const Recorder recorder(channel, Recorder::kWholeHost);
+  const Recorder recorder(channel, ProbeMessage::kWholeHost);
   recorder.step(kNvmlStep, [&] {
     try {
       const Nvml nvml;
       const int status = nvml.start();
-      recorder.fact("nvml", std::to_string(status));
+      recorder.send({.nvml_status = status});
       unsigned count = 0;
       if (status != 0 || !nvml.ask("nvmlDeviceGetCount_v2", &count)) return "";
       for (unsigned index = 0; index < count; ++index) nvml.describe(index, recorder);

@@ -52,11 +52,12 @@ Probe::Probe(ProbeSettings settings)
              settings_.environment) {}
 
 bool Probe::await_stage(Host& host) {
-  for (std::optional<Strings> message; (message = child_.channel().receive(deadline_));) {
+  while (const auto message = receive_message(child_.channel(), deadline_)) {
     if (settings_.level == ProbeLevel::full) deadline_ = from_now(settings_.timeout);
-    if (!apply_message(*message, host)) return true;
-    if (message->front() == "progress" && !message->back().empty() && settings_.on_progress)
-      settings_.on_progress("GPU " + message->at(1) + ": " + message->back());
+    apply_message(*message, host);
+    if (message->ends_stage) return true;
+    if (!message->progress.empty() && settings_.on_progress)
+      settings_.on_progress(text("GPU {}: {}", message->gpu, message->progress));
   }
   const std::string ending = child_.end();
   if (child_.channel().closed()) {

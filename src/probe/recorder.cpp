@@ -1,101 +1,128 @@
 #include "probe/recorder.hpp"
 
 #include "probe/shared_library.hpp"
+#include "util/packed_fields.hpp"
 
 namespace imgcheck {
+
+template <typename Io>
+void fields(Io& io, Step& v) {
+  io("name", v.name);
+  io("status", v.status);
+  io("call", v.call);
+  io("code", v.code);
+  io("detail", v.detail);
+  io("library", v.library);
+}
+
+template <typename Io>
+void fields(Io& io, ManagedGpu& v) {
+  io("uuid", v.uuid);
+  io("free_memory", v.free_memory);
+  io("holders", v.holders);
+  io("uncorrected_errors", v.uncorrected_errors);
+  io("has_mig", v.has_mig);
+  io("compute_mode", v.compute_mode);
+}
+
+template <typename Io>
+void fields(Io& io, ProbeMessage& v) {
+  io("gpu", v.gpu);
+  io("step", v.step);
+  io("progress", v.progress);
+  io("ends_stage", v.ends_stage);
+  io("libcuda_path", v.libcuda_path);
+  io("cuda", v.cuda);
+  io("nvml_status", v.nvml_status);
+  io("managed", v.managed);
+  io("name", v.name);
+  io("uuid", v.uuid);
+  io("sm", v.sm);
+  io("clock_mhz", v.clock_mhz);
+  io("total_memory", v.total_memory);
+  io("free_memory", v.free_memory);
+  io("library_versions", v.library_versions);
+  io("fatbin_results", v.fatbin_results);
+}
+
 namespace {
 
-int to_int(const std::string& digits) {
-  return static_cast<int>(std::strtol(digits.c_str(), nullptr, 10));
+template <typename From, typename To>
+void copy_if_set(const std::optional<From>& from, To& to) {
+  if (from) to = *from;
 }
 
-void apply_fact(const std::string& name, const std::string& value, ManagedGpu& gpu) {
-  if (name == "nvml.free_memory") gpu.free_memory = parse_unsigned(value);
-  if (name == "nvml.uncorrected") gpu.uncorrected_errors = parse_unsigned(value).value_or(0);
-  if (name == "nvml.mig") gpu.has_mig = value == "1";
-  if (name == "nvml.compute_mode") gpu.compute_mode = to_int(value);
-  if (name == "nvml.holder") gpu.holders.push_back(value);
+/// The end of a step replaces its announcement.
+void apply_step(const std::optional<Step>& step, std::vector<Step>& steps) {
+  if (!step) return;
+  std::erase_if(steps, [&](const Step& other) {
+    return other.name == step->name && other.library == step->library;
+  });
+  steps.push_back(*step);
 }
 
-void apply_fact(const std::string& name, const std::string& value, Host& host) {
-  if (name == "libcuda") host.libcuda_path = value;
-  if (name == "nvml") host.nvml_status = to_int(value);
-  if (name == "nvml.uuid") host.managed.push_back({value});
-  if (name.starts_with("nvml.") && !host.managed.empty())
-    apply_fact(name, value, host.managed.back());
-  if (name == "cuda") host.cuda = Version(to_int(value) / 1000, to_int(value) % 1000 / 10);
-}
-
-void apply_fact(const std::string& name, const std::string& value, HostGpu& gpu) {
-  if (name == "name") gpu.name = value;
-  if (name == "uuid") gpu.uuid = value;
-  if (name == "sm") gpu.sm = to_int(value);
-  if (name == "clock_mhz") gpu.clock_mhz = to_int(value);
-  if (name == "total_memory") gpu.total_memory = parse_unsigned(value).value_or(0);
-  if (name == "free_memory") gpu.free_memory = parse_unsigned(value);
-  if (name.starts_with("version of "))
-    gpu.library_versions[name.substr(11)] = Version::parse(value).value_or(Version());
-  const auto test = name.starts_with("fatbin ") ? parse_unsigned(name.substr(7)) : std::nullopt;
-  if (test && *test < gpu.plan.fatbins.size()) gpu.plan.fatbins[*test].result = to_int(value);
-}
-
-template <typename Owner>
-void apply_to(const Strings& message, Owner& owner) {
-  if (message[0] == "fact" && message.size() == 4) apply_fact(message[2], message[3], owner);
-  if (message[0] == "step" && message.size() == 8) {
-    std::erase_if(owner.steps, [&](const Step& step) {
-      return step.name == message[2] && step.library == message[7];
-    });
-    owner.steps.push_back({message[2], static_cast<Step::Status>(to_int(message[3])), message[4],
-                           to_int(message[5]), message[6], message[7]});
+void apply_to_gpu(const ProbeMessage& message, HostGpu& gpu) {
+  apply_step(message.step, gpu.steps);
+  copy_if_set(message.name, gpu.name);
+  copy_if_set(message.uuid, gpu.uuid);
+  copy_if_set(message.sm, gpu.sm);
+  copy_if_set(message.clock_mhz, gpu.clock_mhz);
+  copy_if_set(message.total_memory, gpu.total_memory);
+  copy_if_set(message.free_memory, gpu.free_memory);
+  gpu.library_versions.insert(message.library_versions.begin(), message.library_versions.end());
+  for (const auto& [index, result] : message.fatbin_results) {
+    if (index < gpu.plan.fatbins.size()) gpu.plan.fatbins[index].result = result;
   }
 }
 
 }  // namespace
 
-void Recorder::record(const Step& step) const {
-  channel_.send({"step", gpu_, step.name, std::to_string(static_cast<int>(step.status)), step.call,
-                 std::to_string(step.code), step.detail, step.library});
+void Recorder::send(ProbeMessage message) const {
+  message.gpu = gpu_;
+  channel_.send(pack(message));
 }
 
 bool Recorder::step(const std::string& name, const std::function<std::string()>& work,
                     const std::string& library) const {
-  record({name, Step::Status::timed_out, "", 0, "", library});
+  send({.step = Step{name, Step::Status::timed_out, "", 0, "", library}});
+  Step ended{.name = name, .library = library};
   try {
-    record({name, Step::Status::passed, "", 0, work(), library});
-    return true;
+    ended.detail = work();
   } catch (const CallFailed& failure) {
-    record({name, Step::Status::failed, failure.call, failure.code, failure.what(), library});
-    return false;
+    ended = {name, Step::Status::failed, failure.call, failure.code, failure.what(), library};
   }
+  send({.step = ended});
+  return !ended.went_wrong();
 }
 
 void Recorder::skip(const std::string& name, const std::string& reason) const {
-  record({name, Step::Status::skipped, "", 0, reason});
+  send({.step = Step{name, Step::Status::skipped, "", 0, reason}});
 }
 
-void Recorder::fact(const std::string& name, const std::string& value) const {
-  channel_.send({"fact", gpu_, name, value});
-}
-
-void Recorder::progress(const std::string& words) const {
-  channel_.send({"progress", gpu_, words});
-}
-
-void Recorder::done() const { channel_.send({"done", gpu_}); }
-
-bool apply_message(const Strings& message, Host& host) {
-  constexpr int kMostGpus = 1024;
-  if (message.size() < 2) return true;
-  const int index = to_int(message[1]);
-  if (index < 0) {
-    apply_to(message, host);
-  } else if (index < kMostGpus) {
-    while (host.gpus.size() <= static_cast<std::size_t>(index))
-      host.gpus.push_back({static_cast<int>(host.gpus.size())});
-    apply_to(message, host.gpus[index]);
+std::optional<ProbeMessage> receive_message(Channel& channel, Clock::time_point deadline) {
+  while (const auto bytes = channel.receive(deadline)) {
+    try {
+      return unpack<ProbeMessage>(*bytes);
+    } catch (const Error&) {
+      // A library that the probe loaded may have written to its socket.
+    }
   }
-  return message[0] != "done";
+  return std::nullopt;
+}
+
+void apply_message(const ProbeMessage& message, Host& host) {
+  constexpr int kMostGpus = 1024;
+  if (message.gpu < 0) {
+    apply_step(message.step, host.steps);
+    copy_if_set(message.libcuda_path, host.libcuda_path);
+    copy_if_set(message.cuda, host.cuda);
+    copy_if_set(message.nvml_status, host.nvml_status);
+    if (message.managed) host.managed.push_back(*message.managed);
+  } else if (message.gpu < kMostGpus) {
+    while (host.gpus.size() <= static_cast<std::size_t>(message.gpu))
+      host.gpus.push_back({static_cast<int>(host.gpus.size())});
+    apply_to_gpu(message, host.gpus[message.gpu]);
+  }
 }
 
 }  // namespace imgcheck

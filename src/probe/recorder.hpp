@@ -9,33 +9,51 @@
 
 namespace imgcheck {
 
+/// What the probe has just learnt. Each member that is set goes to its namesake in Host or HostGpu.
+struct ProbeMessage {
+  static constexpr int kWholeHost = -1;
+
+  int gpu = kWholeHost;
+  /// A step that has begun and not ended has the status `timed_out`.
+  std::optional<Step> step;
+  /// What the probe is busy with. Any message shows that it is alive.
+  std::string progress;
+  bool ends_stage = false;
+
+  std::optional<std::string> libcuda_path;
+  std::optional<Version> cuda;
+  std::optional<int> nvml_status;
+  std::optional<ManagedGpu> managed;
+
+  std::optional<std::string> name;
+  std::optional<std::string> uuid;
+  std::optional<int> sm;
+  std::optional<int> clock_mhz;
+  std::optional<std::uint64_t> total_memory;
+  std::optional<std::uint64_t> free_memory;
+  std::map<std::string, Version> library_versions;
+  /// What cuModuleLoadData returned, by the position of the fatbin in the plan.
+  std::map<std::size_t, int> fatbin_results;
+};
+
 /// The probe's side.
 class Recorder {
  public:
-  static constexpr int kWholeHost = -1;
+  Recorder(Channel& channel, int gpu) : channel_(channel), gpu_(gpu) {}
 
-  Recorder(Channel& channel, int gpu) : channel_(channel), gpu_(std::to_string(gpu)) {}
-
-  /// `work` returns a few words on what it did, or throws CallFailed. False when it failed.
+  /// `work` returns a few words on what it did, or throws CallFailed. Gives false when it failed.
   bool step(const std::string& name, const std::function<std::string()>& work,
             const std::string& library = "") const;
   void skip(const std::string& name, const std::string& reason) const;
-  /// One of the facts of Host or HostGpu, by the name that apply_message knows it under.
-  void fact(const std::string& name, const std::string& value) const;
-  /// Says that the probe is alive, and what it is busy with.
-  void progress(const std::string& words) const;
-  /// Ends a stage of the probe.
-  void done() const;
+  void send(ProbeMessage message) const;
 
  private:
-  void record(const Step& step) const;
-
   Channel& channel_;
-  std::string gpu_;
+  int gpu_;
 };
 
-/// The parent's side. A step that has begun and not ended has the status `timed_out`. Returns false
-/// for the message that ends a stage.
-bool apply_message(const Strings& message, Host& host);
+/// The parent's side: gives the next message, or nothing when the probe is gone or at the deadline.
+std::optional<ProbeMessage> receive_message(Channel& channel, Clock::time_point deadline);
+void apply_message(const ProbeMessage& message, Host& host);
 
 }  // namespace imgcheck

@@ -1,39 +1,44 @@
 #include "probe/request.hpp"
 
+#include "util/packed_fields.hpp"
+
 namespace imgcheck {
 
-void send_request(Channel& channel, const ProbeRequest& request) {
-  for (const auto& [index, plan] : request.plans) {
-    const std::string gpu = std::to_string(index);
-    for (const FatbinLoadTest& test : plan.fatbins)
-      channel.post({"fatbin", gpu, test.path, std::to_string(test.range.offset),
-                    std::to_string(test.range.size)});
-    for (const LibraryLoadTest& test :
-         plan.library_sets.empty() ? std::vector<LibraryLoadTest>() : plan.library_sets.front()) {
-      Strings message = {"library", gpu, test.name};
-      message.insert(message.end(), test.files.begin(), test.files.end());
-      channel.post(message);
-    }
-  }
-  channel.post({"go", request.is_full ? "full" : "", request.tests_memory ? "memory" : "",
-                std::to_string(request.soak_seconds)});
+// Only what the probe acts on is sent.
+
+template <typename Io>
+void fields(Io& io, FatbinLoadTest& v) {
+  io("path", v.path);
+  io("offset", v.range.offset);
+  io("size", v.range.size);
 }
 
+template <typename Io>
+void fields(Io& io, LibraryLoadTest& v) {
+  io("name", v.name);
+  io("files", v.files);
+}
+
+template <typename Io>
+void fields(Io& io, ProbePlan& v) {
+  io("fatbins", v.fatbins);
+  io("library_sets", v.library_sets);
+}
+
+template <typename Io>
+void fields(Io& io, ProbeRequest& v) {
+  io("plans", v.plans);
+  io("is_full", v.is_full);
+  io("tests_memory", v.tests_memory);
+  io("soak_seconds", v.soak_seconds);
+}
+
+void send_request(Channel& channel, const ProbeRequest& request) { channel.post(pack(request)); }
+
 ProbeRequest receive_request(Channel& channel) {
-  ProbeRequest request;
-  for (std::optional<Strings> message; (message = channel.receive());) {
-    const Strings& fields = *message;
-    if (fields.at(0) == "go")
-      return {std::move(request.plans), !fields.at(1).empty(), !fields.at(2).empty(),
-              std::stod(fields.at(3))};
-    ProbePlan& plan = request.plans[std::stoi(fields.at(1))];
-    plan.library_sets.resize(1);
-    if (fields[0] == "fatbin")
-      plan.fatbins.push_back(
-          {.path = fields.at(2), .range = {std::stoull(fields.at(3)), std::stoull(fields.at(4))}});
-    if (fields[0] == "library")
-      plan.library_sets.front().push_back({fields.at(2), {fields.begin() + 3, fields.end()}});
-  }
+  const auto message = channel.receive();
+  ProbeRequest request = message ? unpack<ProbeRequest>(*message) : ProbeRequest();
+  for (auto& [gpu, plan] : request.plans) plan.library_sets.resize(1);
   return request;
 }
 

@@ -9,7 +9,7 @@
 namespace imgcheck {
 
 struct ProbeRequest {
-  /// By the index of the GPU. The probe tries only the first of a plan's stacks.
+  /// By the index of the GPU. The probe tries only the first of a plan's library sets.
   std::map<int, ProbePlan> plans;
   bool is_full = false;
   bool tests_memory = false;

@@ -1,8 +1,5 @@
-// Between structs and JSON. A struct T takes part by way of
-//
-//   template <typename Io> void fields(Io& io, T& value) { io("key", value.member); ... }
-//
-// and an enum by way of `names_of(T)`. A member that has its default value is left out.
+// The serialiser's JSON encoding (see fields.hpp). An enum T is written by the name that
+// `names_of(T)` gives it, and a member that has its default value is left out.
 #pragma once
 
 #include <limits>
@@ -12,6 +9,7 @@
 #include <type_traits>
 
 #include "util/error.hpp"
+#include "util/fields.hpp"
 #include "util/format.hpp"
 #include "util/json.hpp"
 #include "util/version.hpp"
@@ -55,19 +53,6 @@ class FieldReader {
 
  private:
   const Json& object_;
-};
-
-template <typename T>
-concept Nullable = requires(T value) {
-  value.reset();
-};
-template <typename T>
-concept Keyed = requires {
-  typename T::mapped_type;
-};
-template <typename T>
-concept Sequence = requires(T value) {
-  value.emplace_back();
 };
 
 template <typename T>
