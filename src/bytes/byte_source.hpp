@@ -1,6 +1,7 @@
 // Checked access to untrusted bytes. Every parser reads through it.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -54,12 +55,15 @@ class ByteSource {
   /// Fills all of `out`, or throws.
   void read(std::uint64_t offset, std::span<char> out) const;
   std::string read(Range range) const;
+  /// The first `most` bytes, or all of them when there are fewer.
+  std::string head(std::uint64_t most) const { return read({0, std::min(most, size())}); }
 
  private:
   void require_inside(Range range) const;
   virtual void read_inside(std::uint64_t offset, std::span<char> out) const = 0;
 };
 
+/// Bytes in memory, which must outlive it.
 class MemoryBytes final : public ByteSource {
  public:
   explicit MemoryBytes(std::string_view bytes) : bytes_(bytes) {}
@@ -70,7 +74,21 @@ class MemoryBytes final : public ByteSource {
   std::string_view bytes_;
 };
 
-/// A buffer over one range of an Input, for readers that hop forward through it.
+/// Bytes in memory that it owns.
+class OwnedBytes final : public ByteSource {
+ public:
+  explicit OwnedBytes(std::string bytes) : bytes_(std::move(bytes)) {}
+  std::uint64_t size() const override { return bytes_.size(); }
+
+ private:
+  void read_inside(std::uint64_t offset, std::span<char> out) const override {
+    bytes_.copy(out.data(), out.size(), offset);
+  }
+
+  std::string bytes_;
+};
+
+/// A buffer over one range of a ByteSource, for readers that hop forward through it.
 class ByteWindow {
  public:
   ByteWindow(const ByteSource& input, Range range) : input_(input), range_(range) {}

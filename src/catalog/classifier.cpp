@@ -22,16 +22,20 @@ FileClassifier make_classifier(const Matrix& matrix) {
     for (const std::string& path : compiler.is_data ? Strings() : compiler.paths)
       add_once(compilers, std::string(base_name(path)) + "*");
   }
-  classifier.is_compiler = [compilers](const std::string& path) {
-    return matches_any(compilers, std::string(base_name(path)));
-  };
-
+  classifier.compiler_names = compilers;
+  if (const Library* cudnn = matrix.cudnn()) {
+    for (const std::string& stem : cudnn->files) classifier.cudnn_names.push_back(stem + "[.-]*");
+    classifier.cudnn_version_symbols = cudnn->version_symbols;
+    classifier.static_cudnn_until = cudnn->static_until.value_or(0);
+  }
   for (const Framework& framework : matrix.frameworks) {
     for (const std::string& file : {framework.build_info, framework.init_file}) {
       if (!file.empty()) add_once(classifier.python_files, "/" + file);
     }
   }
-  classifier.identity = join(compilers, " ") + join(classifier.python_files, " ");
+  classifier.identity = join(compilers, " ") + join(classifier.python_files, " ") +
+                        join(classifier.cudnn_version_symbols, " ") +
+                        std::to_string(classifier.static_cudnn_until);
   for (const Library& library : matrix.libraries)
     classifier.identity += text("\n{} {} {}", static_cast<int>(library.role),
                                 join(library.files, " "), join(library.paths, " "));

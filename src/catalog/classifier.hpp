@@ -1,7 +1,7 @@
 #pragma once
 
 #include "matrix/matrix.hpp"
-#include "scan/binary_reader.hpp"
+#include "scan/file_classifier.hpp"
 
 namespace imgcheck {
 

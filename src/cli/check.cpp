@@ -23,7 +23,9 @@ PlanRequest request_for(const std::optional<Source>& source, const Options& opti
   if (options.probe != ProbeLevel::full || !source) return request;
   request.jit_seconds = options.timeout.count() / 4;
   request.list = [tree = source->tree](const File& file) {
-    return list_file(file.display_path, tree->open(file.real_path)).fatbins;
+    return FileReader::for_listing()
+        .look_up(*tree, file.real_path, RecordPart::code)
+        .record.fatbins;
   };
   return request;
 }

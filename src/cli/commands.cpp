@@ -121,15 +121,15 @@ int exit_status(const Findings& findings, FailOn fail_on) {
 int run_list(const Options& options) {
   require_report(options, &ReportFormat::listing);
   const std::vector<SourceArgument> inputs = inputs_of(options);
-  const auto examiner = make_listing_examiner();
+  const FileReader reader = FileReader::for_listing();
   Progress progress(options.verbosity != Verbosity::quiet);
   std::vector<ListedFile> files;
   for (const SourceArgument& input : inputs) {
-    const OpenInput opened(input, options, *examiner, progress);
+    const OpenInput opened(input, options, reader, progress);
     Source source = opened.source(opened.choose(std::nullopt));
     // Paths that are relative to different sources could not be told apart.
     if (inputs.size() > 1) source.base.clear();
-    for (ListedFile& file : list_device_code(source, options.jobs)) {
+    for (ListedFile& file : list_device_code(source, reader, options.jobs)) {
       if (inputs.size() > 1 && source.directory != "/") file.path.insert(0, input.name + ":");
       files.push_back(std::move(file));
     }

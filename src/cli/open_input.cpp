@@ -6,7 +6,6 @@
 #include "image/locate.hpp"
 #include "loader/discovery.hpp"
 #include "loader/linker.hpp"
-#include "scan/facts.hpp"
 #include "scan/scanner.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
@@ -29,9 +28,9 @@ auto naming(const std::string& name, Work work) {
 }
 
 ReadSettings read_settings(const SourceArgument& input, const Options& options,
-                           const Examiner& examiner, Progress& progress) {
+                           const Capture& capture, Progress& progress) {
   const Environment own = Environment::of_this_process();
-  return {examiner,
+  return {capture,
           Cache(Cache::default_directory(own), options.cache_size),
           {own, options.plain_http, options.ca_files, options.timeout},
           input.libs,
@@ -39,7 +38,8 @@ ReadSettings read_settings(const SourceArgument& input, const Options& options,
           options.expansion,
           [&progress, name = input.name](std::uint64_t done, std::uint64_t total) {
             progress.show_bar(name, done, total);
-          }};
+          },
+          own.get("TMPDIR")};
 }
 
 Source discover(const Options& options) {
@@ -52,11 +52,11 @@ Source discover(const Options& options) {
 
 }  // namespace
 
-OpenInput::OpenInput(SourceArgument input, const Options& options, const Examiner& examiner,
+OpenInput::OpenInput(SourceArgument input, const Options& options, const Capture& capture,
                      Progress& progress)
     : input_(std::move(input)),
       options_(options),
-      settings_(read_settings(input_, options, examiner, progress)) {
+      settings_(read_settings(input_, options, capture, progress)) {
   using Kind = SourceArgument::Kind;
   if (input_.kind == Kind::libs) located_ = already_open(open_running_system(input_.libs));
   if (input_.kind == Kind::root) located_ = already_open(open_root(input_.argument, input_.libs));
@@ -109,19 +109,15 @@ Inventory OpenInput::saved_inventory(Cpu platform) const {
 }
 
 InventoryReader::InventoryReader(const Options& options, const Matrix& matrix, Progress& progress)
-    : options_(options),
-      matrix_(matrix),
-      progress_(progress),
-      classifier_(make_classifier(matrix)),
-      examiner_(make_examiner(classifier_)) {}
+    : options_(options), matrix_(matrix), progress_(progress), files_(make_classifier(matrix)) {}
 
 std::pair<Inventory, std::optional<Source>> InventoryReader::read(
     const OpenInput& input, Cpu platform, const std::set<CacheState>& states) const {
   if (input.is_saved()) return {input.saved_inventory(platform), std::nullopt};
   Source source = input.source(platform);
-  Inventory inventory = scan(source, classifier_, options_.jobs);
+  Inventory inventory = scan(source, files_, options_.jobs);
   if (!input.platforms().empty()) inventory.cpu = platform;
-  link(inventory, source, matrix_, classifier_, states, options_.jobs);
+  link(inventory, source, matrix_, files_, states, options_.jobs);
   return {std::move(inventory), std::move(source)};
 }
 

@@ -5,14 +5,14 @@
 #include "cli/progress.hpp"
 #include "image/reading.hpp"
 #include "inventory/inventory_file.hpp"
-#include "scan/binary_reader.hpp"
+#include "scan/file_reader.hpp"
 
 namespace imgcheck {
 
 /// One input, recognised and ready to be read. All of this throws Error, which names the input.
 class OpenInput {
  public:
-  OpenInput(SourceArgument input, const Options& options, const Examiner& examiner,
+  OpenInput(SourceArgument input, const Options& options, const Capture& capture,
             Progress& progress);
   OpenInput(const OpenInput&) = delete;
   OpenInput& operator=(const OpenInput&) = delete;
@@ -43,9 +43,7 @@ class InventoryReader {
  public:
   InventoryReader(const Options& options, const Matrix& matrix, Progress& progress);
 
-  OpenInput open(const SourceArgument& input) const {
-    return {input, options_, *examiner_, progress_};
-  }
+  OpenInput open(const SourceArgument& input) const { return {input, options_, files_, progress_}; }
   /// With the source that it is of, unless it was saved.
   std::pair<Inventory, std::optional<Source>> read(const OpenInput& input, Cpu platform,
                                                    const std::set<CacheState>& states) const;
@@ -54,8 +52,7 @@ class InventoryReader {
   const Options& options_;
   const Matrix& matrix_;
   Progress& progress_;
-  FileClassifier classifier_;
-  std::unique_ptr<Examiner> examiner_;
+  FileReader files_;
 };
 
 }  // namespace imgcheck

@@ -2,15 +2,21 @@
 
 #include <ar.h>
 
-#include "fatbin/libelf.hpp"
 #include "util/format.hpp"
 #include "util/phrases.hpp"
+#include "util/strings.hpp"
 
 namespace imgcheck {
 namespace {
 
-[[noreturn]] void fail_in_libelf(std::string_view part) {
-  throw FormatError(text("its {} cannot be read: {}", part, elf_errmsg(-1)));
+/// GNU ar keeps long names in a table, and writes "/OFFSET" in a member's header.
+std::string name_of_member(std::string_view header, const ByteSource& file, Range long_names) {
+  const std::string_view name = trim(header.substr(0, sizeof(ar_hdr::ar_name)));
+  const auto offset = name.starts_with('/') ? parse_unsigned(name.substr(1)) : std::nullopt;
+  if (!offset || *offset >= long_names.size) return std::string(trim(name, "/"));
+  const std::string names = file.read(
+      {long_names.offset + *offset, std::min<std::uint64_t>(long_names.size - *offset, 256)});
+  return names.substr(0, names.find("/\n"));
 }
 
 }  // namespace
@@ -22,54 +28,52 @@ bool is_host_elf(std::string_view head) {
          load<std::uint16_t>(head, offsetof(Elf64_Ehdr, e_type)) != ET_CORE;
 }
 
-void ElfFile::for_each(const OpenFile& file, const Reader& reader) {
-  fatbin::start_libelf();
-  const fatbin::ElfHandle elf(elf_begin(file.fd(), ELF_C_READ, nullptr));
-  if (elf && elf_kind(elf.get()) == ELF_K_AR) {
-    for_each_member(file, elf.get(), reader);
+void ElfFile::for_each(const ByteSource& file, const Reader& reader) {
+  if (is_static_archive(file.head(SARMAG))) {
+    for_each_member(file, reader);
   } else {
-    reader(ElfFile(file, elf.get(), {0, file.size()}));
+    reader(ElfFile(file, {0, file.size()}));
   }
 }
 
-void ElfFile::for_each_member(const OpenFile& file, Elf* archive, const Reader& reader) {
-  std::uint64_t end = SARMAG;
-  for (Elf_Cmd command = ELF_C_READ; command != ELF_C_NULL;) {
-    const fatbin::ElfHandle member(elf_begin(file.fd(), command, archive));
-    const Elf_Arhdr* header = member ? elf_getarhdr(member.get()) : nullptr;
-    if (header == nullptr) break;
-    const Range extent{static_cast<std::uint64_t>(elf_getbase(member.get())),
-                       static_cast<std::uint64_t>(header->ar_size)};
-    // libelf shortens a member that runs past the end of the file, so ask the header itself.
-    const std::string size_field = file.read(
-        {extent.offset - sizeof(ar_hdr) + offsetof(ar_hdr, ar_size), sizeof(ar_hdr::ar_size)});
+void ElfFile::for_each_member(const ByteSource& file, const Reader& reader) {
+  Range long_names;
+  // Members start at even offsets, so one byte of padding may follow the last.
+  for (std::uint64_t at = SARMAG; at + 1 < file.size();) {
+    const std::string header = file.read({at, std::min(sizeof(ar_hdr), file.size() - at)});
+    const auto size = header.size() == sizeof(ar_hdr) && header.ends_with(ARFMAG)
+                          ? parse_unsigned(trim(
+                                header.substr(offsetof(ar_hdr, ar_size), sizeof(ar_hdr::ar_size))))
+                          : std::nullopt;
+    if (!size) throw FormatError("the archive is cut short or damaged", at);
+    const Range extent{at + sizeof(ar_hdr), *size};
     try {
-      if (parse_unsigned(trim(size_field)) > file.size() - extent.offset) {
+      if (!Range{0, file.size()}.contains(extent))
         throw FormatError("the archive is cut short inside it");
-      }
-      if (is_host_elf(file.read({extent.offset, std::min<std::uint64_t>(extent.size, 64)}))) {
-        reader(ElfFile(file, member.get(), extent));
-      }
+      if (header.starts_with("// ")) long_names = extent;
+      if (is_host_elf(file.read({extent.offset, std::min(extent.size, sizeof(Elf64_Ehdr))})))
+        reader(ElfFile(file, extent));
     } catch (const FormatError& error) {
-      throw FormatError(text("member {}: {}", header->ar_name, error.what()));
+      throw FormatError(
+          text("member {}: {}", name_of_member(header, file, long_names), error.what()));
     }
-    end = extent.end();
-    command = elf_next(member.get());
+    at = extent.end() + extent.end() % 2;
   }
-  if (end + 1 < file.size()) throw FormatError("the archive is cut short or damaged", end);
 }
 
-ElfFile::ElfFile(const OpenFile& file, Elf* elf, Range extent) : file_(file), extent_(extent) {
-  inside("ELF header", 0, sizeof header_);
-  file.read(extent.offset, {reinterpret_cast<char*>(&header_), sizeof header_});
+ElfFile::ElfFile(const ByteSource& file, Range extent) : file_(file), extent_(extent) {
+  header_ = load<Elf64_Ehdr>(file.read(inside("ELF header", 0, sizeof header_)), 0);
   inside("program headers", header_.e_phoff, std::uint64_t{header_.e_phnum} * sizeof(Elf64_Phdr));
   inside("section headers", header_.e_shoff, std::uint64_t{header_.e_shnum} * sizeof(Elf64_Shdr));
-  if (elf == nullptr || elf_kind(elf) != ELF_K_ELF) throw FormatError("its ELF header is damaged");
-  read_sections(elf);
+  const unsigned char* identity = header_.e_ident;
+  if (std::memcmp(identity, ELFMAG, SELFMAG) != 0 || identity[EI_CLASS] != ELFCLASS64 ||
+      identity[EI_DATA] != ELFDATA2LSB || identity[EI_VERSION] != EV_CURRENT)
+    throw FormatError("its ELF header is damaged");
+  read_sections();
   if (is_debug_information()) {
     sections_.clear();
   } else {
-    read_segments(elf);
+    read_segments();
   }
 }
 
@@ -82,30 +86,51 @@ Range ElfFile::inside(std::string_view what, std::uint64_t offset, std::uint64_t
   return {extent_.offset + offset, size};
 }
 
-void ElfFile::read_sections(Elf* elf) {
-  if (header_.e_shoff == 0) return;
-  std::size_t names = 0;
-  if (elf_getshdrstrndx(elf, &names) != 0) fail_in_libelf("section headers");
-  for (Elf_Scn* scn = nullptr; (scn = elf_nextscn(elf, scn)) != nullptr;) {
-    GElf_Shdr header;
-    if (gelf_getshdr(scn, &header) == nullptr) fail_in_libelf("section headers");
-    const char* name = elf_strptr(elf, names, header.sh_name);
-    if (name == nullptr) fail_in_libelf("section names");
+std::vector<Elf64_Shdr> ElfFile::read_section_headers() const {
+  constexpr std::uint64_t kMostSections = 1'000'000;
+  const auto read = [&](std::uint64_t count) {
+    return file_.read(inside("section headers", header_.e_shoff, count * sizeof(Elf64_Shdr)));
+  };
+  // A count that does not fit the ELF header is kept in the first section header.
+  const std::uint64_t count =
+      header_.e_shnum != 0 ? header_.e_shnum : load<Elf64_Shdr>(read(1), 0).sh_size;
+  if (count > kMostSections) throw FormatError("it has more sections than the limit of 1,000,000");
+  const std::string bytes = read(count);
+  std::vector<Elf64_Shdr> headers(count);
+  bytes.copy(reinterpret_cast<char*>(headers.data()), bytes.size());
+  return headers;
+}
+
+void ElfFile::read_sections() {
+  constexpr std::size_t kLongestName = 200;
+  const auto headers = header_.e_shoff != 0 ? read_section_headers() : std::vector<Elf64_Shdr>();
+  if (headers.size() <= 1) return;
+  const std::size_t table =
+      header_.e_shstrndx == SHN_XINDEX ? headers[0].sh_link : header_.e_shstrndx;
+  if (table >= headers.size() || headers[table].sh_type != SHT_STRTAB)
+    throw FormatError("its section names cannot be read");
+  ByteWindow names(file_,
+                   inside("section names", headers[table].sh_offset, headers[table].sh_size));
+  for (const Elf64_Shdr& header : std::span(headers).subspan(1)) {
+    const std::string_view rest =
+        names.at(names.range().offset + header.sh_name, kLongestName, 4096);
+    if (rest.empty()) throw FormatError("its section names cannot be read");
+    const std::string name(rest.substr(0, std::min(rest.find('\0'), kLongestName)));
     const bool stored = header.sh_type != SHT_NOBITS && header.sh_type != SHT_NULL;
-    sections_.push_back(
-        {name, header.sh_type, header.sh_flags,
-         inside(std::string("section ") + name, header.sh_offset, stored ? header.sh_size : 0)});
+    sections_.push_back({name, header.sh_type, header.sh_flags,
+                         inside("section " + name, header.sh_offset, stored ? header.sh_size : 0)});
   }
 }
 
-void ElfFile::read_segments(Elf* elf) {
-  for (int index = 0; index < header_.e_phnum; ++index) {
-    GElf_Phdr header;
-    if (gelf_getphdr(elf, index, &header) == nullptr) fail_in_libelf("program headers");
-    if (header.p_type == PT_LOAD || header.p_type == PT_DYNAMIC || header.p_type == PT_INTERP) {
+void ElfFile::read_segments() {
+  if (header_.e_phnum == 0) return;
+  const std::string bytes =
+      file_.read({extent_.offset + header_.e_phoff, header_.e_phnum * sizeof(Elf64_Phdr)});
+  for (std::size_t at = 0; at < bytes.size(); at += sizeof(Elf64_Phdr)) {
+    const auto header = load<Elf64_Phdr>(bytes, at);
+    if (header.p_type == PT_LOAD || header.p_type == PT_DYNAMIC || header.p_type == PT_INTERP)
       segments_.push_back(
           {header.p_type, header.p_vaddr, inside("segment", header.p_offset, header.p_filesz)});
-    }
   }
 }
 

@@ -1,15 +1,15 @@
-// The headers of a 64-bit host ELF file, checked against its size.
+// The headers of a 64-bit host ELF file, checked against its size. They are read here and not by
+// libelf, which can read a large file only through a file descriptor.
 #pragma once
 
 #include <elf.h>
 
 #include <functional>
 #include <optional>
+#include <vector>
 
-#include "source/tree.hpp"
+#include "bytes/byte_source.hpp"
 #include "util/cpu.hpp"
-
-struct Elf;
 
 namespace imgcheck {
 
@@ -30,15 +30,18 @@ struct Segment {
 /// that CUDA runs on.
 bool is_host_elf(std::string_view head);
 
+/// Whether a file that begins with `head` is a static library.
+inline bool is_static_archive(std::string_view head) { return head.starts_with("!<arch>\n"); }
+
 class ElfFile {
  public:
   using Reader = std::function<void(const ElfFile&)>;
 
   /// Calls `reader` for the file, or for each member of an archive that is for a CUDA machine.
   /// Throws fatbin::FormatError when it is cut short or damaged.
-  static void for_each(const OpenFile& file, const Reader& reader);
+  static void for_each(const ByteSource& file, const Reader& reader);
 
-  const OpenFile& file() const { return file_; }
+  const ByteSource& file() const { return file_; }
   Cpu cpu() const { return header_.e_machine == EM_AARCH64 ? Cpu::aarch64 : Cpu::x86_64; }
   bool is_archive_member() const { return extent_.offset > 0; }
   bool is_object() const { return header_.e_type == ET_REL; }
@@ -54,13 +57,15 @@ class ElfFile {
   std::optional<Range> bytes_at(std::uint64_t address) const;
 
  private:
-  ElfFile(const OpenFile& file, Elf* elf, Range extent);
-  static void for_each_member(const OpenFile& file, Elf* archive, const Reader& reader);
-  void read_sections(Elf* elf);
-  void read_segments(Elf* elf);
+  ElfFile(const ByteSource& file, Range extent);
+  static void for_each_member(const ByteSource& file, const Reader& reader);
+  std::vector<Elf64_Shdr> read_section_headers() const;
+  void read_sections();
+  void read_segments();
+  /// Turns a range of this ELF file into one of the whole file. Throws when it lies outside.
   Range inside(std::string_view what, std::uint64_t offset, std::uint64_t size) const;
 
-  const OpenFile& file_;
+  const ByteSource& file_;
   Range extent_;
   Elf64_Ehdr header_{};
   std::vector<Section> sections_;

@@ -1,7 +1,6 @@
 #include "elf/symbols.hpp"
 
 #include "elf/dynamic_section.hpp"
-#include "util/packing.hpp"
 
 namespace imgcheck {
 namespace {
@@ -194,34 +193,6 @@ bool Symbols::defines(const std::string& version) const {
   return versions_.empty() ||
          std::any_of(versions_.begin(), versions_.end(),
                      [&](const auto& entry) { return entry.second == version; });
-}
-
-std::string Symbols::pack() const {
-  Packer packer;
-  packer.number(imports_.size());
-  for (const Import& one : imports_) packer.string(one.name).string(one.version);
-  packer.number(version_needs_.size());
-  for (const VersionNeed& need : version_needs_) packer.string(need.version).string(need.library);
-  packer.number(versions_.size());
-  for (const auto& [index, name] : versions_) packer.number(index).string(name);
-  std::uint64_t last = 0;
-  for (const std::uint64_t key : exports_) packer.number(key - std::exchange(last, key));
-  return packer.take();
-}
-
-Symbols Symbols::unpack(std::string_view bytes) {
-  Unpacker unpacker(bytes);
-  const auto string = [&] { return std::string(unpacker.string()); };
-  Symbols symbols;
-  for (auto left = unpacker.number(); left > 0; --left)
-    symbols.imports_.push_back({string(), string()});
-  for (auto left = unpacker.number(); left > 0; --left)
-    symbols.version_needs_.push_back({string(), string()});
-  for (auto left = unpacker.number(); left > 0; --left)
-    symbols.versions_.insert({static_cast<std::uint16_t>(unpacker.number()), string()});
-  for (std::uint64_t key = 0; !unpacker.rest().empty();)
-    symbols.exports_.push_back(key += unpacker.number());
-  return symbols;
 }
 
 void for_each_export(const ElfFile& elf, const std::function<bool(std::string_view)>& wanted,

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "elf/elf_file.hpp"
+#include "util/strings.hpp"
 
 namespace imgcheck {
 
@@ -17,6 +18,18 @@ struct VersionNeed {
   std::string version;
   std::string library;
 };
+
+template <typename Io>
+void fields(Io& io, Import& v) {
+  io("name", v.name);
+  io("version", v.version);
+}
+
+template <typename Io>
+void fields(Io& io, VersionNeed& v) {
+  io("version", v.version);
+  io("library", v.library);
+}
 
 class Symbols {
  public:
@@ -34,8 +47,13 @@ class Symbols {
   /// Like the loader, true for a file that has no versions at all.
   bool defines(const std::string& version) const;
 
-  std::string pack() const;
-  static Symbols unpack(std::string_view bytes);
+  template <typename Io>
+  friend void fields(Io& io, Symbols& v) {
+    io("imports", v.imports_);
+    io("version_needs", v.version_needs_);
+    io("exports", v.exports_);
+    io("versions", v.versions_);
+  }
 
  private:
   friend class SymbolReader;

@@ -10,8 +10,8 @@
 
 #include "stream/digest.hpp"
 #include "util/build.hpp"
+#include "util/compression.hpp"
 #include "util/files.hpp"
-#include "util/packing.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {

@@ -35,7 +35,7 @@ class ArchiveStore final : public Store {
 
   /// Gives the members that are files, or nothing when the archive holds an image.
   std::optional<Layer> read(Archive& archive) {
-    LayerBuilder files(settings().examiner, limits());
+    LayerBuilder files(settings(), limits());
     while (const auto member = archive.next()) {
       const std::string path = normal_path(member->path);
       if (is_named_like_image_part(path) && member->kind != MemberKind::directory) {

@@ -19,7 +19,7 @@ class DirectoryStore final : public Store {
     for (const std::string& path : places_in_layout(blob)) {
       const auto real = tree_.resolve(path);
       if (!real) continue;
-      const OpenFile file = tree_.open(*real);
+      const OpenFile file = tree_.open_file(*real);
       return {std::make_unique<FileStream>(file.fd(), 0, file.size(), limits()),
               identity_of_file(file.fd())};
     }

@@ -107,8 +107,8 @@ class SquashedFile final : public Stream {
 
 class Squashfs {
  public:
-  Squashfs(const OpenFile& file, Range range, const Examiner& examiner, ReadLimits& limits)
-      : partition_(file, range), limits_(limits), builder_(examiner, limits) {
+  Squashfs(const OpenFile& file, Range range, const ReadSettings& settings, ReadLimits& limits)
+      : partition_(file, range), limits_(limits), builder_(settings, limits) {
     require_squashfs(sqfs_super_read(&super_, &partition_));
     if (!Range{0, file.size()}.contains({range.offset, super_.bytes_used}))
       throw Damage("its squashfs is cut short");
@@ -192,7 +192,7 @@ Located locate_in_squashfs(const OpenFile& file, const ReadSettings& settings) {
   if (!files) {
     const auto limits = settings.new_limits();
     files = Squashfs(file, starts_sif(file.head(64)) ? root_partition(file) : Range{0, file.size()},
-                     settings.examiner, *limits)
+                     settings, *limits)
                 .read();
     remember_file(file, *files, settings);
   }

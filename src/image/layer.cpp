@@ -1,62 +1,85 @@
 #include "image/layer.hpp"
 
 #include "image/spool.hpp"
+#include "util/compression.hpp"
 #include "util/format.hpp"
+#include "util/packed_fields.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {
+template <typename Io>
+void fields(Io& io, LayerEntry& v) {
+  io("path", v.path);
+  io("kind", v.kind);
+  io("size", v.size);
+  io("link_target", v.link_target);
+  io("packed_parts", v.packed_parts);
+}
+
 namespace {
 
 constexpr std::size_t kLongestPath = 4096;
 
-std::string pack_notes(const Notes& notes) {
-  constexpr std::size_t kWorthCompressing = 1024;
-  Packer packer;
-  for (const auto& [which, value] : notes) {
-    const bool is_large = value.size() >= kWorthCompressing;
-    packer.number(static_cast<unsigned>(which))
-        .number(is_large ? 1 : 0)
-        .string(is_large ? compress(value) : value);
-  }
-  return packer.take();
+struct StoredPart {
+  RecordPart part = RecordPart::contents;
+  bool is_compressed = false;
+  std::string_view bytes;
+};
+
+template <typename Io>
+void fields(Io& io, StoredPart& v) {
+  io("part", v.part);
+  io("is_compressed", v.is_compressed);
+  io("bytes", v.bytes);
 }
 
-/// Whether it is compressed, and its bytes.
-std::optional<std::pair<bool, std::string_view>> find_note(std::string_view notes, Note which) {
-  for (Unpacker unpacker(notes); !unpacker.rest().empty();) {
-    const bool is_it = unpacker.number() == static_cast<unsigned>(which);
-    const std::pair<bool, std::string_view> note{unpacker.number() == 1, unpacker.string()};
-    if (is_it) return note;
+std::string pack_parts(const CapturedParts& parts) {
+  constexpr std::size_t kWorthCompressing = 1024;
+  std::string packed;
+  for (const auto& [part, bytes] : parts) {
+    const bool is_large = bytes.size() >= kWorthCompressing;
+    PackedWriter(packed).write(StoredPart{part, is_large, is_large ? compress(bytes) : bytes});
+  }
+  return packed;
+}
+
+std::optional<StoredPart> find_part(std::string_view packed, RecordPart part) {
+  while (!packed.empty()) {
+    if (const auto stored = PackedReader(packed).take<StoredPart>(); stored.part == part)
+      return stored;
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-LayerEntry LayerEntry::unpack(Unpacker& records) {
-  return {records.string(), static_cast<MemberKind>(records.number()), records.number(),
-          records.string(), records.string()};
+LayerEntry LayerEntry::take(std::string_view& records) {
+  return PackedReader(records).take<LayerEntry>();
 }
 
-bool LayerEntry::has_note(Note which) const { return find_note(notes, which).has_value(); }
-
-std::optional<std::string> LayerEntry::note(Note which) const {
-  const auto found = find_note(notes, which);
-  if (!found) return std::nullopt;
-  return found->first ? expand(found->second) : std::string(found->second);
+bool LayerEntry::has_part(RecordPart part) const {
+  return find_part(packed_parts, part).has_value();
 }
 
-Notes LayerBuilder::examine(const std::string& path, std::uint64_t size, Stream& contents) {
-  if (!examiner_.wants_path(path)) return {};
-  const std::string_view head(buffer_.data(),
-                              contents.fill(std::span(buffer_).first(Visitor::kHeadSize)));
-  if (!examiner_.wants_content(path, head, std::max<std::uint64_t>(size, head.size()))) return {};
-  Spool spool(path, size);
+std::optional<std::string> LayerEntry::part(RecordPart part) const {
+  const auto stored = find_part(packed_parts, part);
+  if (!stored) return std::nullopt;
+  return stored->is_compressed ? expand(stored->bytes) : std::string(stored->bytes);
+}
+
+CapturedParts LayerBuilder::capture(const std::string& path, std::uint64_t size, Stream& contents) {
+  const Capture& wanted = settings_.capture;
+  if (!wanted.wants_path(path)) return {};
+  const std::span<char> buffer(buffer_);
+  std::size_t held = contents.fill(buffer.first(Capture::kPreviewSize));
+  if (!wanted.wants_content(path, {buffer.data(), held}, std::max<std::uint64_t>(size, held)))
+    return {};
+  held += contents.fill(buffer.subspan(held));
+  if (held < buffer.size()) return wanted.capture(path, MemoryBytes({buffer.data(), held}));
+  Spool spool(path, size, settings_.temporary_directory);
   // Whole, aligned buffers cost the kernel least.
-  for (std::size_t held = head.size();
-       (held += contents.fill(std::span(buffer_).subspan(held))) > 0; held = 0)
-    spool.append({buffer_.data(), held});
-  return examiner_.examine(path, spool.finish());
+  for (; held > 0; held = contents.fill(buffer)) spool.append({buffer.data(), held});
+  return wanted.capture(path, spool.finish());
 }
 
 void LayerBuilder::add(const ArchiveMember& member, Stream& contents) {
@@ -64,14 +87,11 @@ void LayerBuilder::add(const ArchiveMember& member, Stream& contents) {
     throw Error(
         text("the name {}... is longer than the limit of 4,096 bytes", member.path.substr(0, 60)));
   const std::string path = normal_path(member.path);
-  const Notes notes =
-      member.kind == MemberKind::file ? examine(path, member.size, contents) : Notes();
+  const std::string parts =
+      member.kind == MemberKind::file ? pack_parts(capture(path, member.size, contents)) : "";
   const std::size_t before = records_.size();
-  records_.string(path)
-      .number(static_cast<unsigned>(member.kind))
-      .number(member.size)
-      .string(member.link_target)
-      .string(pack_notes(notes));
+  PackedWriter(records_).write(
+      LayerEntry{path, member.kind, member.size, member.link_target, parts});
   limits_.count_entry(records_.size() - before);
 }
 

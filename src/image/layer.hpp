@@ -1,16 +1,14 @@
-// What is kept of a layer or any other archive: its entries in order, with the notes on its files.
+// What is kept of a layer or any other archive: its entries in order, with what was captured of its
+// files.
 #pragma once
 
-#include <functional>
-#include <memory>
-
-#include "source/examiner.hpp"
+#include "image/reading.hpp"
+#include "source/capture.hpp"
 #include "stream/archive.hpp"
-#include "util/packing.hpp"
 
 namespace imgcheck {
 
-/// Packed, since an image can have a million entries. The cache holds these very bytes.
+/// Packed entries, since an image can have a million. The cache holds these very bytes.
 using Layer = std::shared_ptr<const std::string>;
 
 /// A view into a Layer.
@@ -19,30 +17,30 @@ struct LayerEntry {
   MemberKind kind = MemberKind::directory;
   std::uint64_t size = 0;
   std::string_view link_target;
-  std::string_view notes;
+  std::string_view packed_parts;
 
-  /// Takes the next entry off `records`.
-  static LayerEntry unpack(Unpacker& records);
-  bool has_note(Note which) const;
-  std::optional<std::string> note(Note which) const;
+  /// Takes the next entry off the front of `records`.
+  static LayerEntry take(std::string_view& records);
+  bool has_part(RecordPart part) const;
+  std::optional<std::string> part(RecordPart part) const;
 };
 
 class LayerBuilder {
  public:
-  LayerBuilder(const Examiner& examiner, ReadLimits& limits)
-      : examiner_(examiner), limits_(limits) {}
+  LayerBuilder(const ReadSettings& settings, ReadLimits& limits)
+      : settings_(settings), limits_(limits) {}
 
-  /// Reads as much of `contents` as the examiner wants. Throws Error.
+  /// Reads as much of `contents` as the capture wants. Throws Error.
   void add(const ArchiveMember& member, Stream& contents);
   void add_all(Archive& archive);
-  Layer finish() { return std::make_shared<const std::string>(records_.take()); }
+  Layer finish() { return std::make_shared<const std::string>(std::move(records_)); }
 
  private:
-  Notes examine(const std::string& path, std::uint64_t size, Stream& contents);
+  CapturedParts capture(const std::string& path, std::uint64_t size, Stream& contents);
 
-  const Examiner& examiner_;
+  const ReadSettings& settings_;
   ReadLimits& limits_;
-  Packer records_;
+  std::string records_;
   std::string buffer_ = std::string(1 << 19, '\0');
 };
 

@@ -18,16 +18,16 @@ NodeKind node_kind(MemberKind kind) {
 }  // namespace
 
 LayerEntry LayeredTree::Item::entry() const {
-  Unpacker unpacker(record);
-  return children ? LayerEntry() : LayerEntry::unpack(unpacker);
+  std::string_view rest = record;
+  return children ? LayerEntry() : LayerEntry::take(rest);
 }
 
 LayeredTree::LayeredTree(std::vector<Layer> layers)
     : layers_(std::move(layers)), root_{"", 0, std::make_unique<Items>()} {
   for (; current_ < layers_.size(); ++current_) {
-    for (Unpacker records(*layers_[current_]); !records.rest().empty();) {
-      const std::string_view record = records.rest();
-      apply(record, LayerEntry::unpack(records));
+    for (std::string_view records = *layers_[current_]; !records.empty();) {
+      const std::string_view record = records;
+      apply(record, LayerEntry::take(records));
     }
   }
 }
@@ -148,17 +148,19 @@ std::vector<Child> LayeredTree::children(const std::string& real_directory) cons
 std::optional<Inode> LayeredTree::offer(const std::string& real_path, std::string_view /*name*/,
                                         const Visitor& /*visitor*/) const {
   const Item* item = find(real_path);
-  if (item == nullptr || !item->entry().has_note(Note::main)) return std::nullopt;
+  if (item == nullptr || !item->entry().has_part(RecordPart::code)) return std::nullopt;
   return Inode{{0, reinterpret_cast<std::uintptr_t>(item->record.data())}, item->entry().size};
 }
 
-OpenFile LayeredTree::open(const std::string& /*real_path*/) const {
-  throw Error("it is inside an archive");
+std::unique_ptr<ByteSource> LayeredTree::open(const std::string& real_path) const {
+  auto contents = captured(real_path, RecordPart::contents);
+  return contents ? std::make_unique<OwnedBytes>(std::move(*contents)) : nullptr;
 }
 
-std::optional<std::string> LayeredTree::note(const std::string& real_path, Note which) const {
+std::optional<std::string> LayeredTree::captured(const std::string& real_path,
+                                                 RecordPart part) const {
   const Item* item = find(real_path);
-  return item != nullptr ? item->entry().note(which) : std::nullopt;
+  return item != nullptr ? item->entry().part(part) : std::nullopt;
 }
 
 std::optional<std::size_t> LayeredTree::layer_of(const std::string& real_path) const {

@@ -18,9 +18,8 @@ class LayeredTree final : public Tree {
   std::vector<Child> children(const std::string& real_directory) const override;
   std::optional<Inode> offer(const std::string& real_path, std::string_view name,
                              const Visitor& visitor) const override;
-  bool has_bytes() const override { return false; }
-  OpenFile open(const std::string& real_path) const override;
-  std::optional<std::string> note(const std::string& real_path, Note which) const override;
+  std::unique_ptr<ByteSource> open(const std::string& real_path) const override;
+  std::optional<std::string> captured(const std::string& real_path, RecordPart part) const override;
   std::optional<std::size_t> layer_of(const std::string& real_path) const override;
 
  private:

@@ -9,7 +9,7 @@ namespace imgcheck {
 namespace {
 
 std::string key_of_file(const OpenFile& file, const ReadSettings& settings) {
-  return text("file {} {}", identity_of_file(file.fd()), settings.examiner.identity());
+  return text("file {} {}", identity_of_file(file.fd()), settings.capture.identity());
 }
 
 /// $NAME, ${NAME} and ${NAME:-default}, with the quotes taken away.

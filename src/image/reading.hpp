@@ -5,7 +5,7 @@
 
 #include "image/cache.hpp"
 #include "registry/settings.hpp"
-#include "source/examiner.hpp"
+#include "source/capture.hpp"
 #include "source/source.hpp"
 #include "stream/read_limits.hpp"
 #include "util/cpu.hpp"
@@ -14,13 +14,16 @@ namespace imgcheck {
 
 /// How sources are to be read.
 struct ReadSettings {
-  const Examiner& examiner;
+  const Capture& capture;
   Cache cache{"", 0};
   RegistrySettings registry;
   Strings libs;
   unsigned jobs = 1;
   std::uint64_t expansion = ReadLimits::kDefaultExpansion;
   ReadLimits::Listener on_progress;
+  /// Where a large file of an archive is copied to be analysed: $TMPDIR, or empty for the usual
+  /// places.
+  std::string temporary_directory;
 
   unsigned layers_at_once() const { return std::min(jobs, 6U); }
   std::shared_ptr<ReadLimits> new_limits() const {

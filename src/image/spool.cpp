@@ -6,7 +6,6 @@
 #include <cstdlib>
 
 #include "stream/program_stream.hpp"
-#include "util/environment.hpp"
 #include "util/format.hpp"
 #include "util/phrases.hpp"
 
@@ -14,10 +13,8 @@ namespace imgcheck {
 namespace {
 
 /// Nothing on a read-only system.
-Descriptor temporary_file() {
-  static const Strings directories = {Environment::of_this_process().get("TMPDIR"), "/var/tmp",
-                                      "/tmp"};
-  for (const std::string& directory : directories) {
+Descriptor temporary_file(const std::string& preferred_directory) {
+  for (const std::string& directory : Strings{preferred_directory, "/var/tmp", "/tmp"}) {
     if (directory.empty()) continue;
     Descriptor file(open(directory.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
     if (file) return file;
@@ -30,10 +27,11 @@ Descriptor temporary_file() {
 
 }  // namespace
 
-Spool::Spool(std::string path, std::uint64_t expected_size) : path_(std::move(path)) {
+Spool::Spool(std::string path, std::uint64_t expected_size, const std::string& preferred_directory)
+    : path_(std::move(path)) {
   constexpr std::uint64_t kLargestInMemory = 8 << 20;
   require_size(expected_size);
-  if (expected_size > kLargestInMemory) file_ = temporary_file();
+  if (expected_size > kLargestInMemory) file_ = temporary_file(preferred_directory);
   if (!file_) file_ = memory_file();
 }
 

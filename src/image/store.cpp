@@ -44,7 +44,7 @@ Layer Store::layer(const Blob& blob) {
 Layer Store::read_layer(Stream& stored, Blob& blob, const std::string& identity) {
   const Cache& cache = settings_.cache;
   const auto layer_key = [&] {
-    return text("layer {} {}", blob.digest, settings_.examiner.identity());
+    return text("layer {} {}", blob.digest, settings_.capture.identity());
   };
   const auto verified_key = [&] { return text("verified {} {}", blob.digest, identity); };
   Layer known;
@@ -71,7 +71,7 @@ Layer Store::examine(Stream& stored, Blob& blob, Layer known) {
       const auto contents = decompressed(stored_pieces, *limits_);
       ReadAhead pieces(hashing ? *contents : hashing.emplace(*contents, blob.digest), most_pieces);
       if (!known) {
-        LayerBuilder builder(settings_.examiner, *limits_);
+        LayerBuilder builder(settings_, *limits_);
         Archive archive(pieces, *limits_);
         builder.add_all(archive);
         known = builder.finish();

@@ -103,6 +103,9 @@ struct Package {
   }
 };
 
+/// Stands between the path of a file and the name of a member inside it.
+inline constexpr const char* kMemberSeparator = "!/";
+
 struct File {
   std::string display_path;  ///< As reports show it.
   std::string path;          ///< Where it was found in the tree, which may be a link.
@@ -112,6 +115,15 @@ struct File {
   bool named = false;  ///< The user asked for this very file.
   /// Other Python packages whose records list it: one overwrote the other.
   std::vector<std::size_t> rival_packages;
+};
+
+/// A file that could matter, and was not read. That alone changes no verdict.
+struct UncheckedFile {
+  static constexpr const char* kLoaderConfiguration = "loader-configuration";
+
+  std::string path;
+  std::string kind;
+  std::string reason;
 };
 
 struct Inventory {
@@ -135,6 +147,7 @@ struct Inventory {
   std::map<std::string, std::size_t> layer_by_path;
   /// The files that a saved inventory leaves out, since they have nothing to do with GPU code.
   std::size_t omitted_files = 0;
+  std::vector<UncheckedFile> unchecked;
 
   const Linkage& linkage(CacheState state) const {
     const auto found = linkages.find(state);

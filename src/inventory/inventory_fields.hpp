@@ -41,6 +41,7 @@ void fields(Io& io, CodeTarget& v) {
 template <typename Io>
 void fields(Io& io, Entry& v) {
   io("code", v.code);
+  io("payload", v.payload);
   io("size", v.size);
 }
 
@@ -211,6 +212,13 @@ void fields(Io& io, MachineImage& v) {
   io("kernel_without_module", v.kernel_without_module);
   io("fabric_manager_path", v.fabric_manager_path);
   io("fabric_manager_version", v.fabric_manager_version);
+}
+
+template <typename Io>
+void fields(Io& io, UncheckedFile& v) {
+  io("path", v.path);
+  io("kind", v.kind);
+  io("reason", v.reason);
 }
 
 template <typename Io>

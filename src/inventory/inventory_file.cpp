@@ -76,6 +76,7 @@ void fields(Io& io, SavedInventory& v) {
   io("links", v.dependencies);
   io("linkages", v.linkages);
   io("machine", v.inventory.machine);
+  io("unchecked", v.inventory.unchecked);
 }
 
 Json save_inventory(const Inventory& inventory) {
@@ -166,13 +167,6 @@ Inventory restore(SavedInventory& saved) {
   return std::move(inventory);
 }
 
-template <typename T>
-T load_value(std::string_view document) {
-  T value;
-  from_json_value(parse_json(document), value);
-  return value;
-}
-
 }  // namespace
 
 bool starts_inventory_file(std::string_view head) {
@@ -221,8 +215,5 @@ SavedSource load_source(std::string_view document) {
   }
   return source;
 }
-
-std::string save_binary(const Binary& binary) { return dump(to_json_value(binary), -1); }
-Binary load_binary(std::string_view document) { return load_value<Binary>(document); }
 
 }  // namespace imgcheck

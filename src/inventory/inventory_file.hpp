@@ -24,8 +24,4 @@ std::string save_source(const SavedSource& source);
 /// Throws Error with the cause.
 SavedSource load_source(std::string_view document);
 
-// The same form, for the notes on a file.
-std::string save_binary(const Binary& binary);
-Binary load_binary(std::string_view document);
-
 }  // namespace imgcheck

@@ -17,6 +17,13 @@ const char* name_of(DependencyKind kind) {
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
+bool is_kernel_module_name(std::string_view name) {
+  // Debian calls it nvidia-current, and Amazon Linux and Debian have an -open one.
+  return name.starts_with("nvidia") &&
+         matches_any({"nvidia.ko*", "nvidia-current.ko*", "nvidia*-open.ko*", "nvidia-tesla.ko*"},
+                     std::string(name));
+}
+
 bool is_compat_directory(std::string_view directory) {
   const auto parts = words(directory, "/");
   return std::any_of(parts.begin(), parts.end(), [](std::string_view part) {

@@ -112,6 +112,10 @@ struct LoadRoot {
   std::vector<SearchPlace> driver_search;
 };
 
+inline constexpr const char* kFabricManager = "/usr/bin/nv-fabricmanager";
+/// Whether that is "nvidia.ko.xz", or what a distribution renames it to.
+bool is_kernel_module_name(std::string_view name);
+
 /// The driver that a VM image brings.
 struct MachineImage {
   std::string module_path;

@@ -2,7 +2,6 @@
 
 #include "loader/library_cache.hpp"
 #include "loader/python/environments.hpp"
-#include "scan/facts.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {
@@ -63,7 +62,7 @@ CompilerUse find_compiler(const Compiler& compiler, const System& system, const 
   if (real.empty()) real = first_existing(compiler, system, sites);
   CompilerUse use{compiler.key, system.shown_path(real)};
   if (real.empty() || compiler.is_data) return use;
-  use.version = compiler_version_of(system.tree(), real);
+  use.version = system.analyze(real, RecordPart::compiler_version).record.version;
   const auto named = soname_version(base_name(real));
   if (!use.version && named && named->size() > 2) use.version = named->first(2);
   return use;

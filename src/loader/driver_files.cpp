@@ -3,7 +3,6 @@
 #include <elf.h>
 #include <set>
 
-#include "scan/facts.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {
@@ -16,22 +15,23 @@ std::optional<DriverFile> describe(const System& system, const std::string& dire
   DriverFile driver{name, *real, directory};
   const auto version = soname_version(base_name(*real));
   if (version && version->major() >= 100) driver.version = version;
-  try {
-    const std::string head = head_of(system.tree(), *real);
-    if (head.size() < sizeof(Elf64_Ehdr)) {
-      driver.kind = DriverFile::Kind::empty;
-    } else if (load<Elf64_Half>(head, offsetof(Elf64_Ehdr, e_machine)) !=
-               (system.cpu() == Cpu::x86_64 ? EM_X86_64 : EM_AARCH64)) {
-      return std::nullopt;
-    } else if (!driver.version &&
-               (contains(*real, "/stubs/") || driver_library_of(system.tree(), *real).is_stub)) {
-      driver.kind = DriverFile::Kind::stub;
-    } else if (is_compat_directory(parent_path(*real)) || is_compat_directory(directory)) {
-      driver.kind = DriverFile::Kind::compat;
-      driver.branches = driver_library_of(system.tree(), *real).branches;
-    }
-  } catch (const std::runtime_error&) {
+  const Lookup header = system.analyze(*real, RecordPart::elf_header);
+  if (header.status == Lookup::Status::unreadable ||
+      system.tree().node(*real).size < sizeof(Elf64_Ehdr)) {
+    driver.kind = DriverFile::Kind::empty;
+    return driver;
+  }
+  if (header.record.elf_header.value_or(ElfHeader()).cpu != system.cpu()) return std::nullopt;
+  const bool is_compat = is_compat_directory(parent_path(*real)) || is_compat_directory(directory);
+  if (driver.version && !is_compat) return driver;
+  const FileRecord record = system.analyze(*real, RecordPart::driver_library).record;
+  if (!driver.version && (contains(*real, "/stubs/") || record.driver_library.is_stub)) {
+    driver.kind = DriverFile::Kind::stub;
+  } else if (!record.binary.problem.empty()) {
     driver.kind = DriverFile::Kind::empty;  // The loader could do nothing with it either.
+  } else if (is_compat) {
+    driver.kind = DriverFile::Kind::compat;
+    driver.branches = record.driver_library.branches;
   }
   return driver;
 }

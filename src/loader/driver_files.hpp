@@ -15,6 +15,6 @@ std::vector<DriverFile> find_driver_files(const System& system, const Inventory&
                                           const Linkage& linkage);
 
 /// Nothing unless the tree is a VM image: one with a kernel of its own.
-std::optional<MachineImage> find_machine_image(const Tree& tree);
+std::optional<MachineImage> find_machine_image(const Tree& tree, const FileReader& reader);
 
 }  // namespace imgcheck

@@ -20,19 +20,22 @@ std::string string_at(std::string_view bytes, std::uint32_t offset) {
   return std::string(rest.substr(0, rest.find('\0')));
 }
 
-void read_configuration(const Tree& tree, const std::string& path, std::set<std::string>& seen,
-                        Strings& directories) {
-  if (!seen.insert(tree.resolve(path).value_or(path)).second || seen.size() > 1000) return;
-  const std::string contents = tree.read(path, 1 << 20).value_or("");
-  for (std::string_view line : split(contents, "\n")) {
-    line = trim(line.substr(0, line.find('#')));
+void read_configuration(const Tree& tree, const FileReader& reader, const std::string& path,
+                        std::set<std::string>& seen, Strings& directories) {
+  const auto real = tree.resolve(path);
+  if (!real || tree.node(*real).kind != NodeKind::file || !seen.insert(*real).second ||
+      seen.size() > 1000)
+    return;
+  const Strings lines =
+      reader.look_up(tree, *real, RecordPart::loader_configuration).record.loader_configuration;
+  for (const std::string_view line : lines) {
     const auto parts = words(line);
     if (parts.size() > 1 && parts.front() == "include") {
       for (std::size_t index = 1; index < parts.size(); ++index) {
         const std::string pattern =
             join_path(parts[index].starts_with('/') ? "/" : parent_path(path), parts[index]);
         for (const std::string& file : expand_pattern(tree, pattern))
-          read_configuration(tree, file, seen, directories);
+          read_configuration(tree, reader, file, seen, directories);
       }
     } else if (line.starts_with('/')) {
       const std::string_view directory = trim(line.substr(0, line.find('=')));
@@ -67,10 +70,10 @@ std::map<std::string, Strings> parse_library_cache(std::string_view bytes, Cpu c
   return paths;
 }
 
-Strings configured_directories(const Tree& tree) {
+Strings configured_directories(const Tree& tree, const FileReader& reader) {
   std::set<std::string> seen;
   Strings directories;
-  read_configuration(tree, "/etc/ld.so.conf", seen, directories);
+  read_configuration(tree, reader, "/etc/ld.so.conf", seen, directories);
   return directories;
 }
 

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "scan/file_reader.hpp"
 #include "source/tree.hpp"
 #include "util/cpu.hpp"
 
@@ -13,7 +14,7 @@ namespace imgcheck {
 std::map<std::string, Strings> parse_library_cache(std::string_view bytes, Cpu cpu);
 
 /// The directories that ldconfig would index, in its order, without the default ones.
-Strings configured_directories(const Tree& tree);
+Strings configured_directories(const Tree& tree, const FileReader& reader);
 
 /// The paths that match a pattern with `*`, `?` or `[`, sorted.
 Strings expand_pattern(const Tree& tree, std::string_view pattern);

@@ -144,7 +144,17 @@ class Linker {
   Linkage linkage_;
 };
 
-/// For every path that a finding may name.
+void list_not_captured(const Source& source, Inventory& inventory) {
+  for (const auto& [path, part] : source.tree->not_captured()) {
+    inventory.unchecked.push_back(
+        {source.shown_path(path),
+         part == RecordPart::loader_configuration ? UncheckedFile::kLoaderConfiguration
+                                                  : "not-captured",
+         "it had passed in the archive before it was known to matter; check the unpacked files"});
+  }
+}
+
+/// Notes the layer of every path that a finding may name.
 void note_layers(const Tree& tree, Inventory& inventory) {
   const auto note = [&](const std::string& path) {
     const auto real = path.empty() ? std::nullopt : tree.resolve(path);
@@ -164,18 +174,20 @@ void note_layers(const Tree& tree, Inventory& inventory) {
 }  // namespace
 
 void link(Inventory& inventory, const Source& source, const Matrix& matrix,
-          const FileClassifier& classifier, std::set<CacheState> states, unsigned jobs) {
-  if (inventory.root_kind == RootKind::root) inventory.machine = find_machine_image(*source.tree);
+          const FileReader& reader, std::set<CacheState> states, unsigned jobs) {
+  if (inventory.root_kind == RootKind::root)
+    inventory.machine = find_machine_image(*source.tree, reader);
   if (inventory.root_kind == RootKind::loose_files) states.clear();
   if (states.empty() || inventory.machine) states.insert(CacheState::as_found);
-  System system(source, inventory, classifier);
+  System system(source, inventory, reader);
   for (const CacheState state : states) {
     system.assume(state);
     inventory.linkages[state] = Linker(system, inventory, matrix).run();
   }
   const std::size_t first_new = inventory.files.size();
   for (File& file : system.take_new_files()) inventory.files.push_back(std::move(file));
-  attribute_packages(*source.tree, classifier, jobs, inventory, first_new);
+  attribute_packages(*source.tree, reader.classifier(), jobs, inventory, first_new);
+  list_not_captured(source, inventory);
   if (!inventory.layers.empty()) note_layers(*source.tree, inventory);
 }
 

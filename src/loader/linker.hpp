@@ -10,6 +10,6 @@ namespace imgcheck {
 /// Adds the linkage for each of `states`, and the files that the GPU code depends on. Nothing is
 /// run, and nothing outside the source's tree is read.
 void link(Inventory& inventory, const Source& source, const Matrix& matrix,
-          const FileClassifier& classifier, std::set<CacheState> states, unsigned jobs);
+          const FileReader& reader, std::set<CacheState> states, unsigned jobs);
 
 }  // namespace imgcheck

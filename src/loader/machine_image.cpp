@@ -2,7 +2,6 @@
 
 #include "loader/driver_files.hpp"
 #include "loader/library_cache.hpp"
-#include "scan/facts.hpp"
 #include "util/format.hpp"
 #include "util/path.hpp"
 
@@ -28,7 +27,7 @@ std::string find_module(const Tree& tree, const std::string& kernel) {
 
 }  // namespace
 
-std::optional<MachineImage> find_machine_image(const Tree& tree) {
+std::optional<MachineImage> find_machine_image(const Tree& tree, const FileReader& reader) {
   Strings kernels = expand_pattern(tree, "/lib/modules/*");
   if (kernels.empty()) kernels = expand_pattern(tree, "/usr/lib/modules/*");
   std::sort(kernels.begin(), kernels.end(), [](const std::string& a, const std::string& b) {
@@ -45,14 +44,17 @@ std::optional<MachineImage> find_machine_image(const Tree& tree) {
   if (machine.module_path.empty() && expand_pattern(tree, "/boot/vmlinu*").empty())
     return std::nullopt;
   if (!machine.module_path.empty()) {
-    const KernelModule module =
-        kernel_module_of(tree, tree.resolve(machine.module_path).value_or(""));
+    const KernelModule module = reader
+                                    .look_up(tree, tree.resolve(machine.module_path).value_or(""),
+                                             RecordPart::kernel_module)
+                                    .record.kernel_module;
     machine.module_version = module.version;
     machine.module_is_open = module.is_open;
   }
   if (const auto real = tree.resolve(kFabricManager)) {
     machine.fabric_manager_path = kFabricManager;
-    machine.fabric_manager_version = fabric_manager_version_of(tree, *real);
+    machine.fabric_manager_version =
+        reader.look_up(tree, *real, RecordPart::fabric_manager_version).record.version;
   }
   return machine;
 }

@@ -1,9 +1,6 @@
 #include "loader/system.hpp"
 
 #include "loader/library_cache.hpp"
-#include "scan/facts.hpp"
-#include "scan/sniff.hpp"
-#include "util/error.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {
@@ -22,10 +19,10 @@ Candidate fatal(std::string cause) { return {Candidate::Status::fatal, 0, std::m
 
 }  // namespace
 
-System::System(const Source& source, const Inventory& inventory, const FileClassifier& classifier)
+System::System(const Source& source, const Inventory& inventory, const FileReader& reader)
     : source_(source),
       inventory_(inventory),
-      classifier_(classifier),
+      reader_(reader),
       cpu_(inventory.cpu.value_or(kThisCpu)) {
   for (std::size_t index = 0; index < inventory.files.size(); ++index)
     by_real_path_.emplace(inventory.files[index].real_path, index);
@@ -36,7 +33,7 @@ System::System(const Source& source, const Inventory& inventory, const FileClass
 
 void System::assume(CacheState cache) {
   rebuilt_ = cache == CacheState::rebuilt;
-  configured_ = rebuilt_ ? configured_directories(tree()) : Strings();
+  configured_ = rebuilt_ ? configured_directories(tree(), reader_) : Strings();
 }
 
 bool System::is_visible(const std::string& real_path) const {
@@ -70,28 +67,25 @@ Candidate System::examine(const std::string& path) {
 Candidate System::read_new(const std::string& path, const std::string& real) {
   if (tree().node(real).kind != NodeKind::file)
     return fatal("cannot read file data: it is not a file");
-  try {
-    const std::string head = head_of(tree(), real);
-    if (head.size() < sizeof(Elf64_Ehdr)) return fatal("file too short");
-    if (!head.starts_with(ELFMAG)) return fatal("invalid ELF header");
-    if (sniff("", head) != Format::elf) return {};
-    auto binary = std::make_shared<const Binary>(binary_of(tree(), real, real, classifier_));
-    if (binary->cpu && *binary->cpu != cpu_) return {};
-    by_real_path_.emplace(real, inventory_.files.size() + new_files_.size());
-    new_files_.push_back({.display_path = shown_path(real),
-                          .path = real,
-                          .real_path = real,
-                          .binary = std::move(binary)});
-  } catch (const Error&) {
-    return {};  // The loader, too, goes on past a file that it may not open.
-  }
+  const Lookup header = analyze(real, RecordPart::elf_header);
+  // The loader, too, goes on past a file that it may not open.
+  if (header.status == Lookup::Status::unreadable) return {};
+  if (tree().node(real).size < sizeof(Elf64_Ehdr)) return fatal("file too short");
+  if (!header.record.elf_header) return fatal("invalid ELF header");
+  if (header.record.elf_header->cpu != cpu_) return {};
+  by_real_path_.emplace(real, inventory_.files.size() + new_files_.size());
+  new_files_.push_back(
+      {.display_path = shown_path(real),
+       .path = real,
+       .real_path = real,
+       .binary = std::make_shared<const Binary>(analyze(real, RecordPart::code).record.binary)});
   return examine(path);
 }
 
 const Symbols* System::symbols_at(const std::string& real) {
   const auto [place, is_new] = symbols_.try_emplace(real);
   std::optional<Symbols>& symbols = place->second;
-  if (is_new) symbols = symbols_of(tree(), real);
+  if (is_new) symbols = analyze(real, RecordPart::symbols).record.symbols;
   return symbols ? &*symbols : nullptr;
 }
 

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "elf/symbols.hpp"
-#include "scan/binary_reader.hpp"
+#include "scan/file_reader.hpp"
 #include "source/source.hpp"
 
 namespace imgcheck {
@@ -21,7 +21,7 @@ struct Candidate {
 class System {
  public:
   /// Files that the loader reaches and the scan did not are kept for take_new_files().
-  System(const Source& source, const Inventory& inventory, const FileClassifier& classifier);
+  System(const Source& source, const Inventory& inventory, const FileReader& reader);
 
   void assume(CacheState cache);
 
@@ -32,6 +32,11 @@ class System {
   bool is_loose_files() const { return source_.root_kind == RootKind::loose_files; }
   bool is_visible(const std::string& real_path) const;
   std::string shown_path(const std::string& path) const { return source_.shown_path(path); }
+
+  /// Asks an analyzer about the file at a real path.
+  Lookup analyze(const std::string& real_path, RecordPart part) const {
+    return reader_.look_up(tree(), real_path, part);
+  }
 
   const File& file(std::size_t index) const;
   /// Null when they cannot be read.
@@ -57,7 +62,7 @@ class System {
 
   const Source& source_;
   const Inventory& inventory_;
-  const FileClassifier& classifier_;
+  const FileReader& reader_;
   Cpu cpu_;
   Strings defaults_;
   Strings configured_;

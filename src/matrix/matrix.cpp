@@ -108,6 +108,10 @@ const Library* Matrix::library_of(std::string_view path) const {
   return first_row(libraries, [&](const Library& row) { return matches_any(row.paths, whole); });
 }
 
+const Library* Matrix::cudnn() const {
+  return first_row(libraries, [](const Library& row) { return row.has_builds; });
+}
+
 const KnownError* Matrix::error_of(std::string_view call, int code) const {
   const std::string library = library_named_in(call);
   return first_row(errors, [&](const KnownError& row) {

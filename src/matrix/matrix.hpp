@@ -94,6 +94,7 @@ struct Build : MatrixRow {
 
 enum class LibraryRole { vendor, runtime, tool, driver };
 
+/// matrices/libraries.toml explains the fields.
 struct Library : MatrixRow {
   Strings files;
   Strings paths;
@@ -101,6 +102,10 @@ struct Library : MatrixRow {
   Severity severity = Severity::error;
   Strings symbols;
   Strings optional_parts;
+  bool has_builds = false;
+  Strings packages;
+  Strings version_symbols;
+  std::optional<int> static_until;
   Strings wheel_directories;
 };
 
@@ -222,6 +227,8 @@ struct Matrix {
   const DriverBranch* first_branch_with_zstd() const;
   /// By a file's name, soname or whole path.
   const Library* library_of(std::string_view path) const;
+  /// The library that the `cudnn` table describes.
+  const Library* cudnn() const;
   const Framework* framework_of(std::string_view package) const;
 
   /// By the name of the function that returned it.

@@ -146,6 +146,10 @@ void read(TomlRow& row, Library& out) {
       static_cast<LibraryRole>(row.choice("role", {"vendor", "runtime", "tool", "driver"}, 0));
   out.severity = severity(row, Severity::error);
   out.symbols = row.strings("symbols");
+  out.has_builds = row.flag("has_builds");
+  out.packages = package_patterns(row, "packages");
+  out.version_symbols = row.strings("version_symbols");
+  out.static_until = capability(row, "static_until");
   out.optional_parts = row.strings("optional_parts");
   out.wheel_directories = row.strings("wheel_directories");
 }

@@ -3,11 +3,6 @@
 #include <array>
 #include <set>
 
-#include "fatbin/cubin.hpp"
-#include "fatbin/payload.hpp"
-#include "fatbin/ptx.hpp"
-#include "scan/sniff.hpp"
-
 namespace imgcheck {
 namespace {
 
@@ -28,18 +23,6 @@ bool holds_data(const Section& section) {
                       [&](const char* prefix) { return section.name.starts_with(prefix); });
 }
 
-fatbin::ContainerSink append_to(std::vector<Fatbin>& found, Placement placement,
-                                const std::string& place) {
-  return [&found, placement, place](fatbin::Container container) {
-    constexpr std::size_t kMost = 1'000'000;
-    const std::size_t count =
-        (found.empty() ? 0 : found.back().running_count) + 1 + container.entries.size();
-    if (count > kMost)
-      throw FormatError("it has more fatbins and entries than the limit of 1,000,000");
-    found.push_back({placement, place.substr(0, 100), std::move(container), count});
-  };
-}
-
 /// The pointer that is stored at `offset`. Some linkers leave it to a relocation alone.
 std::uint64_t pointer_at(const ElfFile& elf, std::uint64_t offset) {
   if (const auto stored = load<std::uint64_t>(elf.file().read({offset, 8}), 0)) return stored;
@@ -56,6 +39,23 @@ std::uint64_t pointer_at(const ElfFile& elf, std::uint64_t offset) {
 }
 
 }  // namespace
+
+Fatbin bare_fatbin(const fatbin::CodeTarget& code, std::uint64_t file_size) {
+  const Range whole{0, file_size};
+  return {Placement::bare, "file", {whole, {{code, whole, file_size}}}};
+}
+
+fatbin::ContainerSink append_to(std::vector<Fatbin>& found, Placement placement,
+                                const std::string& place) {
+  return [&found, placement, place](fatbin::Container container) {
+    constexpr std::size_t kMost = 1'000'000;
+    const std::size_t count =
+        (found.empty() ? 0 : found.back().running_count) + 1 + container.entries.size();
+    if (count > kMost)
+      throw FormatError("it has more fatbins and entries than the limit of 1,000,000");
+    found.push_back({placement, place.substr(0, 100), std::move(container), count});
+  };
+}
 
 void find_in_usual_sections(const ElfFile& elf, std::vector<Fatbin>& found) {
   for (const Section& section : elf.sections()) {
@@ -85,32 +85,6 @@ void find_in_data(const ElfFile& elf, std::vector<Fatbin>& found,
                                 append_to(found, Placement::registered, "segment"), between);
     }
   }
-}
-
-void find_in_file(std::string_view name, const OpenFile& file, std::vector<Fatbin>& found,
-                  const ElfFile::Reader& read_elf) {
-  const std::string head = file.head(Visitor::kHeadSize);
-  const Format format = sniff(name, head);
-  if (format == Format::ruined) throw FormatError(describe_ruin(head));
-  if (format == Format::elf || format == Format::archive) {
-    ElfFile::for_each(file, read_elf);
-    return;
-  }
-  const Range whole{0, file.size()};
-  if (format == Format::fatbin) {
-    fatbin::walk_containers(file, whole, append_to(found, Placement::loose, "file"));
-    return;
-  }
-  fatbin::Entry entry{{}, whole, whole.size};
-  if (format == Format::cubin) {
-    std::string bytes = fatbin::read_payload(file, entry);
-    entry.code.arch = fatbin::Cubin(bytes).arch();
-  } else if (const auto code = fatbin::read_ptx_header(file.head(1 << 16))) {
-    entry.code = *code;
-  } else {
-    return;
-  }
-  found.push_back({Placement::bare, "file", {whole, {entry}}});
 }
 
 void mark_linked(const ElfFile& elf, std::span<Fatbin> fatbins) {

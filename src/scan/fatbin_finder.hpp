@@ -15,6 +15,12 @@ struct Fatbin {
   std::size_t running_count = 0;
 };
 
+/// A cubin or a PTX file counts as a fatbin of one entry.
+Fatbin bare_fatbin(const fatbin::CodeTarget& code, std::uint64_t file_size);
+/// Gives a sink that appends to `found`, and throws FormatError at the limit for one file.
+fatbin::ContainerSink append_to(std::vector<Fatbin>& found, Placement placement,
+                                const std::string& place);
+
 // These append what they find, so it is kept when they throw at a later fault.
 
 /// The sections that nvcc fills.
@@ -22,10 +28,6 @@ void find_in_usual_sections(const ElfFile& elf, std::vector<Fatbin>& found);
 /// Every other section of data, or every segment of a file that has no section headers.
 void find_in_data(const ElfFile& elf, std::vector<Fatbin>& found,
                   const fatbin::BytesSink& between = {});
-/// Gives an ELF file, or each one in an archive, to `read_elf`. Finds the code of any other file
-/// itself; a cubin or PTX file counts as a fatbin of one entry.
-void find_in_file(std::string_view name, const OpenFile& file, std::vector<Fatbin>& found,
-                  const ElfFile::Reader& read_elf);
 
 /// Tells the outputs of device links from the other fatbins that are registered.
 void mark_linked(const ElfFile& elf, std::span<Fatbin> fatbins);

@@ -201,8 +201,8 @@ std::map<fatbin::CodeTarget, std::uint64_t> sizes_by_code(const fatbin::Containe
   return sizes;
 }
 
-std::vector<FatbinGroup> summarise(const ByteSource& input, const std::vector<Fatbin>& fatbins,
-                                   Role role) {
+std::vector<FatbinGroup> group_fatbins(const ByteSource& input, const std::vector<Fatbin>& fatbins,
+                                       Role role) {
   std::vector<Bucket> buckets = sort_into_buckets(fatbins);
   if (role == Role::own) {
     sample_own(input, buckets);

@@ -1,4 +1,4 @@
-#include "scan/kept_text.hpp"
+#include "scan/kept_files.hpp"
 
 #include <array>
 
@@ -6,7 +6,7 @@
 
 namespace imgcheck {
 
-bool is_kept_text(const std::string& path, const FileClassifier& classifier) {
+bool is_kept_file(const std::string& path, const FileClassifier& classifier) {
   constexpr std::array kEndings = {".dist-info/RECORD", ".dist-info/METADATA", ".egg-info/PKG-INFO",
                                    "/pyvenv.cfg",       "/info/index.json",    "/info/paths.json",
                                    "/dpkg/status"};
@@ -18,17 +18,6 @@ bool is_kept_text(const std::string& path, const FileClassifier& classifier) {
          (directory.ends_with("/conda-meta") && ends_with(".json")) ||
          (directory.ends_with("/dpkg/info") && ends_with(".list")) ||
          directory == "/.singularity.d/env";
-}
-
-bool keeps_text(const std::string& path, std::string_view head, std::uint64_t size,
-                const FileClassifier& classifier) {
-  if (is_kept_text(path, classifier)) return size <= 64U << 20U;
-  if (!path.ends_with(".conf") || size > head.size()) return false;
-  const auto lines = words(head, "\r\n");
-  return std::all_of(lines.begin(), lines.end(), [](std::string_view line) {
-    return line.starts_with('#') || line.starts_with("include ") ||
-           (line.starts_with('/') && words(line).size() == 1);
-  });
 }
 
 }  // namespace imgcheck

@@ -1,15 +1,11 @@
-// The text files of an archive that the scan or the loader may come back to. Nothing else is kept,
-// since the cache should hold none of an image's secrets.
 #pragma once
 
-#include "scan/binary_reader.hpp"
+#include "scan/file_classifier.hpp"
 
 namespace imgcheck {
 
-/// By its path alone.
-bool is_kept_text(const std::string& path, const FileClassifier& classifier);
-/// Also a file that looks like a part of ld.so.conf, which a link or an `include` may lead to.
-bool keeps_text(const std::string& path, std::string_view head, std::uint64_t size,
-                const FileClassifier& classifier);
+/// Whether a file of an archive is kept whole, since the scan or the loader may read it as text. No
+/// other is, as the cache should hold none of an image's secrets.
+bool is_kept_file(const std::string& path, const FileClassifier& classifier);
 
 }  // namespace imgcheck

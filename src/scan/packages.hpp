@@ -1,6 +1,8 @@
 #pragma once
 
-#include "scan/binary_reader.hpp"
+#include "inventory/inventory.hpp"
+#include "scan/file_classifier.hpp"
+#include "source/tree.hpp"
 
 namespace imgcheck {
 

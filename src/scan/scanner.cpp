@@ -3,23 +3,24 @@
 #include <mutex>
 #include <set>
 
-#include "scan/facts.hpp"
 #include "scan/packages.hpp"
-#include "scan/sniff.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {
 namespace {
 
-class Collector final : public BinaryVisitor {
+class Collector final : public CodeVisitor {
  public:
-  Collector(const Source& source, const FileClassifier& classifier)
-      : source_(source), classifier_(classifier) {}
+  Collector(const Source& source, const FileReader& reader)
+      : CodeVisitor(reader), source_(source) {}
 
   void visit(const Strings& paths, const std::string& real) override {
-    if (is_toolkit_archive(paths.front(), classifier_) && !has(source_.starts, paths.front()))
-      return;
-    add(paths, binary_of(*source_.tree, real, paths.front(), classifier_));
+    if (reader().is_toolkit_archive(paths.front()) && !has(source_.starts, paths.front())) return;
+    FileRecord record =
+        reader().look_up(*source_.tree, real, RecordPart::code, paths.front()).record;
+    add(paths, std::move(record.binary));
+    for (MemberFile& member : record.members)
+      add({paths.front() + kMemberSeparator + member.name}, std::move(member.binary));
   }
 
   void failed(const std::string& path, const std::string& cause) override {
@@ -49,7 +50,7 @@ class Collector final : public BinaryVisitor {
   }
 
   const Source& source_;
-  const FileClassifier& classifier_;
+
   std::mutex mutex_;
   std::vector<File> files_;
 };
@@ -79,15 +80,15 @@ std::optional<Cpu> cpu_of(const Source& source, const std::vector<File>& files) 
 
 }  // namespace
 
-Inventory scan(const Source& source, const FileClassifier& classifier, unsigned jobs) {
-  Collector collector(source, classifier);
+Inventory scan(const Source& source, const FileReader& reader, unsigned jobs) {
+  Collector collector(source, reader);
   source.tree->walk(source.starts, collector, jobs);
   Inventory inventory{source.name, source.root_kind, source.environment, std::nullopt,
                       collector.take()};
   inventory.is_live = source.is_live;
   inventory.image_id = source.image_id;
   inventory.layers = source.layers;
-  attribute_packages(*source.tree, classifier, jobs, inventory);
+  attribute_packages(*source.tree, reader.classifier(), jobs, inventory);
   drop_second_names(inventory.files);
   inventory.cpu = cpu_of(source, inventory.files);
   return inventory;

@@ -1,7 +1,6 @@
 #include "scan/versions.hpp"
 
 #include "elf/symbols.hpp"
-#include "fatbin/cubin.hpp"
 #include "util/format.hpp"
 
 namespace imgcheck {
@@ -23,9 +22,10 @@ std::optional<std::uint32_t> returned_constant(std::string_view code) {
   return load<std::uint32_t>(code, 1);
 }
 
-/// Gives the constants of a program, or all of a file that is not one, to `find` piece by piece.
-template <typename Find>
-std::optional<Version> search_constants(const OpenFile& file, Find find) {
+}  // namespace
+
+std::optional<Version> search_constants(
+    const ByteSource& file, const std::function<std::optional<Version>(std::string_view)>& find) {
   constexpr std::size_t kPiece = 1 << 17;
   constexpr std::size_t kOverlap = 128;
   Range range{0, file.size()};
@@ -41,17 +41,15 @@ std::optional<Version> search_constants(const OpenFile& file, Find find) {
   return std::nullopt;
 }
 
-}  // namespace
-
 std::optional<Version> cudnn_version_from(std::uint32_t number) {
   const std::uint32_t scale = number >= 90000 ? 10000 : 1000;
   return cudnn_version(number / scale, number % scale / 100, number % 100);
 }
 
-std::optional<Version> read_cudnn_version(const ElfFile& elf) {
+std::optional<Version> read_cudnn_version(const ElfFile& elf, const Strings& symbol_patterns) {
   std::optional<Version> version;
-  const auto tells_version = [](std::string_view name) {
-    return name == "cudnnGetVersion" || (name.starts_with("cudnn_") && name.ends_with("_version"));
+  const auto tells_version = [&](std::string_view name) {
+    return matches_any(symbol_patterns, std::string(name));
   };
   for_each_export(elf, tells_version, [&](std::string_view name, std::string_view bytes) {
     if (version) return;
@@ -63,28 +61,6 @@ std::optional<Version> read_cudnn_version(const ElfFile& elf) {
     }
   });
   return version;
-}
-
-std::optional<Version> read_compiler_version(const OpenFile& file) {
-  return search_constants(file, [](std::string_view bytes) {
-    // Not up to the very end of a piece, where "12.10" could be cut to "12.1".
-    const auto release =
-        fatbin::find_toolkit_release(bytes.substr(0, bytes.find_last_not_of("0123456789.") + 1));
-    return release ? std::optional(Version(release->major, release->minor)) : std::nullopt;
-  });
-}
-
-std::optional<Version> read_driver_version(const OpenFile& file) {
-  return search_constants(file, [](std::string_view bytes) -> std::optional<Version> {
-    using namespace std::string_view_literals;
-    auto pieces = split(bytes, "\0 \n\""sv);
-    pieces.pop_back();  // It may be cut.
-    for (const std::string_view piece : pieces) {
-      auto version = piece.size() >= 6 && piece[3] == '.' ? Version::parse(piece) : std::nullopt;
-      if (version && version->major() >= 384 && version->size() <= 3) return version;
-    }
-    return std::nullopt;
-  });
 }
 
 }  // namespace imgcheck

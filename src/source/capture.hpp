@@ -1,26 +1,32 @@
+// The files of a layer or an archive pass by once, in the archive's order, before anyone knows
+// which of them the loader will ask for. So what may be asked about a file is captured as it
+// passes.
 #pragma once
 
 #include <map>
-#include <string>
 
 #include "source/tree.hpp"
 
 namespace imgcheck {
 
-using Notes = std::map<Note, std::string>;
+/// The packed answers for one file.
+using CapturedParts = std::map<RecordPart, std::string>;
 
-/// Takes the notes on the files of an archive, as they pass. It is called from several threads.
-class Examiner {
+/// Decides what is captured. It is called from several threads.
+class Capture {
  public:
-  virtual ~Examiner() = default;
-  /// Equal for two that would take the same notes.
+  /// How much of a file wants_content() is shown.
+  static constexpr std::size_t kPreviewSize = 16 << 10;
+
+  virtual ~Capture() = default;
+
+  /// This text is equal for two objects that would capture the same, so it keys the cache.
   virtual std::string identity() const = 0;
-  /// False for a file that need not be looked at.
+  /// Gives false for a file that need not even be decompressed.
   virtual bool wants_path(const std::string& path) const = 0;
-  /// `head` is the first Visitor::kHeadSize bytes.
-  virtual bool wants_content(const std::string& path, std::string_view head,
+  virtual bool wants_content(const std::string& path, std::string_view preview,
                              std::uint64_t size) const = 0;
-  virtual Notes examine(const std::string& path, const OpenFile& file) const = 0;
+  virtual CapturedParts capture(const std::string& path, const ByteSource& bytes) const = 0;
 };
 
 }  // namespace imgcheck

@@ -94,7 +94,11 @@ OpenFile DirectoryTree::open(const std::string& real_path, struct stat& status) 
   return {std::move(file), static_cast<std::uint64_t>(status.st_size)};
 }
 
-OpenFile DirectoryTree::open(const std::string& real_path) const {
+std::unique_ptr<ByteSource> DirectoryTree::open(const std::string& real_path) const {
+  return std::make_unique<OpenFile>(open_file(real_path));
+}
+
+OpenFile DirectoryTree::open_file(const std::string& real_path) const {
   struct stat status {};
   return open(real_path, status);
 }

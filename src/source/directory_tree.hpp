@@ -19,7 +19,9 @@ class DirectoryTree final : public Tree {
   std::vector<Child> children(const std::string& real_directory) const override;
   std::optional<Inode> offer(const std::string& real_path, std::string_view name,
                              const Visitor& visitor) const override;
-  OpenFile open(const std::string& real_path) const override;
+  std::unique_ptr<ByteSource> open(const std::string& real_path) const override;
+  /// The same, for a caller that needs the descriptor.
+  OpenFile open_file(const std::string& real_path) const;
 
  private:
   OpenFile open(const std::string& real_path, struct stat& status) const;

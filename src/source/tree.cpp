@@ -76,12 +76,22 @@ std::optional<std::string> Tree::read(std::string_view path, std::uint64_t most)
   const auto real = resolve(path);
   if (!real || node(*real).kind != NodeKind::file) return std::nullopt;
   try {
-    if (has_bytes()) return open(*real).head(most);
-    const auto contents = note(*real, Note::text);
-    return contents ? std::optional(contents->substr(0, most)) : std::nullopt;
+    if (const auto bytes = open(*real)) return bytes->head(most);
+    note_not_captured(*real, RecordPart::contents);
   } catch (const Error&) {
-    return std::nullopt;
+    // A file that may not be opened is passed over, as the programs that read it would.
   }
+  return std::nullopt;
+}
+
+void Tree::note_not_captured(const std::string& real_path, RecordPart part) const {
+  const std::lock_guard lock(not_captured_mutex_);
+  not_captured_.emplace(real_path, part);
+}
+
+std::map<std::string, RecordPart> Tree::not_captured() const {
+  const std::lock_guard lock(not_captured_mutex_);
+  return not_captured_;
 }
 
 }  // namespace imgcheck

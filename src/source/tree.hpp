@@ -2,7 +2,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 
 #include "bytes/byte_source.hpp"
@@ -19,8 +21,6 @@ class OpenFile final : public ByteSource {
 
   int fd() const { return descriptor_.get(); }
   std::uint64_t size() const override { return size_; }
-  /// The first `most` bytes, or all of a shorter file.
-  std::string head(std::uint64_t most) const { return read({0, std::min(most, size_)}); }
 
  private:
   void read_inside(std::uint64_t offset, std::span<char> out) const override;
@@ -48,14 +48,18 @@ struct Inode {
   std::uint64_t size = 0;
 };
 
-/// The bytes of a layer pass by once, so what may be wanted of a file is noted as they do.
-enum class Note : char {
-  main,  ///< What a walk is after. A file without it is not visited.
-  text,  ///< All of its bytes.
-  head,
+/// The questions that can be asked about a file's bytes. Each is answered apart from the others, in
+/// its own members of a FileRecord.
+enum class RecordPart : char {
+  contents,  ///< All of the bytes. No analyzer gives this part: it is what Tree::open needs.
+  code,      ///< The device code and the dynamic section. A walk visits the files that have it.
+  elf_header,
   symbols,
-  version,
-  driver,
+  loader_configuration,
+  compiler_version,
+  driver_library,
+  kernel_module,
+  fabric_manager_version,
 };
 
 /// What a walk reports. It is called from several threads at once.
@@ -88,11 +92,11 @@ class Tree {
   virtual std::optional<Inode> offer(const std::string& real_path, std::string_view name,
                                      const Visitor& visitor) const = 0;
 
-  /// Whether files can be opened. If not, there are notes on them.
-  virtual bool has_bytes() const { return true; }
-  /// Throws Error with the cause.
-  virtual OpenFile open(const std::string& real_path) const = 0;
-  virtual std::optional<std::string> note(const std::string& /*real_path*/, Note /*which*/) const {
+  /// Gives null for a file of an archive whose bytes have passed. Throws Error with the cause.
+  virtual std::unique_ptr<ByteSource> open(const std::string& real_path) const = 0;
+  /// What was captured of such a file as it passed.
+  virtual std::optional<std::string> captured(const std::string& /*real_path*/,
+                                              RecordPart /*part*/) const {
     return std::nullopt;
   }
   /// The number of the layer that put it there, in a tree that has layers.
@@ -111,6 +115,14 @@ class Tree {
   Strings list(std::string_view directory) const;
   /// The first `most` bytes; nothing when `path` is not a readable file.
   std::optional<std::string> read(std::string_view path, std::uint64_t most = 64U << 20U) const;
+
+  /// Notes a question that an archive could no longer answer, so that the report can name the file.
+  void note_not_captured(const std::string& real_path, RecordPart part) const;
+  std::map<std::string, RecordPart> not_captured() const;
+
+ private:
+  mutable std::mutex not_captured_mutex_;
+  mutable std::map<std::string, RecordPart> not_captured_;
 };
 
 }  // namespace imgcheck

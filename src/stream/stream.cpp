@@ -34,6 +34,13 @@ std::size_t MemoryStream::read(std::span<char> out) {
   return count;
 }
 
+std::size_t ByteSourceStream::read(std::span<char> out) {
+  out = out.first(std::min<std::uint64_t>(out.size(), source_.size() - position_));
+  source_.read(position_, out);
+  position_ += out.size();
+  return out.size();
+}
+
 FileStream::FileStream(int fd, std::uint64_t offset, std::uint64_t size, ReadLimits& limits)
     : file_(fcntl(fd, F_DUPFD_CLOEXEC, 0)), offset_(offset), size_(size), limits_(limits) {}
 

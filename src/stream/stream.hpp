@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "bytes/byte_source.hpp"
 #include "stream/read_limits.hpp"
 #include "util/descriptor.hpp"
 #include "util/error.hpp"
@@ -37,6 +38,17 @@ class MemoryStream final : public Stream {
  private:
   std::string bytes_;
   std::size_t position_ = 0;
+};
+
+/// A ByteSource from its first byte to its last. The source must outlive it.
+class ByteSourceStream final : public Stream {
+ public:
+  explicit ByteSourceStream(const ByteSource& source) : source_(source) {}
+  std::size_t read(std::span<char> out) override;
+
+ private:
+  const ByteSource& source_;
+  std::uint64_t position_ = 0;
 };
 
 /// A part of a regular file. It leaves the descriptor's own position alone.

@@ -1,4 +1,4 @@
-#include "util/packing.hpp"
+#include "util/compression.hpp"
 
 #include <zstd.h>
 
@@ -7,36 +7,6 @@
 #include "util/error.hpp"
 
 namespace imgcheck {
-
-Packer& Packer::number(std::uint64_t value) {
-  for (; value >= 0x80; value >>= 7U) bytes_ += static_cast<char>(value | 0x80U);
-  bytes_ += static_cast<char>(value);
-  return *this;
-}
-
-Packer& Packer::string(std::string_view value) {
-  number(value.size()).bytes_ += value;
-  return *this;
-}
-
-std::uint64_t Unpacker::number() {
-  std::uint64_t value = 0;
-  for (unsigned shift = 0; shift < 64 && !rest_.empty(); shift += 7) {
-    const auto byte = static_cast<unsigned char>(rest_.front());
-    rest_.remove_prefix(1);
-    value |= std::uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) return value;
-  }
-  throw Error("a record is cut short");
-}
-
-std::string_view Unpacker::string() {
-  const std::uint64_t size = number();
-  if (size > rest_.size()) throw Error("a record is cut short");
-  const std::string_view value = rest_.substr(0, size);
-  rest_.remove_prefix(size);
-  return value;
-}
 
 std::string compress(std::string_view bytes) {
   thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),

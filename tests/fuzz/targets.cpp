@@ -16,7 +16,6 @@
 #include "machine/spec.hpp"
 #include "registry/client.hpp"
 #include "report/report.hpp"
-#include "scan/facts.hpp"
 #include "scan/scanner.hpp"
 #include "stream/program_stream.hpp"
 #include "util/format.hpp"
@@ -31,14 +30,9 @@ const Matrix& built_in() {
   return matrix;
 }
 
-const FileClassifier& built_in_classifier() {
-  static const FileClassifier classifier = make_classifier(built_in());
-  return classifier;
-}
-
-const Examiner& examiner() {
-  static const auto one = make_examiner(built_in_classifier());
-  return *one;
+const FileReader& file_reader() {
+  static const FileReader reader(make_classifier(built_in()));
+  return reader;
 }
 
 OpenFile file_of(std::string_view bytes) {
@@ -70,23 +64,23 @@ void feed_fatbin(std::string_view bytes) {
 
 void feed_elf(std::string_view bytes) {
   const OpenFile file = file_of(bytes);
-  list_file("lib.so", file);
+  FileReader::for_listing().capture("/lib.so", file);
   for (const char* path : {"/lib.so", "/libcudnn.so.9", "/libcuda.so.1", "/libnvrtc.so.12",
                            "/nvidia.ko", kFabricManager})
-    examiner().examine(path, file);
+    file_reader().capture(path, file);
 }
 
 /// Archives of every kind, their layers merged, and all that follows.
 void feed_layers(std::string_view bytes) {
-  const ReadSettings settings{.examiner = examiner(), .expansion = 1 << 20};
+  const ReadSettings settings{.capture = file_reader(), .expansion = 1 << 20};
   const OpenFile file = file_of(bytes);
   const Located located = starts_squashfs(bytes) ? locate_in_squashfs(file, settings)
                                                  : locate_in_archive(file, "", settings);
   const Source source =
       located.open(located.platforms.empty() ? Cpu::x86_64 : located.platforms.front());
-  Inventory inventory = scan(source, built_in_classifier(), 1);
-  link(inventory, source, built_in(), built_in_classifier(),
-       {CacheState::as_found, CacheState::rebuilt}, 1);
+  Inventory inventory = scan(source, file_reader(), 1);
+  link(inventory, source, built_in(), file_reader(), {CacheState::as_found, CacheState::rebuilt},
+       1);
   const std::string saved = save_source({"fuzz", false, {prune(inventory, built_in())}});
   try {
     judge_and_report(load_source(saved).inventories.at(0));
@@ -98,9 +92,10 @@ void feed_layers(std::string_view bytes) {
 /// Digests keep a fuzzer from the layers of an image, so this takes bare ones, a line to an entry.
 void feed_merge(std::string_view bytes) {
   std::vector<Layer> layers;
+  const ReadSettings settings{file_reader()};
   ReadLimits limits;
   for (const std::string_view layer : split(bytes, "|")) {
-    LayerBuilder builder(examiner(), limits);
+    LayerBuilder builder(settings, limits);
     for (const std::string_view line : words(layer, "\n")) {
       const auto parts = split(line.substr(1), " ");
       MemoryStream contents(replace_all(parts.back(), ";", "\n"));
@@ -113,8 +108,8 @@ void feed_merge(std::string_view bytes) {
   }
   const Source source =
       open_tree("fuzz", std::make_shared<LayeredTree>(layers), RootKind::root, {});
-  Inventory inventory = scan(source, built_in_classifier(), 1);
-  link(inventory, source, built_in(), built_in_classifier(), {CacheState::rebuilt}, 1);
+  Inventory inventory = scan(source, file_reader(), 1);
+  link(inventory, source, built_in(), file_reader(), {CacheState::rebuilt}, 1);
 }
 
 void feed_manifest(std::string_view bytes) {

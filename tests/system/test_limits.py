@@ -66,7 +66,8 @@ class Limits(Case):
 
 class Trouble(Case):
     def test_full_disk(self):
-        self.image(ops("sm_75"))
+        # Only a file too large to be analysed in memory is copied.
+        self.image(ops("sm_75"), {"large.so": library("sm_75") + b"x" * 2**20})
         self.write("report", "the last one")
         small = limited(resource.RLIMIT_FSIZE, 1000)
         self.refused("cannot make a temporary copy", "image", "--target=t4", preexec_fn=small)

@@ -1,0 +1,153 @@
+#include "scan/file_reader.hpp"
+
+#include "inventory/inventory_fields.hpp"
+#include "scan/fatbin_groups.hpp"
+#include "scan/kept_files.hpp"
+#include "util/packed_fields.hpp"
+
+namespace imgcheck {
+namespace {
+
+Lookup unreadable(const std::runtime_error& error) {
+  return {Lookup::Status::unreadable, {.binary = {.problem = error.what()}}};
+}
+
+}  // namespace
+
+std::vector<Analyzer> built_in_analyzers() {
+#define IMGCHECK_MAKE_ANALYZER(name) name##_analyzer(),
+  return {IMGCHECK_ANALYZERS(IMGCHECK_MAKE_ANALYZER)};
+}
+
+bool may_hold_gpu_code(std::string_view name) {
+  const std::string_view suffix = name.substr(std::min(name.rfind('.'), name.size()));
+  return suffix != ".py" && suffix != ".pyc" && suffix != ".pyi" && suffix != ".h" &&
+         suffix != ".hpp" && suffix != ".cuh";
+}
+
+FileReader::FileReader(FileClassifier classifier, std::vector<Analyzer> analyzers)
+    : classifier_(std::move(classifier)), analyzers_(std::move(analyzers)) {}
+
+FileReader FileReader::for_listing() {
+  FileReader reader({.identity = "listing"});
+  reader.purpose_ = Purpose::listing;
+  std::erase_if(reader.analyzers_,
+                [](const Analyzer& one) { return one.part != RecordPart::code; });
+  return reader;
+}
+
+const Analyzer* FileReader::analyzer_for(RecordPart part, std::string_view name,
+                                         std::string_view head) const {
+  const auto found = std::find_if(analyzers_.begin(), analyzers_.end(), [&](const Analyzer& one) {
+    return one.part == part &&
+           (one.recognises == nullptr || one.recognises(name, head.substr(0, Visitor::kHeadSize)));
+  });
+  return found == analyzers_.end() ? nullptr : &*found;
+}
+
+bool FileReader::holds_code(std::string_view name, std::string_view head) const {
+  return analyzer_for(RecordPart::code, name, head) != nullptr;
+}
+
+bool FileReader::is_toolkit_archive(std::string_view path) const {
+  return purpose_ == Purpose::verdict && path.ends_with(".a") &&
+         classifier_.role_of(base_name(path)) != Role::own;
+}
+
+FileRecord FileReader::run(const Analyzer& analyzer, std::string_view path, const ByteSource& bytes,
+                           int depth) const {
+  FileRecord record{.binary = {.size = bytes.size()}};
+  const auto add_member = [&](const std::string& name, const ByteSource& member) {
+    constexpr int kDeepest = 4;
+    const Analyzer* inner =
+        analyzer_for(RecordPart::code, base_name(name), member.head(Visitor::kHeadSize));
+    if (inner == nullptr) return;
+    if (depth == kDeepest) throw FormatError("files are nested in it deeper than the limit of 4");
+    FileRecord found = run(*inner, name, member, depth + 1);
+    record.fatbins.insert(record.fatbins.end(), found.fatbins.begin(), found.fatbins.end());
+    record.members.push_back({name, std::move(found.binary)});
+    for (MemberFile& nested : found.members)
+      record.members.push_back({name + kMemberSeparator + nested.name, std::move(nested.binary)});
+  };
+  const bool summarises = analyzer.part == RecordPart::code && purpose_ == Purpose::verdict;
+  try {
+    analyzer.analyze({path, bytes, purpose_, classifier_, add_member}, record);
+    if (summarises)
+      record.binary.groups = group_fatbins(
+          bytes, record.fatbins, classifier_.role_of_file(path, record.binary.dynamic.soname));
+  } catch (const std::runtime_error& error) {
+    record.binary.problem = error.what();
+  }
+  if (summarises) record.fatbins = {};
+  return record;
+}
+
+Lookup FileReader::analyze(std::string_view path, const ByteSource& bytes, RecordPart part) const {
+  try {
+    const Analyzer* analyzer = analyzer_for(part, base_name(path), bytes.head(Visitor::kHeadSize));
+    return analyzer != nullptr ? Lookup{Lookup::Status::found, run(*analyzer, path, bytes, 0)}
+                               : Lookup();
+  } catch (const std::runtime_error& error) {
+    return unreadable(error);
+  }
+}
+
+Lookup FileReader::look_up(const Tree& tree, const std::string& real_path, RecordPart part,
+                           std::string_view path) const {
+  try {
+    if (const auto bytes = tree.open(real_path))
+      return analyze(path.empty() ? real_path : path, *bytes, part);
+    if (const auto packed = tree.captured(real_path, part))
+      return {Lookup::Status::found, unpack<FileRecord>(*packed)};
+  } catch (const std::runtime_error& error) {
+    return unreadable(error);
+  }
+  // With no record, the file is known not to be of that kind only if all that are would have one.
+  const bool captures_all = std::none_of(
+      analyzers_.begin(), analyzers_.end(),
+      [&](const Analyzer& one) { return one.part == part && one.is_worth_capturing != nullptr; });
+  if (captures_all && wants_path(real_path)) return {};
+  tree.note_not_captured(real_path, part);
+  return {Lookup::Status::not_captured};
+}
+
+std::string FileReader::identity() const { return classifier_.identity; }
+
+bool FileReader::keeps_contents(const std::string& path, std::uint64_t size) const {
+  return purpose_ == Purpose::verdict && size <= 64U << 20U && is_kept_file(path, classifier_);
+}
+
+bool FileReader::wants_path(const std::string& path) const {
+  return (may_hold_gpu_code(base_name(path)) && !is_toolkit_archive(path)) ||
+         keeps_contents(path, 0);
+}
+
+std::vector<const Analyzer*> FileReader::analyzers_to_capture(const FilePreview& file) const {
+  std::vector<const Analyzer*> chosen;
+  for (const Analyzer& one : analyzers_) {
+    const auto has_its_part = [&](const Analyzer* other) { return other->part == one.part; };
+    if (std::none_of(chosen.begin(), chosen.end(), has_its_part) &&
+        (one.recognises == nullptr ||
+         one.recognises(base_name(file.path), file.bytes.substr(0, Visitor::kHeadSize))) &&
+        (one.is_worth_capturing == nullptr || one.is_worth_capturing(file)))
+      chosen.push_back(&one);
+  }
+  return chosen;
+}
+
+bool FileReader::wants_content(const std::string& path, std::string_view preview,
+                               std::uint64_t size) const {
+  return keeps_contents(path, size) ||
+         !analyzers_to_capture({path, preview, size, classifier_}).empty();
+}
+
+CapturedParts FileReader::capture(const std::string& path, const ByteSource& bytes) const {
+  CapturedParts parts;
+  if (keeps_contents(path, bytes.size())) parts[RecordPart::contents] = bytes.head(bytes.size());
+  const std::string preview = bytes.head(kPreviewSize);
+  for (const Analyzer* analyzer : analyzers_to_capture({path, preview, bytes.size(), classifier_}))
+    parts[analyzer->part] = pack(run(*analyzer, path, bytes, 0));
+  return parts;
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,96 @@
+// What analyzers learn from the bytes of one file.
+#pragma once
+
+#include "elf/symbols.hpp"
+#include "inventory/inventory.hpp"
+#include "scan/fatbin_finder.hpp"
+#include "source/tree.hpp"
+
+namespace imgcheck {
+
+struct ElfHeader {
+  /// The processor is unset for any file that no CUDA machine would load, such as a 32-bit library.
+  std::optional<Cpu> cpu;
+};
+
+/// What a libcuda or a libnvidia-ml says of itself.
+struct DriverLibrary {
+  bool is_stub = false;
+  /// The kernel modules' branches that a compat library says it works on.
+  std::vector<int> branches;
+};
+
+struct KernelModule {
+  std::optional<Version> version;
+  std::optional<bool> is_open;
+};
+
+/// A file inside another one, by its name there.
+struct MemberFile {
+  std::string name;
+  Binary binary;
+};
+
+/// An analyzer fills the members of its RecordPart, and leaves the others empty.
+struct FileRecord {
+  // RecordPart::code
+  Binary binary;
+  /// An analyzer lists the fatbins here. For a verdict, they are then summarised as
+  /// `binary.groups`, and dropped.
+  std::vector<Fatbin> fatbins;
+  std::vector<MemberFile> members;
+
+  std::optional<ElfHeader> elf_header;
+  std::optional<Symbols> symbols;
+  /// The lines of a part of ld.so.conf, without its comments.
+  Strings loader_configuration;
+  /// The version of a compiler or of the fabric manager.
+  std::optional<Version> version;
+  DriverLibrary driver_library;
+  KernelModule kernel_module;
+};
+
+template <typename Io>
+void fields(Io& io, Fatbin& v) {
+  io("placement", v.placement);
+  io("place", v.place);
+  io("container", v.container);
+}
+
+template <typename Io>
+void fields(Io& io, ElfHeader& v) {
+  io("cpu", v.cpu);
+}
+
+template <typename Io>
+void fields(Io& io, DriverLibrary& v) {
+  io("is_stub", v.is_stub);
+  io("branches", v.branches);
+}
+
+template <typename Io>
+void fields(Io& io, KernelModule& v) {
+  io("version", v.version);
+  io("is_open", v.is_open);
+}
+
+template <typename Io>
+void fields(Io& io, MemberFile& v) {
+  io("name", v.name);
+  io("binary", v.binary);
+}
+
+template <typename Io>
+void fields(Io& io, FileRecord& v) {
+  io("binary", v.binary);
+  io("fatbins", v.fatbins);
+  io("members", v.members);
+  io("elf_header", v.elf_header);
+  io("symbols", v.symbols);
+  io("loader_configuration", v.loader_configuration);
+  io("version", v.version);
+  io("driver_library", v.driver_library);
+  io("kernel_module", v.kernel_module);
+}
+
+}  // namespace imgcheck
