@@ -60,7 +60,7 @@ Severity severity_of(DependencyKind kind) {
 }
 
 Context make_context(const SourceContext& source, const Target& named) {
-  const Target target = effective_target(named, source.inventory);
+  const Target target = effective_target(named, source.inventory, source.matrix);
   Context context{source.inventory,
                   source.matrix,
                   source.catalog,

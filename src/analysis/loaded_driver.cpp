@@ -40,7 +40,7 @@ const DriverFile* outranks_mounted(const std::string& directory, const std::stri
 
 /// The copy that NVIDIA's container toolkit puts first in the cache.
 const DriverFile* activated_compat(const Linkage& linkage, const Target& target) {
-  if (target.runtime != Runtime::docker && target.runtime != Runtime::cdi) return nullptr;
+  if (!target.runtime.activates_compat) return nullptr;
   for (const DriverFile& file : linkage.driver_files) {
     if (!file.is_default_compat || file.kind != DriverFile::Kind::compat ||
         !file.name.starts_with("libcuda.so") || !file.version)
@@ -59,8 +59,10 @@ LoadedDriver from_image(const DriverFile* file, std::optional<SearchStep> search
 
 /// Whether the search meets the host's driver in this place, or has met it just before.
 bool reaches_host(const SearchPlace& place, const Target& target) {
-  if (target.runtime == Runtime::apptainer) return place.search_step > SearchStep::library_path;
-  return target.runtime == Runtime::gke && place.directory == "/usr/local/nvidia/lib64";
+  if (target.runtime.driver == Runtime::Driver::library_path)
+    return place.search_step > SearchStep::library_path;
+  return target.runtime.driver == Runtime::Driver::directory &&
+         place.directory == target.runtime.directory;
 }
 
 void take_driver_from_image(Target& target, const Inventory& inventory) {
@@ -76,10 +78,8 @@ void take_driver_from_image(Target& target, const Inventory& inventory) {
 
 }  // namespace
 
-CacheState cache_state_under(Runtime runtime) {
-  const bool rebuilds =
-      runtime == Runtime::docker || runtime == Runtime::cdi || runtime == Runtime::sagemaker;
-  return rebuilds ? CacheState::rebuilt : CacheState::as_found;
+CacheState cache_state_under(const Runtime& runtime) {
+  return runtime.driver == Runtime::Driver::mounted ? CacheState::rebuilt : CacheState::as_found;
 }
 
 LoadedDriver loaded_driver(const std::string& name, const std::vector<SearchPlace>& places,
@@ -105,23 +105,24 @@ LoadedDriver loaded_driver(const std::string& name, const std::vector<SearchPlac
   return {places.empty() ? LoadedDriver::From::host : LoadedDriver::From::nowhere};
 }
 
-CompatObstacle compat_obstacle(const DriverFile& compat, const Target& target) {
-  if (target.gpu && target.gpu->kind == "geforce") return CompatObstacle::gpu;
+CompatObstacle compat_obstacle(const DriverFile& compat, const Target& target,
+                               const Matrix& matrix) {
+  if (matrix.kind_of(target.gpu).compat == GpuKind::Compat::no) return CompatObstacle::gpu;
   const bool is_listed = compat.branches.empty() || has(compat.branches, target.driver.major());
   return is_listed ? CompatObstacle::none : CompatObstacle::branch;
 }
 
-Target effective_target(Target target, const Inventory& inventory) {
+Target effective_target(Target target, const Inventory& inventory, const Matrix& matrix) {
   if (inventory.root_kind == RootKind::loose_files || (target.is_this_host && inventory.is_live))
     return target;
   if (target.is_this_host) {  // The source would be a container here.
-    target.runtime = Runtime::docker;
+    target.runtime = matrix.default_runtime();
     target.libcuda.reset();
   }
   // A container image may hold a kernel, and never boots it.
   if (inventory.machine && inventory.image_id.empty() && target.runtime_assumed)
-    target.runtime = Runtime::none;
-  if (target.runtime == Runtime::none && inventory.root_kind == RootKind::root)
+    target.runtime = matrix.no_runtime();
+  if (!target.runtime.is_container() && inventory.root_kind == RootKind::root)
     take_driver_from_image(target, inventory);
 
   const Linkage& linkage = inventory.linkage(cache_state_under(target.runtime));
@@ -129,7 +130,7 @@ Target effective_target(Target target, const Inventory& inventory) {
       linkage.load_roots.empty() ? linkage.driver_search : linkage.load_roots.front().driver_search;
   const DriverFile* file = loaded_driver(kDriver, places, linkage, target).file;
   if (file != nullptr && file->kind == DriverFile::Kind::compat && file->version > target.driver &&
-      compat_obstacle(*file, target) == CompatObstacle::none) {
+      compat_obstacle(*file, target, matrix) == CompatObstacle::none) {
     target.libcuda = file->version;
   }
   return target;

@@ -8,7 +8,7 @@
 
 namespace imgcheck {
 
-CacheState cache_state_under(Runtime runtime);
+CacheState cache_state_under(const Runtime& runtime);
 
 struct LoadedDriver {
   enum class From { host, image, nowhere };
@@ -24,10 +24,11 @@ LoadedDriver loaded_driver(const std::string& name, const std::vector<SearchPlac
 
 /// Why a compat library that is newer than the kernel module cannot work on it.
 enum class CompatObstacle { none, gpu, branch };
-CompatObstacle compat_obstacle(const DriverFile& compat, const Target& target);
+CompatObstacle compat_obstacle(const DriverFile& compat, const Target& target,
+                               const Matrix& matrix);
 
 /// The target as this source meets it: a VM image brings its own driver, and a compat library that
 /// is active raises the driver's limits.
-Target effective_target(Target target, const Inventory& inventory);
+Target effective_target(Target target, const Inventory& inventory, const Matrix& matrix);
 
 }  // namespace imgcheck

@@ -22,11 +22,14 @@ std::string without_variant_marks(std::string_view name) {
   return result;
 }
 
-std::string variant_of(const File& file) {
+std::string variant_of(const File& file, const Matrix& matrix) {
   std::string name = without_variant_marks(base_name(file.path));
   // A loose kernel comes as a cubin for some GPUs and as PTX for the rest.
   if (file.binary->kind == FileKind::loose) name.resize(std::min(name.rfind('.'), name.size()));
-  return replace_all(replace_all(replace_all(name, "compute", "sm"), "_nocublaslt", ""), ".", "");
+  for (const Framework& framework : matrix.frameworks) {
+    for (const std::string& mark : framework.variant_marks) name = replace_all(name, mark, "");
+  }
+  return replace_all(replace_all(name, "compute", "sm"), ".", "");
 }
 
 bool have_a_kernel_in_common(const Binary& a, const Binary& b) {
@@ -98,7 +101,7 @@ class Sorter {
     component.damaged = component.damaged || !file.binary->problem.empty();
     if (file.binary->has_kernels()) {
       component.gpu_files.push_back(
-          {&file, cuda_version_of({&file}, component.package, matrix_), variant_of(file)});
+          {&file, cuda_version_of({&file}, component.package, matrix_), variant_of(file, matrix_)});
     }
   }
 

@@ -9,7 +9,6 @@ namespace {
 using MaybeEvidence = std::optional<VersionEvidence>;
 
 constexpr std::string_view kCudart = "libcudart";
-constexpr std::string_view kCudnn = "libcudnn";
 
 Version version_of(fatbin::Release release) { return {release.major, release.minor}; }
 
@@ -146,7 +145,7 @@ const Build* official_build(const Package& package, const Framework& framework,
   return best;
 }
 
-MaybeEvidence cudnn_in_files(const std::vector<const File*>& files) {
+MaybeEvidence cudnn_in_files(const std::vector<const File*>& files, const Library& cudnn) {
   MaybeEvidence best;
   const bool has_kernels = std::any_of(
       files.begin(), files.end(), [](const File* file) { return file->binary->has_kernels(); });
@@ -155,7 +154,8 @@ MaybeEvidence cudnn_in_files(const std::vector<const File*>& files) {
     const bool is_aside =
         has_kernels && !file.binary->has_kernels() && contains(base_name(file.path), ".cpython-");
     for (const std::string& name : names) {
-      const auto version = library_stem(name) == kCudnn ? soname_version(name) : std::nullopt;
+      const auto version =
+          library_stem(name) == cudnn.files.front() ? soname_version(name) : std::nullopt;
       if (version)
         raise(best, VersionEvidence{version->first(1),
                                     text("{} {} {}", is_aside ? base_name(file.path) : "it", verb,
@@ -197,8 +197,8 @@ MaybeEvidence cudnn_built_against(const Package& package, const Matrix& matrix) 
   if (declared && declared->version.size() > 1) return declared;
   // Wheels pin the cuDNN that they were built with, and conda writes it as a lower bound.
   for (const PackageRequirement& requirement : package.parsed_requirements()) {
-    const std::string& name = requirement.name;
-    if (name != "cudnn" && name != "libcudnn" && !name.starts_with("nvidia-cudnn-cu")) continue;
+    if (matrix.cudnn() == nullptr || !matches_any(matrix.cudnn()->packages, requirement.name))
+      continue;
     for (const VersionSpecifier& specifier : requirement.specifiers) {
       const auto version = Version::parse_prefix(specifier.version);
       if (version && has(Strings{"==", ">=", "~="}, specifier.relation))
@@ -242,11 +242,13 @@ MaybeEvidence cuda_version_of(const std::vector<const File*>& files, const Packa
 
 MaybeEvidence cudnn_version_of(const std::vector<const File*>& files, const Package* package,
                                const Matrix& matrix) {
+  const Library* cudnn = matrix.cudnn();
+  if (cudnn == nullptr) return std::nullopt;
   if (MaybeEvidence declared = evidence_in_build_info(package, &Framework::cudnn_keys, matrix))
     return declared;
-  MaybeEvidence best = cudnn_in_files(files);
+  MaybeEvidence best = cudnn_in_files(files, *cudnn);
   const Framework* framework = package != nullptr ? matrix.framework_of(package->name) : nullptr;
-  if (best || framework == nullptr || !has(framework->libraries, "cuDNN")) return best;
+  if (best || framework == nullptr || !has(framework->libraries, cudnn->key)) return best;
   if (MaybeEvidence required = cudnn_built_against(*package, matrix)) return required;
   const MaybeEvidence cuda = cuda_version_of(files, package, matrix);
   const Build* build = official_build(*package, *framework, cuda, matrix);

@@ -123,7 +123,7 @@ SourceResult Judge::describe_source() const {
       }
     }
     if (component.cudnn && !component.cudnn->is_linked_in && !component.gpu_files.empty())
-      wanted.insert("libcudnn.so." + component.cudnn->version.first(1).str());
+      wanted.insert(source_.matrix.cudnn()->soname(component.cudnn->version));
   }
   for (const File& file : source_.inventory.files) {
     wanted.erase(file.binary->dynamic.soname);
@@ -183,7 +183,7 @@ TargetResult Judge::without_gpu(const Host& host) const {
   result.findings.insert(result.findings.end(), source_findings_.begin(), source_findings_.end());
   sort_findings(result.findings);
   for (Target& target : one_target_of_each_capability(source_.matrix)) {
-    if (source_.inventory.is_live) target.runtime = Runtime::none;
+    if (source_.inventory.is_live) target.runtime = source_.matrix.no_runtime();
     const Context context = make_context(source_, target);
     if (result.files.empty()) result.files = describe_files(context);
     if (result.libraries.empty() && detail_ == Detail::libraries)

@@ -148,6 +148,9 @@ struct Inventory {
   /// The files that a saved inventory leaves out, since they have nothing to do with GPU code.
   std::size_t omitted_files = 0;
   std::vector<UncheckedFile> unchecked;
+  /// Matrix::overlaid_scan_fields as it was when the source was read. Release 0.1.0 did not save
+  /// it.
+  std::optional<Strings> overlaid_scan_fields;
 
   const Linkage& linkage(CacheState state) const {
     const auto found = linkages.find(state);

@@ -77,6 +77,7 @@ void fields(Io& io, SavedInventory& v) {
   io("linkages", v.linkages);
   io("machine", v.inventory.machine);
   io("unchecked", v.inventory.unchecked);
+  io("overlaid_scan_fields", v.inventory.overlaid_scan_fields);
 }
 
 Json save_inventory(const Inventory& inventory) {

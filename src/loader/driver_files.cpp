@@ -54,7 +54,7 @@ std::vector<SearchPlace> driver_search(System& system, const Process& process,
 }
 
 std::vector<DriverFile> find_driver_files(const System& system, const Inventory& inventory,
-                                          const Linkage& linkage) {
+                                          const Linkage& linkage, const Matrix& matrix) {
   std::set<std::string> directories;
   for (const SearchPlace& place : linkage.driver_search) directories.insert(place.directory);
   for (const LoadRoot& load_root : linkage.load_roots) {
@@ -63,7 +63,10 @@ std::vector<DriverFile> find_driver_files(const System& system, const Inventory&
   for (const File& file : inventory.files) {
     if (is_core_driver_name(base_name(file.path))) directories.emplace(parent_path(file.path));
   }
-  const std::string compat = system.tree().resolve("/usr/local/cuda/compat").value_or("");
+  const Library* driver = matrix.library_of("libcuda.so.1");
+  const std::string compat = driver != nullptr && !driver->compat_directory.empty()
+                                 ? system.tree().resolve(driver->compat_directory).value_or("")
+                                 : "";
   if (!compat.empty()) directories.insert(compat);
   std::vector<DriverFile> files;
   for (const std::string& directory : directories) {

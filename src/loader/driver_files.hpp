@@ -2,6 +2,7 @@
 #pragma once
 
 #include "loader/process.hpp"
+#include "matrix/matrix.hpp"
 
 namespace imgcheck {
 
@@ -12,7 +13,7 @@ std::vector<SearchPlace> driver_search(System& system, const Process& process,
 /// Those in any directory that `linkage` searches, in the compat directory, and among the scanned
 /// files.
 std::vector<DriverFile> find_driver_files(const System& system, const Inventory& inventory,
-                                          const Linkage& linkage);
+                                          const Linkage& linkage, const Matrix& matrix);
 
 /// Nothing unless the tree is a VM image: one with a kernel of its own.
 std::optional<MachineImage> find_machine_image(const Tree& tree, const FileReader& reader);

@@ -38,7 +38,7 @@ class Linker {
       Process bare(system_, {.is_supplied = [](const std::string&) { return false; }});
       bare.start("");
       linkage_.driver_search = driver_search(system_, bare, std::nullopt);
-      linkage_.driver_files = find_driver_files(system_, inventory_, linkage_);
+      linkage_.driver_files = find_driver_files(system_, inventory_, linkage_, matrix_);
     }
 
     return std::move(linkage_);
@@ -188,6 +188,7 @@ void link(Inventory& inventory, const Source& source, const Matrix& matrix,
   for (File& file : system.take_new_files()) inventory.files.push_back(std::move(file));
   attribute_packages(*source.tree, reader.classifier(), jobs, inventory, first_new);
   list_not_captured(source, inventory);
+  inventory.overlaid_scan_fields = matrix.overlaid_scan_fields;
   if (!inventory.layers.empty()) note_layers(*source.tree, inventory);
 }
 

@@ -5,13 +5,9 @@
 namespace imgcheck {
 namespace {
 
-/// The interpreter's, the driver's, and those that the loader itself supplies.
-bool is_supplied(std::string_view name) {
-  const bool is_driver_call =
-      name.size() > 2 && name.starts_with("cu") && name[2] >= 'A' && name[2] <= 'Z';
-  return is_driver_call || name.starts_with("Py") || name.starts_with("_Py") ||
-         name.starts_with("nvml") || name.starts_with("cuvid") || name.starts_with("NvEnc") ||
-         name == "__tls_get_addr";
+/// Whether the symbol comes from the Python interpreter or from the loader itself.
+bool is_from_host_program(std::string_view name) {
+  return name.starts_with("Py") || name.starts_with("_Py") || name == "__tls_get_addr";
 }
 
 std::optional<std::size_t> linked_as(const Process::Object& object, const std::string& name) {
@@ -121,12 +117,17 @@ std::vector<MissingSymbols> SymbolCheck::check_object(const Process& process, st
   const std::vector<const Symbols*> scope = scope_of(process, object, system_);
   const bool complete = is_complete(process, object, system_);
   const File& file = system_.file(importer.file);
+  const Strings& needed = file.binary->dynamic.needed;
+  const bool links_driver = std::any_of(needed.begin(), needed.end(), [&](const std::string& name) {
+    return matrix_.is_driver_library(name);
+  });
   constexpr std::size_t kMostReported = 50;
   std::size_t reported = 0;
   for (const Import& symbol : table->imports()) {
-    if (is_supplied(symbol.name) ||
+    if (is_from_host_program(symbol.name) ||
         std::any_of(scope.begin(), scope.end(),
-                    [&](const Symbols* one) { return one->exports(symbol); }))
+                    [&](const Symbols* one) { return one->exports(symbol); }) ||
+        matrix_.is_driver_symbol(symbol.name, links_driver))
       continue;
     if (!complete && symbol.version.empty() && !matrix_.is_vendor_symbol(symbol.name)) continue;
     const auto provider = owner_of(symbol, process, object, copies);

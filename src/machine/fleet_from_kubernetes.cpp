@@ -55,7 +55,9 @@ void read_kubernetes_node(const Json& node, const Matrix& matrix, Fleet& fleet) 
       first_label(labels, {"node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type"});
   machine.driver = driver_of_node(labels);
   machine.cpu = first_label(labels, {"kubernetes.io/arch", "beta.kubernetes.io/arch"});
-  if (labels.contains("cloud.google.com/gke-accelerator")) machine.runtime = "gke";
+  for (const Runtime& runtime : matrix.runtimes) {
+    if (labels.contains(runtime.node_label)) machine.runtime = runtime.key;
+  }
 
   const bool is_described = !machine.capability.empty() ||
                             find_gpu(machine.gpu, matrix) != nullptr ||

@@ -13,7 +13,7 @@ Target target_of(const HostGpu& gpu, const Host& host, const Matrix& matrix) {
   target.id = target.name = gpu.name;
   if (const Gpu* known = find_gpu(gpu.name, matrix)) target.gpu = *known;
   target.cpu = kThisCpu;
-  target.runtime = Runtime::none;
+  target.runtime = matrix.no_runtime();
   target.is_this_host = true;
   if (const auto driver = host.driver()) {
     target.driver = *driver;

@@ -106,6 +106,16 @@ Version parse_driver(std::string_view value, const Matrix& matrix) {
   return branch != nullptr ? branch->latest : *version;
 }
 
+const Runtime& runtime_named(const std::string& name, const Matrix& matrix) {
+  Strings names;
+  for (const Runtime& runtime : matrix.runtimes) {
+    if (lower(runtime.key) == name) return runtime;
+    names.push_back(runtime.key);
+  }
+  throw UsageError(
+      text("runtime={} is not one of {}{}", name, join(names, ", "), did_you_mean(name, names)));
+}
+
 void apply_detail(std::string_view detail, const Matrix& matrix, Target& target) {
   const std::size_t equals = detail.find('=');
   if (equals == std::string_view::npos) {
@@ -123,13 +133,7 @@ void apply_detail(std::string_view detail, const Matrix& matrix, Target& target)
     target.cpu = parse_cpu(value);
     if (!target.cpu) throw UsageError(text("cpu={} is neither x86_64 nor aarch64", value));
   } else if (key == "runtime") {
-    const Strings& names = runtime_names();
-    const auto found = std::find(names.begin(), names.end(), value);
-    if (found == names.end()) {
-      throw UsageError(text("runtime={} is not one of {}{}", value, join(names, ", "),
-                            did_you_mean(value, names)));
-    }
-    target.runtime = static_cast<Runtime>(found - names.begin());
+    target.runtime = runtime_named(value, matrix);
     target.runtime_assumed = false;
   } else {
     throw UsageError(text("a target takes driver=, cpu= and runtime=, not '{}'{}", key,

@@ -10,11 +10,6 @@ bool is_on(const Environment& environment, std::string_view name, std::string_vi
 
 }  // namespace
 
-const Strings& runtime_names() {
-  static const Strings names = {"docker", "cdi", "gke", "sagemaker", "apptainer", "none"};
-  return names;
-}
-
 Version newest_driver_for(int sm, const Matrix& matrix) {
   const Architecture* architecture = matrix.architecture(sm);
   const DriverBranch* branch = nullptr;
@@ -33,7 +28,8 @@ Target target_for_capability(int sm, const Matrix& matrix) {
           .name = name,
           .sm = sm,
           .driver = newest_driver_for(sm, matrix),
-          .driver_assumed = true};
+          .driver_assumed = true,
+          .runtime = matrix.default_runtime()};
 }
 
 std::vector<Target> one_target_of_each_capability(const Matrix& matrix) {

@@ -6,14 +6,6 @@
 
 namespace imgcheck {
 
-/// How the driver reaches the container.
-enum class Runtime { docker, cdi, gke, sagemaker, apptainer, none };
-
-const Strings& runtime_names();
-inline const std::string& name_of(Runtime runtime) {
-  return runtime_names()[static_cast<std::size_t>(runtime)];
-}
-
 /// A machine to run on.
 struct Target {
   std::string id;    ///< As the user wrote it.
@@ -27,7 +19,7 @@ struct Target {
   /// The version of the libcuda that programs load, where that is not the kernel module's.
   std::optional<Version> libcuda;
   std::optional<Cpu> cpu;  ///< Without one, the source's.
-  Runtime runtime = Runtime::docker;
+  Runtime runtime;
   bool runtime_assumed = true;
   /// Set for an instance type whose GPUs are joined by NVSwitch: whether that has been checked.
   std::optional<bool> nvswitch_verified;

@@ -1,5 +1,7 @@
 #include "matrix/matrix.hpp"
 
+#include <functional>
+
 #include "util/path.hpp"
 
 namespace imgcheck {
@@ -58,6 +60,20 @@ std::string library_stem(std::string_view file_name) {
   return std::string(stem.substr(0, stem.find("_static")));
 }
 
+const Runtime& Matrix::default_runtime() const {
+  const Runtime* runtime = last_row(runtimes, std::mem_fn(&Runtime::is_default));
+  return runtime != nullptr ? *runtime : runtimes.front();
+}
+
+const Runtime& Matrix::no_runtime() const {
+  return *first_row(runtimes, [](const Runtime& row) { return row.key == "none"; });
+}
+
+const GpuKind& Matrix::kind_of(const std::optional<Gpu>& gpu) const {
+  return *first_row(gpu_kinds,
+                    [&](const GpuKind& row) { return row.key == (gpu ? gpu->kind : "unknown"); });
+}
+
 const Architecture* Matrix::architecture(int sm) const {
   return first_row(architectures, [&](const Architecture& row) { return row.sm == sm; });
 }
@@ -109,7 +125,8 @@ const Library* Matrix::library_of(std::string_view path) const {
 }
 
 const Library* Matrix::cudnn() const {
-  return first_row(libraries, [](const Library& row) { return row.has_builds; });
+  return first_row(libraries,
+                   [](const Library& row) { return row.has_builds && !row.files.empty(); });
 }
 
 const KnownError* Matrix::error_of(std::string_view call, int code) const {
@@ -127,6 +144,14 @@ bool Matrix::is_driver_library(std::string_view name) const {
 std::string Matrix::library_stem_for_symbol(const std::string& symbol) const {
   const std::string stem = stem_for_symbol(libraries, symbol);
   return stem.empty() ? stem_for_symbol(frameworks, symbol) : stem;
+}
+
+bool Matrix::is_driver_symbol(const std::string& symbol, bool links_driver) const {
+  if (const std::string stem = stem_for_symbol(libraries, symbol); !stem.empty())
+    return is_driver_library(stem);
+  return links_driver && std::any_of(libraries.begin(), libraries.end(), [&](const Library& row) {
+           return matches_any(row.symbols_if_linked, symbol);
+         });
 }
 
 bool Matrix::is_vendor_symbol(const std::string& symbol) const {

@@ -46,6 +46,8 @@ struct CudaRelease : MatrixRow {
   Version min_driver;
   Version ptx_isa;
   Strings sonames;
+  bool minor_compatibility = false;
+  bool stops_at_unfit_link = false;
 };
 
 struct DriverBranch : MatrixRow {
@@ -54,6 +56,9 @@ struct DriverBranch : MatrixRow {
   Version ptx_isa;
   Version latest;
   bool zstd = false;
+  /// The default size of the JIT cache and its limit, in bytes.
+  std::uint64_t jit_cache = 0;
+  std::uint64_t largest_jit_cache = 0;
 };
 
 struct Gpu : MatrixRow {
@@ -61,6 +66,31 @@ struct Gpu : MatrixRow {
   int sm = 0;
   std::string kind;
   std::optional<Cpu> cpu;
+};
+
+/// matrices/gpu_kinds.toml explains the fields.
+struct GpuKind : MatrixRow {
+  enum class Compat { yes, some, no };
+
+  Strings brands;
+  Compat compat = Compat::yes;
+};
+
+/// How the driver reaches a container. matrices/runtimes.toml explains the fields.
+struct Runtime : MatrixRow {
+  enum class Driver { mounted, library_path, directory, image };
+
+  std::string title;
+  Driver driver = Driver::mounted;
+  std::string directory;
+  bool is_default = false;
+  std::string node_label;
+  bool activates_compat = false;
+  bool enforces_requirements = false;
+  bool reads_variables = false;
+
+  /// Without a container, the machine's own files hold the driver.
+  bool is_container() const { return driver != Driver::image; }
 };
 
 struct InstanceFamily : MatrixRow {
@@ -101,12 +131,20 @@ struct Library : MatrixRow {
   LibraryRole role = LibraryRole::vendor;
   Severity severity = Severity::error;
   Strings symbols;
+  Strings symbols_if_linked;
   Strings optional_parts;
+  std::string compat_directory;
+  std::string symptom;
   bool has_builds = false;
   Strings packages;
   Strings version_symbols;
   std::optional<int> static_until;
   Strings wheel_directories;
+
+  /// The name of its main file for that major version: "libcudnn.so.9".
+  std::string soname(const Version& version) const {
+    return files.front() + ".so." + version.first(1).str();
+  }
 };
 
 /// matrices/frameworks.toml explains the fields.
@@ -116,6 +154,7 @@ struct Framework : MatrixRow {
   Strings cpu_packages;
   std::string cpu_help;
   Strings main;
+  Strings variant_marks;
   std::string build_info;
   Strings cuda_keys;
   Strings cudnn_keys;
@@ -153,6 +192,7 @@ struct Compiler : MatrixRow {
   std::optional<int> from_sm;
   bool is_data = false;
   Strings unused_by;
+  std::string symptom;
   std::string help;
 };
 
@@ -198,6 +238,8 @@ struct Matrix {
   std::vector<DriverBranch> drivers;
   std::vector<CudnnBuild> cudnn_builds;
   std::vector<Gpu> gpus;
+  std::vector<GpuKind> gpu_kinds;
+  std::vector<Runtime> runtimes;
   std::vector<InstanceFamily> instances;
   std::vector<Build> builds;
   std::vector<Library> libraries;
@@ -208,8 +250,17 @@ struct Matrix {
   /// Those of all of the libraries.
   Strings wheel_directories;
 
+  /// The fields that --matrix files set and that bear on how a source is read, each as
+  /// "table.key.field = value".
+  Strings overlaid_scan_fields;
+
   /// The built-in matrix with the files of `overlays` laid over it. Throws UsageError.
   static Matrix load(const Strings& overlays);
+
+  const Runtime& default_runtime() const;
+  /// The runtime of a VM or of this host: no container at all.
+  const Runtime& no_runtime() const;
+  const GpuKind& kind_of(const std::optional<Gpu>& gpu) const;
 
   // Each of these gives null when the matrix does not know.
 
@@ -237,6 +288,9 @@ struct Matrix {
   bool is_driver_library(std::string_view name) const;
   /// The stem of the library that a symbol belongs to: "libnccl" for ncclCommSplit. Or empty.
   std::string library_stem_for_symbol(const std::string& symbol) const;
+  /// Whether the host's driver supplies a symbol to a file that links the driver, or to one that
+  /// does not.
+  bool is_driver_symbol(const std::string& symbol, bool links_driver) const;
   bool is_vendor_symbol(const std::string& symbol) const;
 };
 

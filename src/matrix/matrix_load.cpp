@@ -11,6 +11,7 @@ namespace imgcheck {
 namespace {
 
 constexpr int kFormat = 1;
+constexpr const char* kBuiltIn = "built-in ";
 
 Version required_version(TomlRow& row, const std::string& name) {
   return row.required(name, row.version(name));
@@ -65,6 +66,13 @@ Strings package_patterns(TomlRow& row, const std::string& name) {
   return patterns;
 }
 
+std::uint64_t mebibytes(TomlRow& row, const std::string& name) {
+  const std::string value = row.string(name);
+  const auto number = value.empty() ? 0 : parse_unsigned(value);
+  if (!number) row.fail(name, text("must be a whole number, not \"{}\"", value));
+  return *number << 20U;
+}
+
 Severity severity(TomlRow& row, Severity fallback) {
   return static_cast<Severity>(
       row.choice("severity", {"note", "warning", "error"}, static_cast<std::size_t>(fallback)));
@@ -90,6 +98,8 @@ void read(TomlRow& row, CudaRelease& out) {
   out.driver = row.version("driver").value_or(out.min_driver);
   out.ptx_isa = required_version(row, "ptx_isa");
   out.sonames = row.strings("sonames");
+  out.minor_compatibility = row.choice("minor_compatibility", {"false", "true"}, 1) == 1;
+  out.stops_at_unfit_link = row.flag("stops_at_unfit_link");
 }
 
 void read(TomlRow& row, DriverBranch& out) {
@@ -98,6 +108,8 @@ void read(TomlRow& row, DriverBranch& out) {
   out.ptx_isa = required_version(row, "ptx_isa");
   out.latest = row.version("latest").value_or(key_version(row));
   out.zstd = row.flag("zstd");
+  out.jit_cache = mebibytes(row, "jit_cache_mib");
+  out.largest_jit_cache = mebibytes(row, "largest_jit_cache_mib");
 }
 
 void read(TomlRow& row, Gpu& out) {
@@ -107,6 +119,25 @@ void read(TomlRow& row, Gpu& out) {
   const Strings kinds = {"datacenter", "workstation", "geforce", "jetson"};
   out.kind = kinds[row.choice("kind", kinds, 0)];
   out.cpu = cpu(row);
+}
+
+void read(TomlRow& row, GpuKind& out) {
+  out.brands = row.strings("brands");
+  out.compat = static_cast<GpuKind::Compat>(row.choice("compat", {"yes", "some", "no"}, 0));
+}
+
+void read(TomlRow& row, Runtime& out) {
+  out.title = row.string("title");
+  if (out.title.empty()) out.title = row.key();
+  out.driver = static_cast<Runtime::Driver>(
+      row.choice("driver", {"mounted", "library-path", "directory", "image"}, 0));
+  out.directory = out.driver == Runtime::Driver::directory ? required_string(row, "directory")
+                                                           : row.string("directory");
+  out.is_default = row.flag("default");
+  out.node_label = row.string("node_label");
+  out.activates_compat = row.flag("activates_compat");
+  out.enforces_requirements = row.flag("enforces_requirements");
+  out.reads_variables = row.flag("reads_variables");
 }
 
 void read(TomlRow& row, InstanceFamily& out) {
@@ -150,6 +181,9 @@ void read(TomlRow& row, Library& out) {
   out.packages = package_patterns(row, "packages");
   out.version_symbols = row.strings("version_symbols");
   out.static_until = capability(row, "static_until");
+  out.symbols_if_linked = row.strings("symbols_if_linked");
+  out.compat_directory = row.string("compat_directory");
+  out.symptom = row.string("symptom");
   out.optional_parts = row.strings("optional_parts");
   out.wheel_directories = row.strings("wheel_directories");
 }
@@ -160,6 +194,7 @@ void read(TomlRow& row, Framework& out) {
   out.packages = package_patterns(row, "packages");
   out.cpu_packages = package_patterns(row, "cpu_packages");
   out.cpu_help = row.string("cpu_help");
+  out.variant_marks = row.strings("variant_marks");
   out.main = row.strings("main");
   out.build_info = row.string("build_info");
   out.cuda_keys = row.strings("cuda_keys");
@@ -192,6 +227,7 @@ void read(TomlRow& row, Compiler& out) {
   out.replaces = row.string("replaces");
   out.from_sm = capability(row, "from_capability");
   out.is_data = row.flag("data");
+  out.symptom = row.string("symptom");
   out.unused_by = row.strings("unused_by");
   out.help = row.string("help");
 }
@@ -262,14 +298,42 @@ void check_instance_gpus(const std::vector<TomlRow>& rows, Matrix& matrix) {
   }
 }
 
+/// The scan and the loader read these fields, so a saved inventory has their values baked in. All
+/// others are applied when an inventory is judged.
+Strings find_overlaid_scan_fields(TomlTables& tables) {
+  const std::map<std::string, Strings> scan_fields = {
+      {"library",
+       {"files", "paths", "role", "severity", "symbols*", "optional_parts", "wheel_directories",
+        "has_builds", "packages", "version_symbols", "static_until", "compat_directory"}},
+      {"framework",
+       {"packages", "build_info", "*_keys", "libraries", "opened_by", "startup", "imports",
+        "preload*", "init_file", "finds_for_others", "optional_libraries", "symbols", "linked_by",
+        "compiles"}},
+      {"compiler", {"frameworks", "library", "paths", "data"}},
+      {"cuda", {"sonames"}}};
+  Strings overlaid;
+  for (const auto& [table, patterns] : scan_fields) {
+    for (const TomlRow& row : tables.rows(table)) {
+      for (const auto& [name, field] : row.fields()) {
+        if (!field.where.starts_with(kBuiltIn) && matches_any(patterns, name))
+          overlaid.push_back(
+              text("{}.{}.{} = {}", table, row.key(), name, join(field.values, ", ")));
+      }
+    }
+  }
+  std::sort(overlaid.begin(), overlaid.end());
+  return overlaid;
+}
+
 }  // namespace
 
 Matrix Matrix::load(const Strings& overlays) {
-  TomlTables tables({"architecture", "cuda", "driver", "cudnn", "gpu", "instance", "build",
-                     "library", "framework", "compiler", "conflict", "error"},
-                    kFormat);
+  TomlTables tables(
+      {"architecture", "cuda", "driver", "cudnn", "gpu", "instance", "build", "library",
+       "framework", "compiler", "conflict", "error", "runtime", "gpu_kind"},
+      kFormat);
   for (const EmbeddedFile& file : embedded_matrices())
-    tables.merge("built-in " + std::string(file.name), file.bytes);
+    tables.merge(kBuiltIn + std::string(file.name), file.bytes);
   for (const std::string& path : overlays) tables.merge(path, read_text_file(path));
 
   Matrix matrix;
@@ -278,6 +342,8 @@ Matrix Matrix::load(const Strings& overlays) {
   read_table(tables.rows("driver"), matrix.drivers);
   read_table(tables.rows("cudnn"), matrix.cudnn_builds);
   read_table(tables.rows("gpu"), matrix.gpus);
+  read_table(tables.rows("gpu_kind"), matrix.gpu_kinds);
+  read_table(tables.rows("runtime"), matrix.runtimes);
   read_table(tables.rows("instance"), matrix.instances);
   read_table(tables.rows("build"), matrix.builds);
   read_table(tables.rows("library"), matrix.libraries);
@@ -295,10 +361,16 @@ Matrix Matrix::load(const Strings& overlays) {
   sort_by(matrix.cuda_releases, &CudaRelease::version);
   sort_by(matrix.drivers, &DriverBranch::branch);
   sort_by(matrix.cudnn_builds, &CudnnBuild::version);
-  // What one branch reads, every later one does, so an overlay's new branch need not say so.
+  // A branch is like the one before it unless it says otherwise, so an overlay's new branch need
+  // not repeat these.
   for (std::size_t index = 1; index < matrix.drivers.size(); ++index) {
-    matrix.drivers[index].zstd = matrix.drivers[index].zstd || matrix.drivers[index - 1].zstd;
+    DriverBranch& branch = matrix.drivers[index];
+    const DriverBranch& before = matrix.drivers[index - 1];
+    branch.zstd = branch.zstd || before.zstd;
+    if (branch.jit_cache == 0) branch.jit_cache = before.jit_cache;
+    if (branch.largest_jit_cache == 0) branch.largest_jit_cache = before.largest_jit_cache;
   }
+  matrix.overlaid_scan_fields = find_overlaid_scan_fields(tables);
   return matrix;
 }
 

@@ -41,6 +41,7 @@ class TomlRow {
   /// Call it once all fields were read: any other is a mistake.
   void reject_unread_fields() const;
   bool is_set(const std::string& name) const { return fields_.contains(name); }
+  const std::map<std::string, Field>& fields() const { return fields_; }
   const std::string& where() const { return where_; }
   /// A `name` of "" complains of the key.
   [[noreturn]] void fail(const std::string& name, std::string_view complaint) const;

@@ -87,7 +87,7 @@ Json support_json(const Support& support) {
 
 Json target_json(const TargetResult& result) {
   const Target target =
-      result.target.value_or(Target{.id = "host", .name = "host", .runtime = Runtime::none});
+      result.target.value_or(Target{.id = "host", .name = "host", .runtime = {{"none"}}});
   Json json = {{"source", result.source},
                {"id", target.id},
                {"name", target.name},
@@ -96,7 +96,7 @@ Json target_json(const TargetResult& result) {
                {"driver_assumed", target.driver_assumed},
                {"oldest_driver", or_null(result.oldest_driver)},
                {"cpu", name_of(result.cpu)},
-               {"runtime", name_of(target.runtime)},
+               {"runtime", target.runtime.key},
                {"count", target.count},
                {"nodes", target.nodes},
                {"verdict", name_of(result.verdict())},

@@ -15,8 +15,8 @@ std::string describe_machine(const TargetResult& result) {
     parts.insert(parts.begin(), target.gpu->key);
   if (target.libcuda && *target.libcuda != target.driver)
     parts.push_back("libcuda " + target.libcuda->str());
-  if (target.runtime != Runtime::docker && !target.is_this_host)
-    parts.push_back("runtime " + name_of(target.runtime));
+  if (!target.runtime.is_default && !target.is_this_host)
+    parts.push_back("runtime " + target.runtime.key);
   if (result.cpu != Cpu::x86_64) parts.emplace_back(name_of(result.cpu));
   return join(parts, ", ");
 }

@@ -82,7 +82,7 @@ void check_compilers(const Context& context, Findings& findings) {
           finding.severity = Severity::note;
         finding.title =
             text("{} is not where {} looks for it", compiler->title, component.framework->title);
-        finding.symptom = "libdevice not found at ./libdevice.10.bc";
+        finding.symptom = compiler->symptom;
         finding.help = compiler->help;
       } else if (!use->version || !judge_version(*compiler, *use->version, context, finding)) {
         continue;

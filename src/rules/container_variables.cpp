@@ -6,14 +6,6 @@
 namespace imgcheck {
 namespace {
 
-/// What NVML may call the target's GPU, which differs between drivers and boards.
-Strings brands_of(const std::optional<Gpu>& gpu) {
-  if (!gpu) return {"tesla", "nvidia", "geforce", "quadro", "nvidiartx"};
-  if (gpu->kind == "geforce") return {"geforce", "geforcertx", "titan", "titanrtx"};
-  if (gpu->kind == "workstation") return {"quadro", "quadrortx", "nvidiartx", "nvidia"};
-  return {"tesla", "nvidia"};
-}
-
 Environment requirements_of(const Environment& environment) {
   Environment requirements;
   if (has(Strings{"1", "t", "T", "true", "TRUE", "True"},
@@ -35,7 +27,7 @@ void check_requirement(const std::string& name, const std::string& expression,
   const DriverBranch* branch = context.matrix.branch_of(target.driver);
   if (branch == nullptr || is_newer_than_matrix(target.driver, context.matrix)) return;
   RequireResult best = RequireResult::invalid;
-  for (const std::string& brand : brands_of(target.gpu)) {
+  for (const std::string& brand : context.matrix.kind_of(target.gpu).brands) {
     best = std::min(best, evaluate_require_expression(
                               expression, {branch->cuda, target.driver,
                                            Version(target.sm / 10, target.sm % 10), brand}));
@@ -78,12 +70,11 @@ void warn_unreachable(std::string title, std::string help, Findings& findings) {
 
 void check_container_variables(const Context& context, Findings& findings) {
   const Environment& environment = context.inventory.environment;
-  if (context.target.runtime == Runtime::docker) {
+  if (context.target.runtime.enforces_requirements) {
     for (const auto& [name, expression] : requirements_of(environment))
       check_requirement(name, expression, context, findings);
-  } else if (context.target.runtime != Runtime::sagemaker) {
-    return;
   }
+  if (!context.target.runtime.reads_variables) return;
   const std::string capabilities = environment.get("NVIDIA_DRIVER_CAPABILITIES");
   const auto listed = words(capabilities, ", ");
   if (!listed.empty() && !has(listed, "compute") && !has(listed, "all")) {

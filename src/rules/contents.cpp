@@ -53,6 +53,17 @@ std::string linked_library(const Component& component, LibraryRole role, const M
   return "";
 }
 
+const Compiler* linked_compiler(const Component& component, const Matrix& matrix) {
+  for (const File* file : component.all_files) {
+    for (const std::string& name : file->binary->dynamic.needed) {
+      for (const Compiler& compiler : matrix.compilers) {
+        if (library_stem(name) == compiler.library) return &compiler;
+      }
+    }
+  }
+  return nullptr;
+}
+
 /// For a source with no kernels anywhere: whether it gets them some other way.
 Finding explain_absence(const SourceContext& source) {
   for (const Component& component : source.catalog.components) {
@@ -68,14 +79,10 @@ Finding explain_absence(const SourceContext& source) {
     }
   }
   for (const Component& component : source.catalog.components) {
-    for (const File* file : component.all_files) {
-      const auto& needed = file->binary->dynamic.needed;
-      if (std::any_of(needed.begin(), needed.end(),
-                      [](const std::string& name) { return name.starts_with("libnvrtc"); })) {
-        return finding_about(component, "no-gpu-code", Severity::note,
-                             title_of(component) + " compiles its kernels at run time, with NVRTC");
-      }
-    }
+    if (const Compiler* compiler = linked_compiler(component, source.matrix))
+      return finding_about(component, "no-gpu-code", Severity::note,
+                           text("{} compiles its kernels at run time, with {}", title_of(component),
+                                compiler->title));
   }
   Finding finding{"no-gpu-code", Severity::error};
   finding.title = "no GPU code was found in " + source.inventory.name;

@@ -19,9 +19,10 @@ std::string help_for_floor(const Version& floor, const Component* component,
   }
   // Within its own branch, a driver that is too old has no CUDA of its own to offer.
   if (branch != nullptr && branch->branch < floor.major()) {
-    // From CUDA 11 on, a driver runs every release of its own major.
-    const std::string cuda =
-        branch->cuda.major() >= 11 ? text("{}.x", branch->cuda.major()) : branch->cuda.str();
+    const CudaRelease* release = context.matrix.cuda_release(branch->cuda);
+    const std::string cuda = release != nullptr && release->minor_compatibility
+                                 ? text("{}.x", branch->cuda.major())
+                                 : branch->cuda.str();
     ways.push_back(text("install a build for CUDA {} or earlier{}", cuda,
                         official.empty() ? "" : ", such as " + official));
   }

@@ -39,7 +39,7 @@ class DriverCopies {
  private:
   /// Whether a real driver among the files is a copy, and not the machine's own.
   bool brings_driver() const {
-    return target_.runtime != Runtime::none && !context_.inventory.is_live;
+    return target_.runtime.is_container() && !context_.inventory.is_live;
   }
 
   bool uses_nvml(const LoadedRoot& root) const {
@@ -133,7 +133,7 @@ class DriverCopies {
       return finding;
     }
     finding.help += text(", or upgrade the driver to {} or later", file.version->major());
-    const CompatObstacle obstacle = compat_obstacle(file, target_);
+    const CompatObstacle obstacle = compat_obstacle(file, target_, context_.matrix);
     if (obstacle == CompatObstacle::branch) {
       finding.title = text("{} would be loaded, and does not work on driver branch {}", compat,
                            target_.driver.major());
@@ -142,7 +142,7 @@ class DriverCopies {
     finding.symptom = "forward compatibility was attempted on non supported HW (804)";
     finding.title = compat + " would be loaded, and works only on data centre GPUs";
     if (obstacle == CompatObstacle::gpu) return finding;
-    if (!target_.gpu || target_.gpu->kind != "workstation") return std::nullopt;
+    if (context_.matrix.kind_of(target_.gpu).compat == GpuKind::Compat::yes) return std::nullopt;
     finding.severity = Severity::warning;
     finding.downgrade_reason = "NVIDIA supports it on some workstation cards";
     return finding;
@@ -152,12 +152,12 @@ class DriverCopies {
     Finding finding{"driver-not-reachable"};
     finding.symptom =
         "libcuda.so.1: cannot open shared object file, or CUDA driver version is insufficient (35)";
-    if (target_.runtime == Runtime::gke) {
-      finding.title =
-          "GKE mounts the driver at /usr/local/nvidia/lib64, which is not on the search path";
-      finding.details = {
-          "GKE does not run ldconfig, so an entry in /etc/ld.so.conf.d is not enough"};
-      finding.help = "set LD_LIBRARY_PATH=/usr/local/nvidia/lib64 in the image or the pod";
+    if (const Runtime& runtime = target_.runtime; runtime.driver == Runtime::Driver::directory) {
+      finding.title = text("{} mounts the driver at {}, which is not on the search path",
+                           runtime.title, runtime.directory);
+      finding.details = {runtime.title +
+                         " does not run ldconfig, so an entry in /etc/ld.so.conf.d is not enough"};
+      finding.help = text("set LD_LIBRARY_PATH={} in the image or the pod", runtime.directory);
       return finding;
     }
     if (context_.inventory.root_kind != RootKind::root || context_.is_live()) return std::nullopt;

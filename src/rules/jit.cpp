@@ -7,9 +7,6 @@
 namespace imgcheck {
 namespace {
 
-constexpr std::uint64_t kDefaultCacheSize = std::uint64_t{1} << 30;
-constexpr std::uint64_t kLargestCacheSize = std::uint64_t{4} << 30;
-
 /// What the compiled code would take: as much as the newest cubins beside it, else as the PTX.
 std::uint64_t compiled_size(const GroupFit& fit) {
   const FatbinGroup& group = *fit.group;
@@ -20,12 +17,15 @@ std::uint64_t compiled_size(const GroupFit& fit) {
   return size;
 }
 
-std::string describe_cache(std::uint64_t needed, const Environment& environment) {
+std::string describe_cache(std::uint64_t needed, const Context& context) {
+  const Environment& environment = context.inventory.environment;
+  const DriverBranch* known = context.matrix.branch_of(context.target.effective_driver());
+  const DriverBranch& branch = known != nullptr ? *known : context.matrix.drivers.front();
   if (environment.get("CUDA_CACHE_DISABLE") == "1")
     return "CUDA_CACHE_DISABLE=1 turns the JIT cache off, so that is paid at every start";
   const std::uint64_t size =
-      std::min(parse_unsigned(environment.get("CUDA_CACHE_MAXSIZE")).value_or(kDefaultCacheSize),
-               kLargestCacheSize);
+      std::min(parse_unsigned(environment.get("CUDA_CACHE_MAXSIZE")).value_or(branch.jit_cache),
+               branch.largest_jit_cache);
   if (needed > size) {
     return text(
         "the JIT cache ({} MiB) is too small for the result (about {}), so that is paid at every "
@@ -58,7 +58,7 @@ void check_jit(const Context& context, Findings& findings) {
     finding.details = {
         text("{} of PTX ({}) in {}: {} to compile all of it", size_phrase(ptx), listed(targets),
              counted(count_fatbins(fit.compiled), "fatbin"), duration_phrase(jit_seconds(ptx))),
-        describe_cache(result, context.inventory.environment)};
+        describe_cache(result, context)};
     if (in_part) {
       for (std::string& line : describe_kernels(fit.compiled))
         finding.details.push_back(std::move(line));

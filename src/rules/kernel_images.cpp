@@ -37,9 +37,10 @@ void add_kernels(const GroupFits& fits, Finding& finding) {
 /// Measured on an H100 with TensorFlow 2.3's NCCL fatbin: when the output of a device link does not
 /// fit, the runtime hands the driver its inputs, and here those were stripped from the file. The
 /// CUDA 10 runtime then fails every call. The CUDA 13 runtime fails only that fatbin's kernels.
-bool stops_the_runtime(const GroupFits& blocked, const Unit& unit) {
+bool stops_the_runtime(const GroupFits& blocked, const Unit& unit, const Matrix& matrix) {
+  const CudaRelease* release = unit.cuda ? matrix.cuda_release(unit.cuda->version) : nullptr;
   const auto& groups = unit.file->binary->groups;
-  return unit.cuda && unit.cuda->version.major() <= 10 && unit.file->binary->loadable() &&
+  return release != nullptr && release->stops_at_unfit_link && unit.file->binary->loadable() &&
          std::any_of(
              blocked.begin(), blocked.end(),
              [](const GroupFit& fit) { return fit.group->placement == Placement::linked; }) &&
@@ -65,7 +66,7 @@ Finding no_code(const GroupFits& blocked, const Unit& unit, const Context& conte
     add_kernels(blocked, finding);
   }
   finding.help = help_for_missing_code(unit, context);
-  if (stops_the_runtime(blocked, unit)) {
+  if (stops_the_runtime(blocked, unit, context.matrix)) {
     Finding fatal = unit.finding("no-kernel-image", Severity::error,
                                  unit.title() + " cannot start CUDA on this GPU");
     fatal.details = std::move(finding.details);

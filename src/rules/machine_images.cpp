@@ -87,7 +87,7 @@ void check_fabric_manager(const MachineImage& machine, const Target& target, Fin
 
 void check_machine_image(const Context& context, Findings& findings) {
   const auto& machine = context.inventory.machine;
-  if (!machine || context.target.runtime != Runtime::none || context.is_live()) return;
+  if (!machine || context.target.runtime.is_container() || context.is_live()) return;
   check_module(*machine, context, findings);
   if (machine->module_version) check_libraries(*machine->module_version, context, findings);
   if (!context.target.driver_assumed) check_fabric_manager(*machine, context.target, findings);

@@ -41,7 +41,7 @@ class Mixtures {
     const Parts parts = parts_of(root, context_);
     for (const auto& [key, files] : parts) {
       check_parts(files, root);
-      if (key.first == "cuDNN") check_cudnn(files.front(), root);
+      if (context_.copy_of(files.front())->library->has_builds) check_cudnn(files.front(), root);
     }
     for (const Conflict& conflict : context_.matrix.conflicts)
       check_conflict(conflict, parts, root);

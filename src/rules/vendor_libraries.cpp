@@ -10,7 +10,7 @@ namespace {
 constexpr const char* kRule = "gpu-unsupported-by-library";
 
 bool is_cudnn(const Unit& unit) {
-  return unit.vendor != nullptr && unit.vendor->library->key == "cuDNN";
+  return unit.vendor != nullptr && unit.vendor->library->has_builds;
 }
 
 bool supports(const CudnnBuild& build, int sm) {
@@ -91,7 +91,7 @@ std::string help_for_gap(const Gap& gap, const Component* user, const Context& c
 }
 
 void complete(Finding& finding, const Gap& gap, const Component* user, const Context& context) {
-  finding.symptom = "CUDNN_STATUS_ARCH_MISMATCH, CUDNN_STATUS_EXECUTION_FAILED, or wrong results";
+  finding.symptom = context.matrix.cudnn()->symptom;
   finding.help = help_for_gap(gap, user, context);
 }
 

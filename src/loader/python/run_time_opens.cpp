@@ -27,7 +27,7 @@ void Startup::open_framework_libraries(Process& process, std::size_t object,
   }
   const CudaRelease* release = matrix_.cuda_release(own->cuda->version);
   Strings names = release != nullptr ? release->sonames : Strings();
-  if (component.cudnn) names.push_back("libcudnn.so." + component.cudnn->version.first(1).str());
+  if (component.cudnn) names.push_back(matrix_.cudnn()->soname(component.cudnn->version));
   for (const std::string& name : names) {
     const Library* library = matrix_.library_of(name);
     if (library != nullptr && has(framework.libraries, library->key))
