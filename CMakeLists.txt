@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(imgcheck VERSION 0.1.0 LANGUAGES C CXX)
+project(imgcheck VERSION 0.2.0 LANGUAGES C CXX)
 
 option(IMGCHECK_WERROR "Treat compiler warnings as errors" OFF)
 option(IMGCHECK_TESTS "Build the tests, which need doctest" OFF)

@@ -135,8 +135,8 @@ class OwnCode {
   /// The same kernels, built once for each generation.
   bool are_builds_of_same_kernels() const {
     return all_.size() > 1 && std::all_of(all_.begin(), all_.end(), [&](const GroupFit& fit) {
-             return span(*fit.group, device_) == 1 &&
-                    fit.group->kernel_digest == all_.front().group->kernel_digest;
+             return span(*fit.group, device_) == 1 && fit.group->kernel_set &&
+                    fit.group->kernel_set == all_.front().group->kernel_set;
            });
   }
 
@@ -182,33 +182,28 @@ class OwnCode {
            });
   }
 
-  /// A build of some kernels for one older generation, when others of those names do load.
-  bool has_successor(const FatbinGroup& group) const {
-    const auto loads_elsewhere = [&](const std::string& name) {
-      return std::any_of(all_.begin(), all_.end(), [&](const GroupFit& other) {
-        return other.choice.loads() && has(other.group->kernel_names, name);
-      });
-    };
-    return span(group, device_) == 1 && group.codes.front().arch.generation() < device_.sm / 10 &&
-           !group.kernel_names.empty() &&
-           std::all_of(group.kernel_names.begin(), group.kernel_names.end(), loads_elsewhere);
+  bool is_for_one_older_generation(const FatbinGroup& group) const {
+    return span(group, device_) == 1 && group.codes.front().arch.generation() < device_.sm / 10;
   }
 
-  /// "sgemm_sm35_ldg_nn", in a cuBLAS that is linked statically and picks by the GPU.
-  bool is_named_for_older_gpus(const FatbinGroup& group) const {
-    const std::string mark = "sm" + std::to_string(group.codes.front().arch.sm);
-    return group.codes.back().arch.generation() < device_.sm / 10 && span(group, device_) == 1 &&
-           !group.kernel_names.empty() &&
-           std::all_of(
-               group.kernel_names.begin(), group.kernel_names.end(),
-               [&](const std::string& name) { return name.find(mark) != std::string::npos; });
+  /// Whether every kernel of the group is also in some group that loads.
+  bool has_successor(const FatbinGroup& group) const {
+    const auto loads_elsewhere = [&](std::uint64_t kernel) {
+      return std::any_of(all_.begin(), all_.end(), [&](const GroupFit& other) {
+        const auto& kernels = other.group->kernel_set;
+        return other.choice.loads() && kernels &&
+               std::binary_search(kernels->begin(), kernels->end(), kernel);
+      });
+    };
+    return group.kernel_set &&
+           std::all_of(group.kernel_set->begin(), group.kernel_set->end(), loads_elsewhere);
   }
 
   bool is_excused(const GroupFit& fit) const {
     const FatbinGroup& group = *fit.group;
     if (is_only_for_other_generations(group) || is_picked_by_hand(group)) return true;
-    if (fit.choice.outcome == Outcome::nothing &&
-        (has_successor(group) || is_named_for_older_gpus(group)))
+    if (fit.choice.outcome == Outcome::nothing && is_for_one_older_generation(group) &&
+        (has_successor(group) || group.is_named_for_target))
       return true;
     // PTX beside cubins of several generations is the path for all later GPUs, counterpart or not.
     if (fit.choice.outcome == Outcome::ptx_too_new && cubin_span(group, device_) > 1) return false;

@@ -32,28 +32,33 @@ std::string variant_of(const File& file, const Matrix& matrix) {
   return replace_all(replace_all(name, "compute", "sm"), ".", "");
 }
 
-bool have_a_kernel_in_common(const Binary& a, const Binary& b) {
-  std::set<std::string_view> names;
-  for (const FatbinGroup& group : a.groups)
-    names.insert(group.kernel_names.begin(), group.kernel_names.end());
-  return names.empty() ||
-         std::any_of(b.groups.begin(), b.groups.end(), [&](const FatbinGroup& group) {
-           return std::any_of(group.kernel_names.begin(), group.kernel_names.end(),
-                              [&](const std::string& name) { return names.contains(name); });
-         });
+/// The hashes of all kernels of a file. Gives nothing unless all of its groups were opened whole.
+std::optional<std::set<std::uint64_t>> whole_kernel_set(const Binary& binary) {
+  std::set<std::uint64_t> kernels;
+  for (const FatbinGroup& group : binary.groups) {
+    if (group.kernels == 0) continue;
+    if (!group.kernel_set) return std::nullopt;
+    kernels.insert(group.kernel_set->begin(), group.kernel_set->end());
+  }
+  return kernels;
 }
 
-/// Many modules are called _C.so. Variants lie in like directories, or hold the same kernels.
+/// Many modules are called _C.so. Two of one name are variants only if their directories differ
+/// just by CUDA version or GPU, or if they are known to hold the very same kernels.
 void separate_unrelated_files(std::vector<OwnFile>& files) {
-  const auto directory_of = [](const OwnFile& own) {
-    return without_variant_marks(parent_path(own.file->path));
-  };
-  std::map<std::string, const OwnFile*> first_of;
+  std::map<std::pair<std::string, std::set<std::uint64_t>>, std::string> by_kernels;
+  std::map<std::string, std::string> by_directory;
   for (OwnFile& own : files) {
-    const OwnFile& first = *first_of.try_emplace(own.variant, &own).first->second;
-    if (own.file->binary->loadable() && directory_of(own) != directory_of(first) &&
-        !have_a_kernel_in_common(*first.file->binary, *own.file->binary))
-      own.variant += " in " + directory_of(own);
+    if (!own.file->binary->loadable()) continue;
+    const std::string own_key =
+        without_variant_marks(parent_path(own.file->path)) + "/" + own.variant;
+    const auto [place, is_new] = by_directory.try_emplace(own_key, own_key);
+    if (auto kernels = whole_kernel_set(*own.file->binary)) {
+      const std::string& key =
+          by_kernels.try_emplace({own.variant, std::move(*kernels)}, place->second).first->second;
+      if (is_new) place->second = key;
+    }
+    own.variant = place->second;
   }
 }
 

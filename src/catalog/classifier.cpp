@@ -33,7 +33,12 @@ FileClassifier make_classifier(const Matrix& matrix) {
       if (!file.empty()) add_once(classifier.python_files, "/" + file);
     }
   }
-  classifier.identity = join(compilers, " ") + join(classifier.python_files, " ") +
+  for (const Library& library : matrix.libraries)
+    classifier.single_gpu_kernels.insert(classifier.single_gpu_kernels.end(),
+                                         library.single_gpu_kernels.begin(),
+                                         library.single_gpu_kernels.end());
+  classifier.identity = join(classifier.single_gpu_kernels, " ") + join(compilers, " ") +
+                        join(classifier.python_files, " ") +
                         join(classifier.cudnn_version_symbols, " ") +
                         std::to_string(classifier.static_cudnn_until);
   for (const Library& library : matrix.libraries)

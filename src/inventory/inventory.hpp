@@ -30,22 +30,38 @@ enum class Placement {
   bare,         ///< A .cubin or .ptx file.
 };
 
-/// All fatbins of a file that have the same placement and entries. The driver treats them alike.
+/// All fatbins of a file that have the same placement and the same entries. The driver treats them
+/// alike.
 struct FatbinGroup {
   Placement placement = Placement::registered;
   std::vector<fatbin::CodeTarget> codes;
   /// For each of `codes`, its uncompressed size over all of the fatbins.
   std::vector<std::uint64_t> bytes;
   std::size_t fatbins = 0;
-  /// Zero only when none of the fatbins has a kernel. Scaled up from a sample when there are many.
+  /// The number of kernels. Without a `kernel_set` it is an estimate, which is zero only when no
+  /// fatbin has a kernel.
   std::uint64_t kernels = 0;
-  Strings kernel_names;  ///< A few, shortened.
-  /// Equal for shapes that hold the same kernels.
+  /// A few shortened names, for display. No verdict rests on them.
+  Strings kernel_names;
+  /// The sorted hashes of the names of all its kernels. It is unset when only some fatbins were
+  /// opened.
+  std::optional<std::vector<std::uint64_t>> kernel_set;
+  /// Every kernel has the group's target in its name, as in "sgemm_sm35_ldg", or is known to be
+  /// meant for it. Only a whole set can show that.
+  bool is_named_for_target = false;
+  /// The sum of the hashes of the kernels that were seen. Release 0.1.0 compares it in place of
+  /// `kernel_set`.
   std::uint64_t kernel_digest = 0;
   std::optional<fatbin::Release> toolkit;
-  /// One small fatbin of this shape that has a kernel, and the size of its largest entry.
+  /// One small fatbin of this group that has a kernel, and the size of its largest entry.
   Range sample;
   std::uint64_t sample_bytes = 0;
+
+  bool is_for_one_generation() const {
+    return std::all_of(codes.begin(), codes.end(), [&](const fatbin::CodeTarget& code) {
+      return code.arch.generation() == codes.front().arch.generation();
+    });
+  }
 };
 
 /// What one inode holds.

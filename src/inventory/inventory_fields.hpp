@@ -116,6 +116,8 @@ void fields(Io& io, FatbinGroup& v) {
   io("fatbins", v.fatbins);
   io("kernels", v.kernels);
   io("kernel_names", v.kernel_names);
+  io("kernel_set", v.kernel_set);
+  io("is_named_for_target", v.is_named_for_target);
   io("kernel_digest", v.kernel_digest);
   io("toolkit", v.toolkit);
   io("sample", v.sample);

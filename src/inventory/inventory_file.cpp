@@ -144,10 +144,26 @@ void validate(const Inventory& inventory) {
   }
 }
 
+/// Release 0.1.0 saved no kernel sets, only a digest of the kernels that it saw. Where its limits
+/// show that it saw them all, the digest stands for the set: equal sets then still compare equal.
+void restore_kernel_sets(Binary& binary) {
+  auto& groups = binary.groups;
+  const bool opened_more =
+      std::all_of(groups.begin(), groups.end(), std::mem_fn(&FatbinGroup::is_for_one_generation));
+  const std::uint64_t opened_bytes = groups.size() == 1 ? 0 : (opened_more ? 64U : 1U) << 20U;
+  for (FatbinGroup& group : groups) {
+    const bool was_opened_whole =
+        group.fatbins == 1 || (!group.bytes.empty() && group.bytes.back() <= opened_bytes);
+    if (!group.kernel_set && group.kernel_digest != 0 && was_opened_whole)
+      group.kernel_set = {{group.kernel_digest}};
+  }
+}
+
 Inventory restore(SavedInventory& saved) {
   constexpr std::size_t kMostDependencies = 1'000'000;
   Inventory& inventory = saved.inventory;
   for (const auto& [name, value] : saved.environment) inventory.environment.set(name, value);
+  for (SavedFile& one : saved.files) restore_kernel_sets(one.binary);
   for (SavedFile& one : saved.files)
     inventory.files.emplace_back(std::move(one.file)).binary =
         std::make_shared<const Binary>(std::move(one.binary));

@@ -132,6 +132,7 @@ struct Library : MatrixRow {
   Severity severity = Severity::error;
   Strings symbols;
   Strings symbols_if_linked;
+  Strings single_gpu_kernels;
   Strings optional_parts;
   std::string compat_directory;
   std::string symptom;

@@ -181,6 +181,7 @@ void read(TomlRow& row, Library& out) {
   out.packages = package_patterns(row, "packages");
   out.version_symbols = row.strings("version_symbols");
   out.static_until = capability(row, "static_until");
+  out.single_gpu_kernels = row.strings("single_gpu_kernels");
   out.symbols_if_linked = row.strings("symbols_if_linked");
   out.compat_directory = row.string("compat_directory");
   out.symptom = row.string("symptom");
@@ -303,8 +304,9 @@ void check_instance_gpus(const std::vector<TomlRow>& rows, Matrix& matrix) {
 Strings find_overlaid_scan_fields(TomlTables& tables) {
   const std::map<std::string, Strings> scan_fields = {
       {"library",
-       {"files", "paths", "role", "severity", "symbols*", "optional_parts", "wheel_directories",
-        "has_builds", "packages", "version_symbols", "static_until", "compat_directory"}},
+       {"files", "paths", "role", "severity", "symbols*", "single_gpu_kernels", "optional_parts",
+        "wheel_directories", "has_builds", "packages", "version_symbols", "static_until",
+        "compat_directory"}},
       {"framework",
        {"packages", "build_info", "*_keys", "libraries", "opened_by", "startup", "imports",
         "preload*", "init_file", "finds_for_others", "optional_libraries", "symbols", "linked_by",

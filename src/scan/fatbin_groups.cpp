@@ -1,8 +1,14 @@
-// Opening one entry of every fatbin of libtorch_cuda.so means inflating half a gigabyte. A verdict
-// needs far less: whether a shape has any kernel at all, which must be exact, and roughly how the
-// kernels are shared among the shapes. So each shape is sampled, and its count scaled up by size.
+// Opening one entry of every fatbin of libtorch_cuda.so means inflating half a gigabyte, and a
+// verdict seldom needs that. Of each group it always needs to know whether there is any kernel at
+// all, which is exact, and roughly how many there are, which is scaled up from a sample.
+//
+// Only some excuses need the kernels' names: "these kernels are also in a fatbin that loads", say.
+// A sample cannot prove that. So a group is opened whole where such an excuse could apply and the
+// cost is bounded, and only then gets a `kernel_set`. The choice rests on sizes and targets alone,
+// so the order of the fatbins in the file makes no difference.
 #include "scan/fatbin_groups.hpp"
 
+#include <limits>
 #include <set>
 
 #include "fatbin/payload.hpp"
@@ -14,7 +20,9 @@ namespace {
 using fatbin::Entry;
 
 constexpr std::uint64_t kSampleBytes = 1 << 20;
-/// Where the shapes may be a menu, their kernels are compared, so all of them have to be read.
+/// A file with this little code is opened whole, so that it can be compared with other files.
+constexpr std::uint64_t kSmallFileBytes = 8 << 20;
+/// The most that is opened to get a whole set of kernels.
 constexpr std::uint64_t kWholeSetBytes = 64 << 20;
 /// The fatbin that a device link leaves behind, with no kernel in it, was never seen larger.
 constexpr std::uint64_t kLargestEmpty = 256 << 10;
@@ -30,6 +38,13 @@ struct Member {
 struct Bucket {
   FatbinGroup group;
   std::vector<Member> members;  ///< Smallest first.
+
+  /// How much has to be inflated to open every member.
+  std::uint64_t cost() const {
+    std::uint64_t total = 0;
+    for (const Member& member : members) total += member.smallest->size;
+    return total;
+  }
 };
 
 Member member_of(const fatbin::Container& container) {
@@ -85,13 +100,16 @@ fatbin::Contents open(const ByteSource& input, const Member& member) {
   return contents;
 }
 
-/// Menus name their kernels after the target, as in "attention_sm80".
-std::uint64_t digest_of(std::string name) {
+/// Builds of one kernel for several GPUs are often named after the target, as in "attention_sm80",
+/// so that number is left out. Inventories store the hash, so it is FNV-1a and not std::hash.
+std::uint64_t hash_of_kernel(std::string name) {
   for (std::size_t at = 0; (at = name.find("sm", at)) != std::string::npos;) {
     at += name.compare(at, 3, "sm_") == 0 ? 3 : 2;
     name.erase(at, name.find_first_not_of("0123456789", at) - at);
   }
-  return std::hash<std::string>()(name);
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char byte : name) hash = (hash ^ byte) * 0x100000001b3;
+  return hash >> 16U;
 }
 
 void take_as_sample(const fatbin::Container& container, FatbinGroup& group) {
@@ -101,30 +119,36 @@ void take_as_sample(const fatbin::Container& container, FatbinGroup& group) {
     group.sample_bytes = std::max(group.sample_bytes, entry.size);
 }
 
-/// Opens members, from `first` on, until it has seen a kernel and spent `most_bytes`.
-void sample(const ByteSource& input, Bucket& bucket, std::size_t first, std::uint64_t most_bytes) {
+/// Opens members, from `first` on, until it has seen a kernel and inflated `enough_bytes`.
+void read_kernels(const ByteSource& input, Bucket& bucket, std::size_t first,
+                  std::uint64_t enough_bytes, const Strings& single_gpu_kernels = {}) {
   FatbinGroup& group = bucket.group;
-  std::set<std::uint64_t> digests;
+  const std::string target = "sm" + std::to_string(group.codes.front().arch.sm);
+  std::set<std::uint64_t> hashes;
+  bool all_name_target = true;
   std::uint64_t spent = 0;
-  for (std::size_t step = 0; step < bucket.members.size(); ++step) {
-    if (group.kernels > 0 && spent >= most_bytes) break;
-    const Member& member = bucket.members[(first + step) % bucket.members.size()];
+  std::size_t opened = 0;
+  for (; opened < bucket.members.size() && (group.kernels == 0 || spent < enough_bytes); ++opened) {
+    const Member& member = bucket.members[(first + opened) % bucket.members.size()];
     const fatbin::Contents contents = open(input, member);
     spent += member.smallest->size;
     if (group.kernels == 0) take_as_sample(*member.container, group);
     group.kernels += contents.kernels.size();
     group.toolkit = std::max(group.toolkit, contents.toolkit);
     for (const std::string& name : contents.kernels) {
-      digests.insert(digest_of(name));
+      hashes.insert(hash_of_kernel(name));
+      all_name_target =
+          all_name_target && (contains(name, target) || matches_any(single_gpu_kernels, name));
       if (group.kernel_names.size() < kNamesKept)
         add_once(group.kernel_names, short_symbol_name(name));
     }
   }
-  for (const std::uint64_t digest : digests) group.kernel_digest += digest;
-  std::uint64_t total = 0;
-  for (const Member& member : bucket.members) total += member.smallest->size;
-  if (spent > 0 && spent < total) {
-    const double scale = static_cast<double>(total) / static_cast<double>(spent);
+  for (const std::uint64_t hash : hashes) group.kernel_digest += hash;
+  if (opened == group.fatbins) {
+    group.kernel_set.emplace(hashes.begin(), hashes.end());
+    group.is_named_for_target = all_name_target && !hashes.empty();
+  } else if (spent > 0) {
+    const double scale = static_cast<double>(bucket.cost()) / static_cast<double>(spent);
     group.kernels = static_cast<std::uint64_t>(static_cast<double>(group.kernels) * scale);
   }
 }
@@ -140,23 +164,54 @@ void find_newest_toolkit(const ByteSource& input, Bucket& bucket) {
         std::max(bucket.group.toolkit, fatbin::read_contents(input, *newest->smallest).toolkit);
 }
 
-bool spans_one_generation(const Bucket& bucket) {
-  const auto& codes = bucket.group.codes;
-  return std::all_of(codes.begin(), codes.end(), [&](const fatbin::CodeTarget& code) {
-    return code.arch.generation() == codes.front().arch.generation();
-  });
+/// The newest generation that any code of the file could run on.
+int newest_generation(const std::vector<Bucket>& buckets) {
+  int newest = 0;
+  for (const Bucket& bucket : buckets) {
+    for (const fatbin::CodeTarget& code : bucket.group.codes)
+      newest = std::max(newest, code.kind == fatbin::Kind::ptx ? std::numeric_limits<int>::max()
+                                                               : code.arch.generation());
+  }
+  return newest;
 }
 
-void sample_own(const ByteSource& input, std::vector<Bucket>& buckets) {
-  const bool may_be_builds_of_same_kernels =
-      std::all_of(buckets.begin(), buckets.end(), spans_one_generation);
+/// Whether the group is machine code for one generation, in a file that goes on to a newer one.
+/// There the group cannot load, and only its kernels' names can excuse it.
+bool is_left_behind(const FatbinGroup& group, int newest) {
+  const auto is_plain_cubin = [](const fatbin::CodeTarget& code) {
+    return code.kind == fatbin::Kind::cubin && code.arch.suffix == fatbin::Suffix::none;
+  };
+  return group.is_for_one_generation() && group.codes.front().arch.generation() < newest &&
+         std::all_of(group.codes.begin(), group.codes.end(), is_plain_cubin);
+}
+
+void sample_own(const ByteSource& input, std::vector<Bucket>& buckets,
+                const Strings& single_gpu_kernels) {
+  const bool is_one_of_several = buckets.size() > 1;
+  const int newest = newest_generation(buckets);
+  std::uint64_t file_cost = 0;
+  bool may_be_builds_of_same_kernels = is_one_of_several;
+  bool has_group_left_behind = false;
+  for (const Bucket& bucket : buckets) {
+    file_cost += bucket.cost();
+    may_be_builds_of_same_kernels =
+        may_be_builds_of_same_kernels && bucket.group.is_for_one_generation();
+    has_group_left_behind = has_group_left_behind || is_left_behind(bucket.group, newest);
+  }
+  // The kernels of a group that is left behind are looked for in all of the others.
+  const bool opens_whole_file =
+      file_cost <= (has_group_left_behind ? kWholeSetBytes : kSmallFileBytes);
   for (Bucket& bucket : buckets) {
-    if (buckets.size() == 1) {
-      sample(input, bucket, 0, 0);
-    } else {
-      sample(input, bucket, bucket.members.size() / 2,
-             may_be_builds_of_same_kernels ? kWholeSetBytes : kSampleBytes);
-    }
+    const bool needs_whole_set =
+        may_be_builds_of_same_kernels || is_left_behind(bucket.group, newest);
+    const bool opens_whole =
+        opens_whole_file || (needs_whole_set && bucket.cost() <= kWholeSetBytes);
+    const std::uint64_t sample_bytes = is_one_of_several ? kSampleBytes : 0;
+    // Fatbins of middling size say most about the rest. A lone group needs no count, only one
+    // kernel.
+    read_kernels(input, bucket, is_one_of_several ? bucket.members.size() / 2 : 0,
+                 opens_whole ? kWholeSetBytes + 1 : sample_bytes, single_gpu_kernels);
+
     find_newest_toolkit(input, bucket);
   }
 }
@@ -166,7 +221,7 @@ void sample_vendor(const ByteSource& input, std::vector<Bucket>& buckets) {
   Bucket* commonest = nullptr;
   for (Bucket& bucket : buckets) {
     if (bucket.members.size() == 1 && bucket.members.front().largest->size <= kLargestEmpty) {
-      sample(input, bucket, 0, 0);
+      read_kernels(input, bucket, 0, 0);
     } else {
       bucket.group.kernels = bucket.members.size();
     }
@@ -202,10 +257,10 @@ std::map<fatbin::CodeTarget, std::uint64_t> sizes_by_code(const fatbin::Containe
 }
 
 std::vector<FatbinGroup> group_fatbins(const ByteSource& input, const std::vector<Fatbin>& fatbins,
-                                       Role role) {
+                                       Role role, const Strings& single_gpu_kernels) {
   std::vector<Bucket> buckets = sort_into_buckets(fatbins);
   if (role == Role::own) {
-    sample_own(input, buckets);
+    sample_own(input, buckets, single_gpu_kernels);
   } else {
     sample_vendor(input, buckets);
   }

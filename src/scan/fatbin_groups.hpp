@@ -5,11 +5,11 @@
 
 namespace imgcheck {
 
-/// The entries of a fatbin as its shape has them, with their uncompressed sizes.
+/// The entries of a fatbin as its group has them, with their uncompressed sizes.
 std::map<fatbin::CodeTarget, std::uint64_t> sizes_by_code(const fatbin::Container& container);
 
-/// Groups fatbins by shape, and opens as few entries as will tell what kernels each shape has.
+/// Sorts fatbins into groups, and opens as few entries as will tell what kernels each group has.
 std::vector<FatbinGroup> group_fatbins(const ByteSource& input, const std::vector<Fatbin>& fatbins,
-                                       Role role);
+                                       Role role, const Strings& single_gpu_kernels);
 
 }  // namespace imgcheck

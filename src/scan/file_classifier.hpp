@@ -31,6 +31,8 @@ struct FileClassifier {
   Strings cudnn_version_symbols;
   /// A file with code for this compute capability or an older one may have cuDNN linked into it.
   int static_cudnn_until = 0;
+  /// Patterns for kernels that are meant for one GPU, though their names do not say which.
+  Strings single_gpu_kernels;
   /// This text changes when any of the above would.
   std::string identity;
 

@@ -74,7 +74,8 @@ FileRecord FileReader::run(const Analyzer& analyzer, std::string_view path, cons
     analyzer.analyze({path, bytes, purpose_, classifier_, add_member}, record);
     if (summarises)
       record.binary.groups = group_fatbins(
-          bytes, record.fatbins, classifier_.role_of_file(path, record.binary.dynamic.soname));
+          bytes, record.fatbins, classifier_.role_of_file(path, record.binary.dynamic.soname),
+          classifier_.single_gpu_kernels);
   } catch (const std::runtime_error& error) {
     record.binary.problem = error.what();
   }
