@@ -61,6 +61,11 @@ std::string describe_code(const GroupFits& fits) {
   return describe_code(groups);
 }
 
+void set_code_values(const Unit& unit, const Context& context, Finding& finding) {
+  finding.required = {per_target("code", text("sm_{}", context.target.sm))};
+  finding.found = {{"code", describe_code(unit.fit.general)}};
+}
+
 Strings describe_kernels(const GroupFits& fits) {
   constexpr std::size_t kMost = 3;
   Strings names;

@@ -10,6 +10,8 @@ std::string describe_code(const std::vector<const FatbinGroup*>& groups);
 std::string describe_code(const GroupFits& fits);
 /// "kernels: a, b, c", or nothing when no name is known.
 Strings describe_kernels(const GroupFits& fits);
+/// Fills in the code that the GPU requires and the code that the unit was built with.
+void set_code_values(const Unit& unit, const Context& context, Finding& finding);
 
 /// The setting that would build the subject for the target's GPU.
 std::string rebuild_setting(const Unit& unit, const Context& context);

@@ -11,24 +11,30 @@ std::string title_of(const Component& component) {
   return package_title(component.name, component.version);
 }
 
-Finding finding_about(const Component& component, std::string rule, Severity severity,
+Finding finding_about(const Component& component, const Rule& rule, Severity severity,
                       std::string title) {
   const File* file =
       component.gpu_files.empty() ? component.all_files.front() : component.gpu_files.front().file;
-  return {std::move(rule),   severity,           component.name,
-          component.version, file->display_path, std::move(title)};
+  return {&rule, severity, component.name, component.version, file->display_path, std::move(title)};
+}
+
+std::vector<const File*> Unit::files() const {
+  if (vendor != nullptr) return vendor->files;
+  std::vector<const File*> all = {file};
+  if (own != nullptr) all.insert(all.end(), own->alike.begin(), own->alike.end());
+  return all;
 }
 
 std::string Unit::title() const {
   if (vendor != nullptr) return vendor->title();
-  std::string name(base_name(file->path));
+  std::string name(own != nullptr && own->alike_paths ? "a set of alike files"
+                                                      : base_name(file->path));
   if (component->package == nullptr) return name;
   return is_main ? title_of(*component) : name + " of " + title_of(*component);
 }
 
-Finding Unit::finding(std::string rule, Severity severity, std::string title) const {
-  Finding result{std::move(rule), std::min(severity, max_severity), "", "", file->display_path,
-                 std::move(title)};
+Finding Unit::finding(const Rule& rule, Severity severity, std::string title) const {
+  Finding result{&rule, severity, "", "", file->display_path, std::move(title)};
   const Package* package = vendor != nullptr ? vendor->package : component->package;
   result.package = package != nullptr ? package->name : std::string(base_name(file->path));
   if (package != nullptr) result.version = package->version;
@@ -37,14 +43,16 @@ Finding Unit::finding(std::string rule, Severity severity, std::string title) co
   // Unless a rule knows better: one package, or NVIDIA's libraries together, is upgraded as a
   // whole.
   result.cause = vendor != nullptr ? "NVIDIA's libraries" : title_of(*component);
-  if (severity > max_severity) result.downgrade_reason = downgrade_reason;
+  result.is_about_main_file = is_main;
+  if (own != nullptr) result.alike_paths = own->alike_paths;
+  result.downgrade(max_severity, downgrade_reason);
   return result;
 }
 
 std::vector<const Unit*> Context::active_units() const {
   std::vector<const Unit*> active;
   for (const Unit& unit : units) {
-    if (unit.in_use && !unit.wrong_cpu) active.push_back(&unit);
+    if (unit.in_use() && !unit.wrong_cpu) active.push_back(&unit);
   }
   return active;
 }
@@ -54,9 +62,13 @@ const VendorCopy* Context::copy_of(std::size_t file) const {
   return found == catalog.copy_by_file.end() ? nullptr : &catalog.vendors[found->second];
 }
 
-Severity severity_of(DependencyKind kind) {
-  if (kind == DependencyKind::optional) return Severity::note;
-  return kind == DependencyKind::guessed ? Severity::warning : Severity::error;
+void downgrade_for(DependencyKind kind, Finding& finding) {
+  if (kind == DependencyKind::optional)
+    finding.downgrade(Severity::note, "the program can do without that library");
+  if (kind == DependencyKind::guessed)
+    finding.downgrade(
+        Severity::warning,
+        "the library's name is only among the program's strings, so it may never be opened");
 }
 
 Context make_context(const SourceContext& source, const Target& named) {
@@ -75,8 +87,8 @@ Context make_context(const SourceContext& source, const Target& named) {
   };
   for (const Component& component : source.catalog.components) {
     for (const OwnFile& own : component.gpu_files) {
-      add({own.file, &component, nullptr, own.cuda,
-           fit_own_code(*own.file->binary, context.device)});
+      add({own.file, &component, nullptr, own.cuda, fit_own_code(*own.file->binary, context.device),
+           &own});
     }
   }
   for (const VendorCopy& copy : source.catalog.vendors) {
@@ -88,7 +100,8 @@ Context make_context(const SourceContext& source, const Target& named) {
   limit_own_code(context);
   find_loaded_roots(context);
   limit_vendor_libraries(context);
-  // A fault is put to the first that has it. What loads less is nearer to it than its users are.
+  // A missing library is reported once, against the first root that needs it. Of equals, the root
+  // with the fewest dependencies comes first, since that file is closest to the cause.
   const auto rank = [](const LoadedRoot& one) {
     return std::tuple(one.unit->max_severity, one.unit->is_main,
                       -static_cast<std::ptrdiff_t>(one.loads.size()));

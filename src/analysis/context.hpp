@@ -17,33 +17,42 @@ struct SourceContext {
   Catalog catalog;
 };
 
-/// A file of own code, or a vendor library, against the target.
+/// What is judged as one against the target: a file of a package's own code, or one of NVIDIA's
+/// libraries.
 struct Unit {
   const File* file = nullptr;
   const Component* component = nullptr;  ///< Set for own code.
-  const VendorCopy* vendor = nullptr;    ///< Set for a vendor library.
+  const VendorCopy* vendor = nullptr;    ///< Set for one of NVIDIA's libraries.
   std::optional<VersionEvidence> cuda;
   Fit fit;
-  /// The most that its failure can be: an error for a package's main file, less for a side library.
+  /// The catalog's entry for a file of own code that has kernels.
+  const OwnFile* own = nullptr;
+  /// No finding about the unit is more severe: an error for a package's main file, less for a side
+  /// library.
   Severity max_severity = Severity::error;
-  /// Why the weight is less than an error.
+  /// Why `max_severity` is less than an error.
   std::string downgrade_reason;
   bool is_main = false;
-  /// False for a variant that would not be picked, and a library that nothing uses.
-  bool in_use = true;
+  /// For a variant that would not be picked, the one that would.
+  const Unit* picked_instead = nullptr;
   bool wrong_cpu = false;
 
+  bool in_use() const { return picked_instead == nullptr; }
+  /// All files that the unit stands for: the parts of a library, or a file and those that are
+  /// alike.
+  std::vector<const File*> files() const;
   /// "torch 2.11.0", "libtorch_cuda_linalg.so of torch 2.11.0", "cuDNN 9.10.2"
   std::string title() const;
-  /// A finding about this subject, no more severe than its weight.
-  Finding finding(std::string rule, Severity severity, std::string title) const;
+  /// Makes a finding about this unit, downgraded to `max_severity`.
+  Finding finding(const Rule& rule, Severity severity, std::string title) const;
 };
 
-/// A program that matters on the target.
+/// A load root that matters on the target.
 struct LoadedRoot {
   const LoadRoot* load_root = nullptr;
   const Unit* unit = nullptr;
-  /// Each file that it loads, with the demand of the weakest link on the best way there.
+  /// Each file that it loads, with how strongly it needs that file: the weakest dependency on the
+  /// strongest path to it.
   std::map<std::size_t, DependencyKind> loads;
 
   DependencyKind kind_of(const Dependency& dependency) const {
@@ -51,8 +60,8 @@ struct LoadedRoot {
   }
 };
 
-/// What it is when a library that is needed so much fails.
-Severity severity_of(DependencyKind kind);
+/// Lowers the severity of a finding about a library, given how strongly the library is depended on.
+void downgrade_for(DependencyKind kind, Finding& finding);
 
 struct Context {
   const Inventory& inventory;
@@ -65,7 +74,7 @@ struct Context {
   std::vector<Unit> units;
   /// Files with no kernels that call NVIDIA's libraries.
   std::deque<Unit> callers;
-  /// Those that matter most come first.
+  /// The roots that matter most come first.
   std::vector<LoadedRoot> loaded_roots;
 
   const File& file(std::size_t index) const { return inventory.files[index]; }
@@ -74,7 +83,7 @@ struct Context {
   /// Whether the source is this very system, and the target its own GPU.
   bool is_live() const { return target.is_this_host && inventory.is_live; }
 
-  /// The subjects whose device code matters: in use, and for the target's processor.
+  /// The units whose device code matters: in use, and for the target's processor.
   std::vector<const Unit*> active_units() const;
 };
 
@@ -82,7 +91,7 @@ Context make_context(const SourceContext& source, const Target& target);
 
 std::string title_of(const Component& component);
 /// A finding about a whole package.
-Finding finding_about(const Component& component, std::string rule, Severity severity,
+Finding finding_about(const Component& component, const Rule& rule, Severity severity,
                       std::string title);
 
 }  // namespace imgcheck

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <numeric>
+#include <utility>
 
 namespace imgcheck {
 namespace {
@@ -21,6 +22,19 @@ constexpr double kLeastHealthyShare = 0.15;
 /// The share of a vendor library's fatbins that shows support. cuFFT 12 has 3% for each GPU, and
 /// cuDNN 9.19 has 0.1% left over for Volta, which it has dropped.
 constexpr double kLeastVendorShare = 0.005;
+
+/// The name and the wording of each Excuse, in its order.
+constexpr std::array<std::pair<const char*, const char*>, 10> kExcuses = {
+    {{"no-kernels", "no kernel is in there"},
+     {"relinked", "the driver links the inputs of this device link anew"},
+     {"other-build-loads", "another build of the very same kernels loads"},
+     {"for-newer-gpus", "the code is only for newer GPUs"},
+     {"for-other-generations", "the code uses features of another generation of GPU"},
+     {"picked-by-program", "the program picks among such fatbins by the GPU"},
+     {"kernels-load-elsewhere", "each of the kernels is also in a fatbin that loads"},
+     {"named-for-older-gpu", "each of the kernels is named after an older GPU"},
+     {"gpu-has-own-specialised-code", "the file has other specialised code for this GPU"},
+     {"vendor-library", "NVIDIA's libraries pick their own kernels"}}};
 
 std::set<int> generations(const FatbinGroup& group, const Device& device, bool cubins_only) {
   std::set<int> discrete;
@@ -44,15 +58,20 @@ GroupFit fit_group(const FatbinGroup& group, const Device& device) {
   return {&group, fatbin::choose(group.codes, device, packaging_of(group.placement))};
 }
 
-/// The driver's choice for each shape that counts. A linked fatbin that does not fit gives way to
+/// The driver's choice for each group that counts. A linked fatbin that does not fit gives way to
 /// its inputs, which the driver then links anew, provided that all of them fit.
-GroupFits fit_groups(const Binary& binary, const Device& device) {
+GroupFits fit_groups(const Binary& binary, const Device& device,
+                     std::vector<ExcusedGroup>& excused) {
   GroupFits fits;
   GroupFits inputs;
   for (const FatbinGroup& group : binary.groups) {
-    if (group.kernels > 0)
-      (group.placement == Placement::relocatable ? inputs : fits)
-          .push_back(fit_group(group, device));
+    const GroupFit fit = fit_group(group, device);
+    const bool is_input = group.placement == Placement::relocatable;
+    if (group.kernels > 0) {
+      (is_input ? inputs : fits).push_back(fit);
+    } else if (!is_input && !fit.choice.loads()) {
+      excused.push_back({&group, Excuse::no_kernels});
+    }
   }
   const auto is_linked = [](const GroupFit& fit) {
     return fit.group->placement == Placement::linked;
@@ -66,7 +85,12 @@ GroupFits fit_groups(const Binary& binary, const Device& device) {
       std::none_of(fits.begin(), fits.end(), is_linked) && (fits.empty() || !binary.loadable());
   const bool relinks = !inputs.empty() && std::any_of(fits.begin(), fits.end(), is_stuck) &&
                        std::all_of(inputs.begin(), inputs.end(), would_relink);
-  if (relinks) std::erase_if(fits, is_stuck);
+  if (relinks) {
+    for (const GroupFit& fit : fits) {
+      if (is_stuck(fit)) excused.push_back({fit.group, Excuse::relinked});
+    }
+    std::erase_if(fits, is_stuck);
+  }
   if (relinks || not_linked_yet) fits.insert(fits.end(), inputs.begin(), inputs.end());
   return fits;
 }
@@ -94,10 +118,17 @@ void place(const GroupFit& fit, Fit& result) {
   }
 }
 
+/// Lists those of `fits` that cannot load as excused.
+void excuse(const GroupFits& fits, Excuse reason, Fit& result) {
+  for (const GroupFit& fit : fits) {
+    if (!fit.choice.loads()) result.excused.push_back({fit.group, reason});
+  }
+}
+
 class OwnCode {
  public:
   OwnCode(const Binary& binary, const Device& device)
-      : device_(device), all_(fit_groups(binary, device)) {
+      : device_(device), all_(fit_groups(binary, device, result_.excused)) {
     const int widest = widest_span(all_, device);
     for (const GroupFit& fit : all_)
       (span(*fit.group, device) == widest ? general_ : specialised_).push_back(fit);
@@ -112,9 +143,9 @@ class OwnCode {
 
     for (const GroupFit& fit : specialised_) place_specialised(fit, general_loads);
     if (is_mostly_for_newer_gpus()) {
-      result_.blocked.insert(result_.blocked.end(), result_.for_newer_gpus.begin(),
-                             result_.for_newer_gpus.end());
-      result_.for_newer_gpus.clear();
+      result_.blocked.insert(result_.blocked.end(), for_newer_gpus_.begin(), for_newer_gpus_.end());
+    } else {
+      excuse(for_newer_gpus_, Excuse::for_newer_gpus, result_);
     }
 
     const double share =
@@ -145,7 +176,9 @@ class OwnCode {
       const auto best = std::find_if(general_.begin(), general_.end(),
                                      [&](const GroupFit& fit) { return (fit.choice.*fits)(); });
       if (best != general_.end()) {
-        general_ = {*best};
+        const GroupFit kept = *best;
+        excuse(general_, Excuse::other_build_loads, result_);
+        general_ = {kept};
         return;
       }
     }
@@ -171,7 +204,7 @@ class OwnCode {
 
   /// Fatbins among the data, one for each of several generations: the program looks at the GPU and
   /// loads one or does without. PyTorch keeps its ahead-of-time Triton kernels so.
-  bool is_picked_by_hand(const FatbinGroup& group) const {
+  bool is_picked_by_program(const FatbinGroup& group) const {
     const auto is_single = [&](const FatbinGroup& one) {
       return one.placement == Placement::embedded && span(one, device_) == 1;
     };
@@ -199,22 +232,30 @@ class OwnCode {
            std::all_of(group.kernel_set->begin(), group.kernel_set->end(), loads_elsewhere);
   }
 
-  bool is_excused(const GroupFit& fit) const {
+  std::optional<Excuse> excuse_for(const GroupFit& fit) const {
     const FatbinGroup& group = *fit.group;
-    if (is_only_for_other_generations(group) || is_picked_by_hand(group)) return true;
-    if (fit.choice.outcome == Outcome::nothing && is_for_one_older_generation(group) &&
-        (has_successor(group) || group.is_named_for_target))
-      return true;
-    // PTX beside cubins of several generations is the path for all later GPUs, counterpart or not.
-    if (fit.choice.outcome == Outcome::ptx_too_new && cubin_span(group, device_) > 1) return false;
-    return has_specialised_code_for_gpu();
+    if (is_only_for_other_generations(group)) return Excuse::for_other_generations;
+    if (is_picked_by_program(group)) return Excuse::picked_by_program;
+    if (fit.choice.outcome == Outcome::nothing && is_for_one_older_generation(group)) {
+      if (has_successor(group)) return Excuse::kernels_load_elsewhere;
+      if (group.is_named_for_target) return Excuse::named_for_older_gpu;
+    }
+    // PTX beside cubins of several generations is the path for all later GPUs, whatever else they
+    // have.
+    const bool is_path_for_later_gpus =
+        fit.choice.outcome == Outcome::ptx_too_new && cubin_span(group, device_) > 1;
+    if (!is_path_for_later_gpus && has_specialised_code_for_gpu())
+      return Excuse::gpu_has_own_specialised_code;
+    return std::nullopt;
   }
 
   void place_specialised(const GroupFit& fit, bool general_loads) {
     const bool counts = fit.choice.native() || !general_loads;
     if (!counts && is_above_gpu(*fit.group)) {
-      result_.for_newer_gpus.push_back(fit);
-    } else if (counts || !is_excused(fit)) {
+      for_newer_gpus_.push_back(fit);
+    } else if (const auto reason = counts ? std::nullopt : excuse_for(fit)) {
+      excuse({fit}, *reason, result_);
+    } else {
       place(fit, result_);
     }
   }
@@ -222,7 +263,7 @@ class OwnCode {
   /// A library for Hopper alone, with a helper or two that happen to be built for every GPU.
   bool is_mostly_for_newer_gpus() const {
     const double loading = count_kernels(result_.native) + count_kernels(result_.compiled);
-    const double newer = count_kernels(result_.for_newer_gpus);
+    const double newer = count_kernels(for_newer_gpus_);
     const bool few_helpers = count_fatbins(result_.native) + count_fatbins(result_.compiled) <= 2;
     if (loading < kLeastUsableShare * (loading + newer)) return true;
     return newer > loading && !has_specialised_code_for_gpu() &&
@@ -230,10 +271,11 @@ class OwnCode {
   }
 
   const Device& device_;
+  Fit result_;
   GroupFits all_;
   GroupFits general_;
   GroupFits specialised_;
-  Fit result_;
+  GroupFits for_newer_gpus_;
 };
 
 }  // namespace
@@ -243,6 +285,10 @@ const char* name_of(Coverage coverage) {
   return kNames.at(static_cast<std::size_t>(coverage));
 }
 
+const char* name_of(Excuse excuse) { return kExcuses.at(static_cast<std::size_t>(excuse)).first; }
+
+const char* describe(Excuse excuse) { return kExcuses.at(static_cast<std::size_t>(excuse)).second; }
+
 std::size_t count_fatbins(const GroupFits& fits) {
   return std::accumulate(
       fits.begin(), fits.end(), std::size_t{0},
@@ -250,7 +296,8 @@ std::size_t count_fatbins(const GroupFits& fits) {
 }
 
 int span_of(const Binary& binary, const Device& device) {
-  return widest_span(fit_groups(binary, device), device);
+  std::vector<ExcusedGroup> ignored;
+  return widest_span(fit_groups(binary, device, ignored), device);
 }
 
 Fit fit_own_code(const Binary& binary, const Device& device) {
@@ -258,12 +305,12 @@ Fit fit_own_code(const Binary& binary, const Device& device) {
 }
 
 Fit fit_vendor_code(const std::vector<const Binary*>& binaries, const Device& device) {
+  Fit result;
   GroupFits all;
   for (const Binary* binary : binaries) {
-    const GroupFits fits = fit_groups(*binary, device);
+    const GroupFits fits = fit_groups(*binary, device, result.excused);
     all.insert(all.end(), fits.begin(), fits.end());
   }
-  Fit result;
   if (all.empty()) return result;
   const int widest = widest_span(all, device);
   for (const GroupFit& fit : all) {
@@ -282,8 +329,10 @@ Fit fit_vendor_code(const std::vector<const Binary*>& binaries, const Device& de
     result.coverage = is_enough(result.not_understood) ? Coverage::unknown : Coverage::none;
   }
   if (result.coverage != Coverage::jit) result.compiled.clear();
-  if (result.coverage != Coverage::unknown) result.not_understood.clear();
-  if (result.coverage != Coverage::none) result.blocked.clear();
+  if (result.coverage != Coverage::unknown)
+    excuse(std::exchange(result.not_understood, {}), Excuse::vendor_library, result);
+  if (result.coverage != Coverage::none)
+    excuse(std::exchange(result.blocked, {}), Excuse::vendor_library, result);
   return result;
 }
 

@@ -28,20 +28,43 @@ struct GroupFit {
 
 using GroupFits = std::vector<GroupFit>;
 
-/// Each shape with kernels is in at most one of the lists; one that is excused is in none.
+/// Why a group of fatbins that cannot load does not count against its file.
+enum class Excuse {
+  no_kernels,
+  relinked,
+  other_build_loads,
+  for_newer_gpus,
+  for_other_generations,
+  picked_by_program,
+  kernels_load_elsewhere,
+  named_for_older_gpu,
+  gpu_has_own_specialised_code,
+  vendor_library,
+};
+
+/// "no-kernels": programs can rely on these names.
+const char* name_of(Excuse excuse);
+/// The reason in words.
+const char* describe(Excuse excuse);
+
+struct ExcusedGroup {
+  const FatbinGroup* group = nullptr;
+  Excuse excuse = Excuse::no_kernels;
+};
+
+/// How a file's groups of fatbins fare on one GPU.
 struct Fit {
   Coverage coverage = Coverage::unknown;
   GroupFits native;
   GroupFits compiled;
   GroupFits blocked;
   GroupFits not_understood;
-  /// Specialised for GPUs above this one, which is no fault.
-  GroupFits for_newer_gpus;
-  /// The widest shapes, which say what the file was built for.
+  std::vector<ExcusedGroup> excused;
+  /// The groups that span the most generations, which say what the file was built for.
   std::vector<const FatbinGroup*> general;
 };
 
-/// The number of generations that the widest shape of `binary` has code for.
+/// The number of generations that the widest group of `binary` has code for.
 int span_of(const Binary& binary, const fatbin::Device& device);
 
 Fit fit_own_code(const Binary& binary, const fatbin::Device& device);

@@ -1,7 +1,11 @@
+// A finding is data: its rule, what was required and what was found. Its wording is for people, and
+// no code compares it.
 #pragma once
 
+#include <memory>
 #include <optional>
 
+#include "analysis/rule.hpp"
 #include "source/layer_origin.hpp"
 #include "util/severity.hpp"
 #include "util/strings.hpp"
@@ -11,33 +15,81 @@ namespace imgcheck {
 /// Whose fault an error is, which decides the verdict and the exit status.
 enum class Blame { image, input, host };
 
+/// One thing that was required or found, such as "driver" and "580.65.06".
+struct Value {
+  std::string name;
+  std::string text;
+  /// Two findings on different targets can be one finding though this value differs between them.
+  bool is_per_target = false;
+
+  auto operator<=>(const Value&) const = default;
+};
+
+using Values = std::vector<Value>;
+
+inline Value per_target(std::string name, std::string text) {
+  return {std::move(name), std::move(text), true};
+}
+
+struct Downgrade {
+  Severity from = Severity::error;
+  Severity to = Severity::warning;
+  std::string reason;
+
+  auto operator<=>(const Downgrade&) const = default;
+};
+
 struct Finding {
-  std::string rule;
+  const Rule* rule = nullptr;
+  /// Once a finding is made, only downgrade() lowers this, so that the reason is kept.
   Severity severity = Severity::error;
   std::string package;
   std::string version;
   std::string path;
-  std::string title;             ///< What is wrong, in one line.
-  Strings details;               ///< What it has, and what the target needs.
-  std::string symptom;           ///< What the user would have met.
-  std::string help;              ///< The fix.
-  std::string downgrade_reason;  ///< Why it is less severe than its rule usually is.
+
+  std::string title;    ///< What is wrong, in one line.
+  Strings details;      ///< The evidence, in words.
+  std::string symptom;  ///< What the user would have met.
+  std::string help;     ///< The fix.
+
+  Values required;
+  Values found;
+  std::vector<Downgrade> downgrades;
+
   /// Findings of one rule with the same cause have one fix, so a short report may show the first
-  /// and name only the `subject` of the others. Empty for a finding that stands alone.
+  /// and name only the `subject` of the others. It is empty for a finding that stands alone.
   std::string cause;
   std::string subject;
-  /// For missing-symbol: those that are missing, as the loader would spell them.
+  /// For missing-symbol: the missing names, as the loader would spell them.
   Strings symbols;
   Blame blame = Blame::image;
-  /// It is about one of NVIDIA's libraries.
   bool is_about_vendor = false;
-
+  bool is_about_main_file = false;
+  /// The other files that the finding holds for. There may be thousands, so copies share the list.
+  std::shared_ptr<const Strings> alike_paths;
   /// In an image: the layer that `path` is from, counted from 1.
   std::optional<std::pair<std::size_t, LayerOrigin>> layer;
   /// The reason of the waiver that covers it. A finding that has one changes no verdict.
   std::string waiver;
 
+  bool is(const Rule& other) const { return rule == &other; }
   bool is_problem() const { return severity > Severity::note && waiver.empty(); }
+  /// Makes the finding no more severe than `most`.
+  void downgrade(Severity most, std::string reason) {
+    if (most >= severity) return;
+    downgrades.push_back({severity, most, std::move(reason)});
+    severity = most;
+  }
+  /// A fact that nobody has checked can cause a warning, never an error.
+  void downgrade_unverified(std::string_view fact) {
+    downgrade(Severity::warning, "the matrix's entry for " + std::string(fact) + " is unverified");
+  }
+  /// Gives `path`, then `alike_paths`.
+  Strings paths() const {
+    Strings all = {path};
+    if (alike_paths) all.insert(all.end(), alike_paths->begin(), alike_paths->end());
+    return all;
+  }
 };
 
 using Findings = std::vector<Finding>;

@@ -56,9 +56,7 @@ bool is_broken(const LoadRoot& load_root) {
 void find_loaded_roots(Context& context) {
   std::map<const File*, const Unit*> units;
   for (const Unit& unit : context.units) {
-    if (unit.vendor == nullptr) units.emplace(unit.file, &unit);
-    for (const File* file :
-         unit.vendor != nullptr ? unit.vendor->files : std::vector<const File*>())
+    for (const File* file : unit.vendor != nullptr ? unit.vendor->files : std::vector{unit.file})
       units.emplace(file, &unit);
   }
   for (const LoadRoot& load_root : context.linkage.load_roots) {
@@ -68,7 +66,7 @@ void find_loaded_roots(Context& context) {
         unit == nullptr && owner != context.catalog.component_by_file.end()) {
       unit = &context.callers.emplace_back(Unit{entry, &context.catalog.components[owner->second]});
     }
-    if (unit != nullptr && unit->in_use && entry->binary->cpu == context.cpu)
+    if (unit != nullptr && unit->in_use() && entry->binary->cpu == context.cpu)
       context.loaded_roots.push_back({&load_root, unit, loads_of(load_root)});
   }
   limit_callers(context);

@@ -15,13 +15,6 @@ void limit_severity(Unit& unit, Severity max_severity, std::string downgrade_rea
   unit.downgrade_reason = std::move(downgrade_reason);
 }
 
-std::uint64_t code_size(const Binary& binary) {
-  std::uint64_t size = 0;
-  for (const FatbinGroup& group : binary.groups)
-    size = std::accumulate(group.bytes.begin(), group.bytes.end(), size);
-  return size;
-}
-
 bool driver_is_too_old(const Unit& unit, const Context& context) {
   const auto floor = unit.cuda ? driver_floor(unit.cuda->version, context.matrix) : std::nullopt;
   return floor && context.target.effective_driver() < *floor;
@@ -54,12 +47,14 @@ void pick_variants(const Units& units, const Component& component, const Context
     if (rank(a) != rank(b)) return rank(a) < rank(b);
     return a.cuda && b.cuda && a.cuda->version > b.cuda->version;
   };
-  std::map<std::string_view, Unit*> best;
-  for (std::size_t index = 0; index < units.size(); ++index) {
-    Unit*& holder = best[component.gpu_files[index].variant];
-    Unit* loser = units[index];
-    if (holder == nullptr || is_better(*loser, *holder)) std::swap(holder, loser);
-    if (loser != nullptr && !loser->file->named) loser->in_use = false;
+  std::map<std::string_view, const Unit*> best;
+  for (const Unit* unit : units) {
+    const Unit*& holder = best[unit->own->variant];
+    if (holder == nullptr || is_better(*unit, *holder)) holder = unit;
+  }
+  for (Unit* unit : units) {
+    if (const Unit* picked = best[unit->own->variant]; picked != unit && !unit->file->named)
+      unit->picked_instead = picked;
   }
 }
 
@@ -75,15 +70,15 @@ void pick_main(const Units& units, const Component& component, const Context& co
   // A small helper may be built for more GPUs than the framework that ships it.
   constexpr std::uint64_t kLargeCode = 64 << 20;
   std::uint64_t most = 0;
-  for (const Unit* unit : units) most = std::max(most, code_size(*unit->file->binary));
+  for (const Unit* unit : units) most = std::max(most, unit->file->binary->code_size());
   const std::uint64_t least = most > kLargeCode ? most / 50 : 0;
   const auto rank = [&](const Unit* unit) {
     const Binary& binary = *unit->file->binary;
     const bool listed =
         component.framework != nullptr &&
         matches_any(component.framework->main, std::string(base_name(unit->file->path)));
-    return std::tuple(unit->in_use, binary.loadable(), listed, code_size(binary) >= least,
-                      span_of(binary, context.device), code_size(binary));
+    return std::tuple(unit->in_use(), binary.loadable(), listed, binary.code_size() >= least,
+                      span_of(binary, context.device), binary.code_size());
   };
   Unit* main = *std::max_element(units.begin(), units.end(),
                                  [&](const Unit* a, const Unit* b) { return rank(a) < rank(b); });

@@ -16,8 +16,8 @@ class Usage {
     }
     std::set<const File*> not_picked;
     for (const Unit& unit : context.units) {
-      if (!unit.in_use) not_picked.insert(unit.file);
-      if (unit.component != nullptr && unit.in_use) note_composed_names(unit);
+      if (!unit.in_use()) not_picked.insert(unit.file);
+      if (unit.component != nullptr && unit.in_use()) note_composed_names(unit);
     }
     for (const Component& component : context.catalog.components) {
       for (const File* file : component.all_files) {

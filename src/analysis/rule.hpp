@@ -1,23 +1,20 @@
 #pragma once
 
 #include <string_view>
-#include <vector>
 
 namespace imgcheck {
 
-enum class Evidence { files, probe };
-
-/// What `imgcheck explain` and docs/rules.md say of a rule.
+/// One kind of problem. A finding points to its rule, and `imgcheck explain` and docs/rules.md show
+/// this text.
 struct Rule {
+  /// Whether files are enough to find the problem, or it takes a run on the GPU.
+  enum class Basis { files, probe };
+
   std::string_view id;
   std::string_view summary;
   std::string_view about;
   std::string_view fix;
-  Evidence evidence = Evidence::files;
+  Basis basis = Basis::files;
 };
-
-const std::vector<Rule>& all_rules();
-/// Null when there is none.
-const Rule* find_rule(std::string_view id);
 
 }  // namespace imgcheck

@@ -1,6 +1,7 @@
 #include "catalog/catalog.hpp"
 
 #include <set>
+#include "catalog/alike_files.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {
@@ -78,6 +79,8 @@ class Sorter {
     }
     std::erase_if(catalog_.components,
                   [&](const Component& component) { return !concerns_gpu(component); });
+    for (Component& component : catalog_.components) separate_unrelated_files(component.gpu_files);
+    merge_alike_files(catalog_.components);
     for (Component& component : catalog_.components) finish(component);
     for (VendorCopy& copy : catalog_.vendors) finish(copy);
     for (std::size_t index = 0; index < catalog_.components.size(); ++index) {
@@ -105,8 +108,7 @@ class Sorter {
     component.all_files.push_back(&file);
     component.damaged = component.damaged || !file.binary->problem.empty();
     if (file.binary->has_kernels()) {
-      component.gpu_files.push_back(
-          {&file, cuda_version_of({&file}, component.package, matrix_), variant_of(file, matrix_)});
+      component.gpu_files.push_back({.file = &file, .variant = variant_of(file, matrix_)});
     }
   }
 
@@ -132,7 +134,8 @@ class Sorter {
   }
 
   void finish(Component& component) const {
-    separate_unrelated_files(component.gpu_files);
+    for (OwnFile& own : component.gpu_files)
+      own.cuda = cuda_version_of({own.file}, component.package, matrix_);
     const auto& files = component.gpu_files;
     const auto largest =
         std::max_element(files.begin(), files.end(), [](const OwnFile& a, const OwnFile& b) {

@@ -9,8 +9,12 @@ namespace imgcheck {
 struct OwnFile {
   const File* file = nullptr;
   std::optional<VersionEvidence> cuda;
-  /// Equal for files that differ only by directory, CUDA version or GPU, of which one is used.
+  /// This key is equal for files that differ only by directory, CUDA version or GPU. One of them is
+  /// used.
   std::string variant;
+  /// Other files that fare just as this one does on every GPU, and are judged with it.
+  std::vector<const File*> alike;
+  std::shared_ptr<const Strings> alike_paths;
 };
 
 /// A package, or a file that is in none, with GPU code of its own or with a use for NVIDIA's.
@@ -46,7 +50,7 @@ struct VendorCopy {
 struct Catalog {
   std::vector<Component> components;
   std::vector<VendorCopy> vendors;
-  // Indexes of those.
+  // The positions in those two lists.
   std::map<const File*, std::size_t> component_by_file;
   std::map<const File*, std::size_t> copy_by_file;
 

@@ -6,10 +6,12 @@
 #include "cli/open_input.hpp"
 #include "cli/output.hpp"
 #include "cli/wrapper.hpp"
+#include "engine/alike_findings.hpp"
 #include "engine/fleet_fixes.hpp"
 #include "engine/waivers.hpp"
 #include "machine/spec.hpp"
 #include "report/text.hpp"
+#include "rules/rules.hpp"
 #include "scan/listing.hpp"
 #include "util/files.hpp"
 #include "util/format.hpp"
@@ -34,7 +36,10 @@ TargetResult unread(std::optional<Target> target, const Error& error) {
   const Cpu cpu = target ? target->cpu.value_or(Cpu::x86_64) : kThisCpu;
   return {.target = std::move(target),
           .cpu = cpu,
-          .findings = {{.rule = "unreadable-file", .title = error.what(), .blame = Blame::input}}};
+          .findings = {{.rule = &kUnreadableFile,
+                        .title = error.what(),
+                        .found = {{"problem", error.what()}},
+                        .blame = Blame::input}}};
 }
 
 bool is_unread(const TargetResult& result) {
@@ -71,6 +76,7 @@ class Check {
       for (TargetResult& target : checked.targets) {
         if (options_.allow_no_gpu) excuse_no_gpu(target.findings);
         waivers_.apply(target, checked.source.name);
+        fold_alike_findings(target.findings);
       }
       return checked;
     } catch (const Error& error) {
@@ -123,6 +129,7 @@ class Check {
     for (const std::size_t index : indexes) {
       TargetResult& result = checked.targets[index] = judge.against(targets[index]);
       waivers_.apply(result, inventory.name);
+      fold_alike_findings(result.findings);
       results.push_back(&result);
     }
     std::vector<FleetFix> fixes = std::move(checked.source.fixes);

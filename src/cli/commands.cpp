@@ -10,6 +10,7 @@
 #include "machine/fleet.hpp"
 #include "machine/spec.hpp"
 #include "probe/probe.hpp"
+#include "rules/rules.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
 #include "util/format.hpp"
@@ -98,9 +99,7 @@ ProbeSettings probe_settings(const Options& options, Progress& progress) {
 
 void excuse_no_gpu(Findings& findings) {
   for (Finding& finding : findings) {
-    if (finding.rule != "no-gpu") continue;
-    finding.severity = Severity::note;
-    finding.downgrade_reason = "--allow-no-gpu was given";
+    if (finding.is(kNoGpu)) finding.downgrade(Severity::note, "--allow-no-gpu was given");
   }
   sort_findings(findings);
 }

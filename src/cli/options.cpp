@@ -66,9 +66,9 @@ std::string hint_for(const std::string& flag, const Strings& names) {
 }
 
 /// The values of each option, from the command line or else from its variable.
-class Values {
+class GivenOptions {
  public:
-  Values(const Strings& arguments, const Environment& variables) : variables_(variables) {
+  GivenOptions(const Strings& arguments, const Environment& variables) : variables_(variables) {
     cxxopts::Options parser("imgcheck");
     parser.allow_unrecognised_options();
     for (const Flag& flag : kFlags) {
@@ -159,14 +159,14 @@ std::pair<std::string, std::string> split_pair(std::string_view name, std::strin
   return {value.substr(0, equals), value.substr(equals + 1)};
 }
 
-std::vector<Output> outputs_of(const Values& values, const Strings& files) {
+std::vector<Output> outputs_of(const GivenOptions& values, const Strings& files) {
   Strings names;
   for (const ReportFormat& format : report_formats()) names.push_back(format.name);
   std::vector<Output> outputs = {{&report_formats()[values.choice("format", names, 0)], ""}};
   for (const std::string& value : files) {
     const auto [format, path] = split_pair("output", "FORMAT=FILE", value);
     if (path.empty()) throw UsageError(text("--output {} names no file", value));
-    outputs.push_back({&report_formats()[Values::position("output", format, names)], path});
+    outputs.push_back({&report_formats()[GivenOptions::position("output", format, names)], path});
   }
   return outputs;
 }
@@ -206,7 +206,7 @@ std::pair<std::size_t, std::size_t> shard_of(const std::string& value) {
   return {*index, *count};
 }
 
-void read_source_options(const Values& values, Options& options) {
+void read_source_options(const GivenOptions& values, Options& options) {
   options.source_lists = values.all("sources");
   if (const auto shard = values.last("shard")) options.shard = shard_of(*shard);
   if (const auto platform = values.last("platform")) {
@@ -233,7 +233,7 @@ bool means_on(std::string_view value) {
 Options parse_options(const Strings& arguments, const Environment& variables,
                       const Strings& commands) {
   const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
-  const Values values({arguments.begin(), dashes}, variables);
+  const GivenOptions values({arguments.begin(), dashes}, variables);
   Options options;
   if (dashes != arguments.end()) options.wrapped.assign(dashes + 1, arguments.end());
   options.arguments = values.positional();

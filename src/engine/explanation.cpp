@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "rules/rules.hpp"
 #include "util/error.hpp"
 #include "util/format.hpp"
 
@@ -16,7 +17,7 @@ ExplainedError explain_error(const KnownError& error) {
     const Rule* rule = find_rule(id);
     if (rule == nullptr) continue;
     explained.rules.push_back(rule);
-    from_files = from_files || rule->evidence == Evidence::files;
+    from_files = from_files || rule->basis == Rule::Basis::files;
   }
   explained.commands.emplace_back(
       error.blames_image || from_files ? "imgcheck" : "imgcheck --probe full",
@@ -90,11 +91,11 @@ std::vector<const KnownError*> errors_numbered_in(const std::string& question,
 Explanation explain(const std::string& question, const Matrix& matrix) {
   Explanation explanation;
   Strings known;
-  for (const Rule& rule : all_rules()) {
-    known.emplace_back(rule.id);
-    if (question.empty() || fold_name(question) == fold_name(rule.id) ||
-        contains(question, text("[{}]", rule.id)))
-      explanation.rules.push_back(&rule);
+  for (const Rule* rule : all_rules()) {
+    known.emplace_back(rule->id);
+    if (question.empty() || fold_name(question) == fold_name(rule->id) ||
+        contains(question, text("[{}]", rule->id)))
+      explanation.rules.push_back(rule);
   }
   if (!explanation.rules.empty()) return explanation;
 

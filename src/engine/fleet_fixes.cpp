@@ -1,6 +1,7 @@
 #include "engine/fleet_fixes.hpp"
 
 #include "analysis/advice.hpp"
+#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/phrases.hpp"
 
@@ -8,22 +9,21 @@ namespace imgcheck {
 namespace {
 
 bool is_about_driver(const Finding& finding) {
-  return has(Strings{"driver-too-old", "compression-too-new", "ptx-too-new"}, finding.rule);
+  return finding.is(kDriverTooOld) || finding.is(kCompressionTooNew) || finding.is(kPtxTooNew);
 }
 
 /// NVIDIA's libraries come with the framework, so their faults are put to it.
 bool is_about_build(const Finding& finding, const Component& component) {
   const bool is_its = finding.package == component.name && finding.version == component.version;
-  const bool is_librarys = finding.rule == "gpu-unsupported-by-library" &&
+  const bool is_librarys = finding.is(kGpuUnsupportedByLibrary) &&
                            finding.severity == Severity::error && component.cudnn &&
                            component.framework != nullptr;
-  const bool is_grave = finding.severity == Severity::error ||
-                        (finding.severity == Severity::warning && finding.rule == "ptx-jit" &&
-                         finding.subject == title_of(component));
-  return is_librarys ||
-         (is_its && is_grave &&
-          (is_about_driver(finding) ||
-           has(Strings{"no-kernel-image", "ptx-jit", "gpu-unsupported-by-library"}, finding.rule)));
+  const bool is_grave =
+      finding.severity == Severity::error ||
+      (finding.severity == Severity::warning && finding.is(kPtxJit) && finding.is_about_main_file);
+  return is_librarys || (is_its && is_grave &&
+                         (is_about_driver(finding) || finding.is(kNoKernelImage) ||
+                          finding.is(kPtxJit) || finding.is(kGpuUnsupportedByLibrary)));
 }
 
 class Adviser {

@@ -25,11 +25,9 @@ bool is_worse(const Findings& findings, const Findings& baseline) {
          std::any_of(findings.begin(), findings.end(), is_new);
 }
 
-void excuse_unverified(std::span<Finding> findings) {
+void downgrade_for_unverified_target(std::span<Finding> findings) {
   for (Finding& finding : findings) {
-    if (finding.severity != Severity::error || finding.blame != Blame::image) continue;
-    finding.severity = Severity::warning;
-    finding.downgrade_reason = "the matrix's entry for this target is unverified";
+    if (finding.blame == Blame::image) finding.downgrade_unverified("this target");
   }
 }
 
@@ -39,27 +37,45 @@ FileResult describe_file(const File& file, const Inventory& inventory) {
   return {file.display_path, package->name, package->version};
 }
 
+FileResult describe_judged(const File& file, const Fit& fit, const Unit& unit,
+                           const Inventory& inventory) {
+  FileResult result = describe_file(file, inventory);
+  result.coverage = fit.coverage;
+  result.code = describe_code(fit.general);
+  result.cuda = unit.cuda ? unit.cuda->version.str() : "";
+  result.library = unit.vendor != nullptr ? unit.vendor->title() : "";
+  result.is_main = unit.is_main && (unit.vendor != nullptr || unit.max_severity > Severity::note);
+  result.in_use = unit.in_use() && unit.max_severity > Severity::note;
+  result.is_essential = unit.in_use() && unit.max_severity == Severity::error;
+  for (const auto& [group, excuse] : fit.excused)
+    result.excused.push_back({excuse, describe_code({group}), group->fatbins, group->kernel_names});
+  return result;
+}
+
+void describe_own_files(const Unit& unit, const Inventory& inventory,
+                        std::vector<FileResult>& results) {
+  FileResult result = describe_judged(*unit.file, unit.fit, unit, inventory);
+  results.emplace_back(result).alike_files = unit.own->alike.size();
+  result.is_main = false;
+  result.is_shown_with_another = true;
+  for (const File* file : unit.own->alike) {
+    result.path = file->display_path;
+    result.package = describe_file(*file, inventory).package;
+    results.push_back(result);
+  }
+}
+
 std::vector<FileResult> describe_files(const Context& context) {
   std::vector<FileResult> results;
   for (const Unit& unit : context.units) {
-    const auto add = [&](const File& file, const Fit& fit) {
-      FileResult& result = results.emplace_back(describe_file(file, context.inventory));
-      result.coverage = fit.coverage;
-      result.code = describe_code(fit.general);
-      result.cuda = unit.cuda ? unit.cuda->version.str() : "";
-      result.library = unit.vendor != nullptr ? unit.vendor->title() : "";
-      result.is_main =
-          unit.is_main && (unit.vendor != nullptr || unit.max_severity > Severity::note);
-      result.in_use = unit.in_use && unit.max_severity > Severity::note;
-      result.is_essential = unit.in_use && unit.max_severity == Severity::error;
-    };
     if (unit.vendor == nullptr) {
-      add(*unit.file, unit.fit);
+      describe_own_files(unit, context.inventory, results);
       continue;
     }
     for (const File* file : unit.vendor->files) {
       if (file->binary->has_kernels())
-        add(*file, fit_vendor_code({file->binary.get()}, context.device));
+        results.push_back(describe_judged(
+            *file, fit_vendor_code({file->binary.get()}, context.device), unit, context.inventory));
     }
   }
   for (const File& file : context.inventory.files) {
@@ -113,6 +129,7 @@ Judge::Judge(const Inventory& inventory, const Matrix& matrix, Detail detail)
 
 SourceResult Judge::describe_source() const {
   SourceResult result{source_.inventory.name, source_.inventory.image_id};
+  result.unchecked = source_.inventory.unchecked;
   if (source_.inventory.root_kind != RootKind::loose_files) return result;
   std::set<std::string> wanted;
   for (const Component& component : source_.catalog.components) {
@@ -139,7 +156,7 @@ Findings Judge::findings_for(const Context& context) const {
     const std::size_t first = findings.size();
     for (const auto check : family.for_target) check(context, findings);
     if (!context.target.verified && family.rests_on_gpu)
-      excuse_unverified(std::span(findings).subspan(first));
+      downgrade_for_unverified_target(std::span(findings).subspan(first));
   }
   findings.insert(findings.begin(), source_findings_.begin(), source_findings_.end());
   for (Finding& finding : findings) {

@@ -1,5 +1,6 @@
 #include "engine/requirements.hpp"
 
+#include "rules/rules.hpp"
 #include "util/format.hpp"
 
 namespace imgcheck {
@@ -12,7 +13,7 @@ Findings only(Findings findings, Test keep) {
 }
 
 bool rules_out_driver(const Finding& finding) {
-  return finding.severity == Severity::error || finding.rule == "gpu-unsupported-by-driver";
+  return finding.severity == Severity::error || finding.is(kGpuUnsupportedByDriver);
 }
 
 bool needs_same_driver(const GpuSupport& a, const GpuSupport& b) {
@@ -55,14 +56,14 @@ GpuSupport find_support(const Judge& judge, Target target) {
       findings[best], [](const Finding& finding) { return finding.severity == Severity::error; });
   // No driver helps where there is no code, so that is the cause to name.
   std::stable_partition(support.obstacles.begin(), support.obstacles.end(),
-                        [](const Finding& finding) { return finding.rule == "no-kernel-image"; });
+                        [](const Finding& finding) { return finding.is(kNoKernelImage); });
   if (!support.runs()) return support;
 
   target.driver = drivers[best];
   target.driver_assumed = false;
   support.needs_jit = needs_jit(judge.against(target).files);
   support.compiled = only(findings[best], [](const Finding& finding) {
-    return finding.rule == "ptx-jit" && finding.is_problem();
+    return finding.is(kPtxJit) && finding.is_problem();
   });
   std::size_t oldest = 0;
   while (oldest < best && !only(findings[oldest], rules_out_driver).empty()) ++oldest;

@@ -15,6 +15,14 @@ Verdict verdict_of(const Findings& findings);
 /// The most severe first and the waived last, and otherwise as they were.
 void sort_findings(Findings& findings);
 
+/// A group of fatbins that cannot load, and was not held against its file.
+struct ExcusedFatbins {
+  Excuse excuse = Excuse::no_kernels;
+  std::string code;
+  std::size_t fatbins = 0;
+  Strings kernel_names;
+};
+
 struct FileResult {
   std::string path;
   std::string package;
@@ -25,8 +33,12 @@ struct FileResult {
   std::string cuda;
   bool is_main = false;
   bool in_use = true;
-  /// If it cannot run, that is an error.
+  /// If the file cannot run, that is an error.
   bool is_essential = false;
+  std::vector<ExcusedFatbins> excused;
+  /// Of a set of alike files, one has the number of the others, and those are marked.
+  std::size_t alike_files = 0;
+  bool is_shown_with_another = false;
 };
 
 /// Whether something essential runs only from PTX.
@@ -83,6 +95,7 @@ struct SourceResult {
   /// NVIDIA's libraries that a source on its own needs and does not hold.
   Strings needs_from_outside;
   std::vector<FleetFix> fixes;
+  std::vector<UncheckedFile> unchecked;
 };
 
 /// What became of one entry of a waiver file.

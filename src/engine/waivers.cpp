@@ -1,10 +1,12 @@
 #include "engine/waivers.hpp"
 
 #include <chrono>
+#include <set>
 
-#include "analysis/rule.hpp"
 #include "matrix/toml_tables.hpp"
+#include "rules/rules.hpp"
 #include "util/format.hpp"
+#include "util/path.hpp"
 
 namespace imgcheck {
 namespace {
@@ -36,7 +38,7 @@ Strings patterns_of(TomlRow& row, const std::string& name) {
 
 Strings rule_patterns(TomlRow& row) {
   Strings ids;
-  for (const Rule& rule : all_rules()) ids.emplace_back(rule.id);
+  for (const Rule* rule : all_rules()) ids.emplace_back(rule->id);
   Strings patterns = patterns_of(row, "rule");
   for (std::string& pattern : patterns) {
     pattern = normal_package_name(pattern);
@@ -67,6 +69,20 @@ bool names_target(const std::string& pattern, const Target& target) {
 /// The whole of it, or its last parts.
 bool names_path(const std::string& pattern, const std::string& path) {
   return matches_any({pattern, "*/" + pattern, pattern + "/", "*/" + pattern + "/"}, path);
+}
+
+/// A file that is in no package goes by its own name.
+std::string package_of(const Finding& finding, const std::string& path) {
+  return finding.package == base_name(finding.path) ? std::string(base_name(path))
+                                                    : finding.package;
+}
+
+Finding narrowed_to(const Strings& paths, Finding finding) {
+  finding.package = package_of(finding, paths.front());
+  finding.path = paths.front();
+  finding.alike_paths =
+      paths.size() > 1 ? std::make_shared<const Strings>(paths.begin() + 1, paths.end()) : nullptr;
+  return finding;
 }
 
 template <typename Test>
@@ -105,35 +121,46 @@ void Waivers::add_file(const std::string& name, std::string_view document,
   }
 }
 
-bool Waivers::Waiver::covers(const Finding& finding, const TargetResult& target,
-                             const std::string& source) const {
+Strings Waivers::Waiver::covered_paths(const Finding& finding, const TargetResult& target,
+                                       const std::string& source) const {
+  const std::string rule(finding.rule->id);
   // What was not read passes only when a waiver says so in as many words.
-  if (finding.blame == Blame::input && (finding.path.empty() || !has(rules, finding.rule)))
-    return false;
-  return finding.severity > Severity::note && (rules.empty() || matches_any(rules, finding.rule)) &&
-         none_or_any(packages,
-                     [&](const std::string& pattern) {
-                       return matches(normal_package_name(pattern),
-                                      normal_package_name(finding.package));
-                     }) &&
-         none_or_any(
-             paths,
-             [&](const std::string& pattern) { return names_path(pattern, finding.path); }) &&
-         none_or_any(targets,
-                     [&](const std::string& pattern) {
-                       return target.target && names_target(pattern, *target.target);
-                     }) &&
-         none_or_any(sources,
-                     [&](const std::string& pattern) { return names_path(pattern, source); });
+  if (finding.blame == Blame::input && (finding.path.empty() || !has(rules, rule))) return {};
+  const bool applies =
+      finding.severity > Severity::note && (rules.empty() || matches_any(rules, rule)) &&
+      none_or_any(targets,
+                  [&](const std::string& pattern) {
+                    return target.target && names_target(pattern, *target.target);
+                  }) &&
+      none_or_any(sources, [&](const std::string& pattern) { return names_path(pattern, source); });
+  Strings covered = applies ? finding.paths() : Strings();
+  std::erase_if(covered, [&](const std::string& path) {
+    const std::string package = normal_package_name(package_of(finding, path));
+    return !none_or_any(packages, [&](const std::string& pattern) {
+      return matches(normal_package_name(pattern), package);
+    }) || !none_or_any(paths, [&](const std::string& pattern) {
+      return names_path(pattern, path);
+    });
+  });
+  return covered;
 }
 
 void Waivers::apply(TargetResult& target, const std::string& source) const {
   for (const Waiver& waiver : waivers_) {
     const WaiverUse& use = waiver.use;
+    if (use.status == WaiverUse::Status::expired) continue;
+    Findings not_covered;
     for (Finding& finding : target.findings) {
-      if (use.status != WaiverUse::Status::expired && waiver.covers(finding, target, source))
-        finding.waiver = use.reason + (use.expires.empty() ? "" : " (until " + use.expires + ")");
+      const Strings covered = waiver.covered_paths(finding, target, source);
+      if (covered.empty()) continue;
+      Strings others = finding.paths();
+      const std::set<std::string_view> is_covered(covered.begin(), covered.end());
+      std::erase_if(others, [&](const std::string& path) { return is_covered.contains(path); });
+      if (!others.empty()) not_covered.push_back(narrowed_to(others, finding));
+      finding = narrowed_to(covered, finding);
+      finding.waiver = use.reason + (use.expires.empty() ? "" : " (until " + use.expires + ")");
     }
+    target.findings.insert(target.findings.end(), not_covered.begin(), not_covered.end());
   }
   sort_findings(target.findings);
 }
@@ -143,10 +170,9 @@ std::vector<WaiverUse> Waivers::uses_in(const Result& result) const {
   for (const Waiver& waiver : waivers_) {
     WaiverUse& use = uses.emplace_back(waiver.use);
     for (const TargetResult& target : result.targets) {
-      use.findings += std::count_if(
-          target.findings.begin(), target.findings.end(), [&](const Finding& finding) {
-            return waiver.covers(finding, target, result.sources[target.source].name);
-          });
+      for (const Finding& finding : target.findings)
+        use.findings +=
+            waiver.covered_paths(finding, target, result.sources[target.source].name).size();
     }
     if (use.findings > 0 && use.status == WaiverUse::Status::unused)
       use.status = WaiverUse::Status::used;

@@ -9,7 +9,8 @@ class Waivers {
  public:
   /// `today` is YYYY-MM-DD. Throws UsageError.
   void add_file(const std::string& name, std::string_view document, const std::string& today);
-  /// Marks the findings that are waived.
+  /// Marks the findings that are waived. One that holds for many files is split if only some of
+  /// them are.
   void apply(TargetResult& target, const std::string& source) const;
   /// What became of each waiver.
   std::vector<WaiverUse> uses_in(const Result& result) const;
@@ -24,8 +25,9 @@ class Waivers {
     Strings sources;
     WaiverUse use;
 
-    bool covers(const Finding& finding, const TargetResult& target,
-                const std::string& source) const;
+    /// Those of a finding's paths that the waiver covers.
+    Strings covered_paths(const Finding& finding, const TargetResult& target,
+                          const std::string& source) const;
   };
 
   std::vector<Waiver> waivers_;

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <numeric>
 #include <optional>
 
 #include "bytes/byte_source.hpp"
@@ -79,8 +80,17 @@ struct Binary {
   std::vector<FatbinGroup> groups;
   /// Why it could not be read to the end. Empty when it could.
   std::string problem;
+  /// The problem is only that this user may not read it.
+  bool is_forbidden = false;
 
   bool loadable() const { return kind == FileKind::shared_library || kind == FileKind::executable; }
+  /// The uncompressed size of all of its device code.
+  std::uint64_t code_size() const {
+    std::uint64_t total = 0;
+    for (const FatbinGroup& group : groups)
+      total = std::accumulate(group.bytes.begin(), group.bytes.end(), total);
+    return total;
+  }
   bool has_kernels() const {
     return std::any_of(groups.begin(), groups.end(),
                        [](const FatbinGroup& s) { return s.kernels > 0; });

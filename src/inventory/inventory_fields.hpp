@@ -144,6 +144,7 @@ void fields(Io& io, Binary& v) {
   io("built_with", v.built_with);
   io("shapes", v.groups);
   io("problem", v.problem);
+  io("is_forbidden", v.is_forbidden);
 }
 
 template <typename Io>
@@ -180,6 +181,7 @@ void fields(Io& io, MissingSymbols& v) {
   io("version", v.version);
   io("names", v.names);
   io("certain", v.certain);
+  io("exported_by", v.exported_by);
 }
 
 template <typename Io>

@@ -163,6 +163,9 @@ Inventory restore(SavedInventory& saved) {
   constexpr std::size_t kMostDependencies = 1'000'000;
   Inventory& inventory = saved.inventory;
   for (const auto& [name, value] : saved.environment) inventory.environment.set(name, value);
+  // The saved form marks a call only by its parentheses.
+  for (Dependency& dependency : saved.dependencies)
+    dependency.remedy_is_call = dependency.remedy.ends_with(')');
   for (SavedFile& one : saved.files) restore_kernel_sets(one.binary);
   for (SavedFile& one : saved.files)
     inventory.files.emplace_back(std::move(one.file)).binary =

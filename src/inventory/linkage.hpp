@@ -55,6 +55,7 @@ struct Dependency {
   Strings elsewhere;
   /// A call or an import with which the user can have it found.
   std::string remedy;
+  bool remedy_is_call = false;
 };
 
 struct MissingSymbols {
@@ -67,6 +68,9 @@ struct MissingSymbols {
   Strings names;
   /// False when a program that we do not know could supply them.
   bool certain = true;
+  /// A file of the same package that exports the first of them. The package is trusted to load such
+  /// files first.
+  std::string exported_by;
 };
 
 /// A directory in which the loader would look for the driver.
@@ -112,7 +116,7 @@ struct LoadRoot {
   std::vector<SearchPlace> driver_search;
 };
 
-inline constexpr const char* kFabricManager = "/usr/bin/nv-fabricmanager";
+inline constexpr const char* kFabricManagerPath = "/usr/bin/nv-fabricmanager";
 /// Whether that is "nvidia.ko.xz", or what a distribution renames it to.
 bool is_kernel_module_name(std::string_view name);
 

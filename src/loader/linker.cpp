@@ -85,6 +85,7 @@ class Linker {
       dependency.elsewhere.push_back(system_.shown_path(path));
     if (!startup_.in_wheels(sites, dependency.name).empty()) {
       dependency.remedy = startup_.preload_call(component, entry);
+      dependency.remedy_is_call = !dependency.remedy.empty();
       // By the time that a library is opened by name, a job has often imported another framework.
       if (dependency.remedy.empty() && dependency.kind != DependencyKind::linked)
         dependency.remedy = startup_.preloading_import(sites, dependency.name);

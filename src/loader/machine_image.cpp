@@ -51,8 +51,8 @@ std::optional<MachineImage> find_machine_image(const Tree& tree, const FileReade
     machine.module_version = module.version;
     machine.module_is_open = module.is_open;
   }
-  if (const auto real = tree.resolve(kFabricManager)) {
-    machine.fabric_manager_path = kFabricManager;
+  if (const auto real = tree.resolve(kFabricManagerPath)) {
+    machine.fabric_manager_path = kFabricManagerPath;
     machine.fabric_manager_version =
         reader.look_up(tree, *real, RecordPart::fabric_manager_version).record.version;
   }

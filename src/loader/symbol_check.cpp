@@ -80,14 +80,33 @@ std::optional<std::size_t> SymbolCheck::owner_of(const Import& symbol, const Pro
 }
 
 /// A package may load one of its libraries globally, for the others to use.
-bool SymbolCheck::is_exported_within_package(const Import& symbol, const File& importer) {
-  return std::any_of(inventory_.files.begin(), inventory_.files.end(), [&](const File& file) {
+std::string SymbolCheck::exporter_within_package(const Import& symbol, const File& importer) {
+  for (const File& file : inventory_.files) {
     const bool is_in_same_package =
         importer.package ? file.package == importer.package
                          : parent_path(file.real_path) == parent_path(importer.real_path);
-    return is_in_same_package && file.binary->loadable() &&
-           system_.would_export(file.real_path, symbol);
-  });
+    if (is_in_same_package && file.binary->loadable() &&
+        system_.would_export(file.real_path, symbol))
+      return file.display_path;
+  }
+  return "";
+}
+
+/// The symbols that one library lacks are reported together, and so are those that the package has
+/// elsewhere.
+MissingSymbols& SymbolCheck::entry_for(const Import& symbol, MissingSymbols wanted,
+                                       std::vector<MissingSymbols>& missing, const Copies& copies) {
+  for (MissingSymbols& one : missing) {
+    if (one.provider == wanted.provider && one.exported_by.empty() == wanted.exported_by.empty())
+      return one;
+  }
+  const File& file = system_.file(wanted.importer);
+  const bool host_is_known = file.binary->kind == FileKind::executable ||
+                             system_.symbols(wanted.importer)
+                                 ->exports({"PyInit_" + library_stem(base_name(file.path)), ""});
+  wanted.certain = wanted.provider || (host_is_known && wanted.exported_by.empty());
+  if (wanted.provider) wanted.better_copy = better_copy(*wanted.provider, symbol, copies);
+  return missing.emplace_back(std::move(wanted));
 }
 
 std::vector<MissingSymbols> SymbolCheck::missing_versions(const Process::Object& importer,
@@ -131,24 +150,15 @@ std::vector<MissingSymbols> SymbolCheck::check_object(const Process& process, st
       continue;
     if (!complete && symbol.version.empty() && !matrix_.is_vendor_symbol(symbol.name)) continue;
     const auto provider = owner_of(symbol, process, object, copies);
-    if (provider ? system_.symbols(*provider) == nullptr
-                 : !complete || is_exported_within_package(symbol, file))
-      continue;
-    auto group = std::find_if(missing.begin(), missing.end(),
-                              [&](const MissingSymbols& one) { return one.provider == provider; });
-    if (group == missing.end()) {
-      const bool host_is_known =
-          file.binary->kind == FileKind::executable ||
-          table->exports({"PyInit_" + library_stem(base_name(file.path)), ""});
-      group = missing.insert(missing.end(), {importer.file,
-                                             provider,
-                                             provider ? better_copy(*provider, symbol, copies) : "",
-                                             "",
-                                             {},
-                                             provider || host_is_known});
-    }
-    group->names.push_back(symbol.name);
-    if (++reported == kMostReported) break;
+    if (provider ? system_.symbols(*provider) == nullptr : !complete) continue;
+    const std::string exporter = provider ? "" : exporter_within_package(symbol, file);
+    Strings& names =
+        entry_for(symbol,
+                  {.importer = importer.file, .provider = provider, .exported_by = exporter},
+                  missing, copies)
+            .names;
+    if (names.size() < kMostReported) names.push_back(symbol.name);
+    if (exporter.empty() && ++reported == kMostReported) break;
   }
   return missing;
 }

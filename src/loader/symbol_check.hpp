@@ -24,7 +24,9 @@ class SymbolCheck {
                                            const Copies& copies);
   std::optional<std::size_t> owner_of(const Import& symbol, const Process& process,
                                       std::size_t object, const Copies& copies);
-  bool is_exported_within_package(const Import& symbol, const File& importer);
+  std::string exporter_within_package(const Import& symbol, const File& importer);
+  MissingSymbols& entry_for(const Import& symbol, MissingSymbols wanted,
+                            std::vector<MissingSymbols>& missing, const Copies& copies);
   std::string better_copy(std::size_t provider, const Import& wanted, const Copies& copies);
 
   System& system_;

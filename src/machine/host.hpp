@@ -105,6 +105,8 @@ struct HostGpu {
 struct Host {
   std::optional<Version> kernel_module;
   std::string libcuda_path;
+  /// The loader found a libcuda, and refused it.
+  bool has_unloadable_libcuda = false;
   /// The newest CUDA that the loaded libcuda runs.
   std::optional<Version> cuda;
   /// Whether /dev has the driver's control device.

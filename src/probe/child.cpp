@@ -18,7 +18,13 @@ namespace {
 int start_driver(std::optional<Driver>& driver, const Recorder& recorder) {
   int count = 0;
   const auto load = [&] {
-    recorder.send({.libcuda_path = driver.emplace().library().path()});
+    try {
+      recorder.send({.libcuda_path = driver.emplace().library().path()});
+    } catch (const CallFailed& failure) {
+      // dlerror starts with the file's path if there is a file, and with its bare name if not.
+      recorder.send({.has_unloadable_libcuda = *failure.what() == '/'});
+      throw;
+    }
     return "";
   };
   const auto start = [&] {

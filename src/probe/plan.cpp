@@ -21,9 +21,7 @@ class FatbinPlanner {
       if (!request_.list && unit->vendor == nullptr && unit->max_severity > Severity::note)
         add_samples(*unit->file);
       if (!request_.list) continue;
-      for (const File* file :
-           unit->vendor != nullptr ? unit->vendor->files : std::vector{unit->file})
-        add_all(*file);
+      for (const File* file : unit->files()) add_all(*file);
     }
     if (slow_ > 0)
       plan_.skipped.push_back(

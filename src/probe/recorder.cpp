@@ -32,6 +32,7 @@ void fields(Io& io, ProbeMessage& v) {
   io("progress", v.progress);
   io("ends_stage", v.ends_stage);
   io("libcuda_path", v.libcuda_path);
+  io("has_unloadable_libcuda", v.has_unloadable_libcuda);
   io("cuda", v.cuda);
   io("nvml_status", v.nvml_status);
   io("managed", v.managed);
@@ -116,6 +117,7 @@ void apply_message(const ProbeMessage& message, Host& host) {
     apply_step(message.step, host.steps);
     copy_if_set(message.libcuda_path, host.libcuda_path);
     copy_if_set(message.cuda, host.cuda);
+    copy_if_set(message.has_unloadable_libcuda, host.has_unloadable_libcuda);
     copy_if_set(message.nvml_status, host.nvml_status);
     if (message.managed) host.managed.push_back(*message.managed);
   } else if (message.gpu < kMostGpus) {

@@ -21,6 +21,7 @@ struct ProbeMessage {
   bool ends_stage = false;
 
   std::optional<std::string> libcuda_path;
+  std::optional<bool> has_unloadable_libcuda;
   std::optional<Version> cuda;
   std::optional<int> nvml_status;
   std::optional<ManagedGpu> managed;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "report/wording.hpp"
+#include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/phrases.hpp"
 
@@ -14,8 +15,7 @@ constexpr const char* kVendorRow = "NVIDIA's libraries";
 Mark mark_of(const Finding& finding) {
   if (finding.severity == Severity::note) return Mark::ok;
   if (!finding.waiver.empty()) return Mark::waived;
-  if (finding.severity == Severity::warning)
-    return finding.rule == "ptx-jit" ? Mark::jit : Mark::warn;
+  if (finding.severity == Severity::warning) return finding.is(kPtxJit) ? Mark::jit : Mark::warn;
   if (finding.blame == Blame::input) return Mark::unknown;
   return finding.blame == Blame::host ? Mark::host : Mark::fail;
 }
@@ -42,15 +42,19 @@ std::vector<GridColumn> columns_of(const Result& result) {
   std::map<std::string, int> uses;
   for (const TargetResult& one : result.targets) {
     if (!seen.insert(id_of(one)).second) continue;
-    const GridColumn& column =
-        columns.emplace_back(GridColumn{one.target ? one.target->name : "this host", &one});
+    const std::string name = one.target ? one.target->name : "this host";
+    const GridColumn& column = columns.emplace_back(GridColumn{name, name, &one});
     ++uses[column.label];
     ++uses[column.label + "@" + column.driver()];
   }
   for (GridColumn& column : columns) {
     const std::string with_driver = column.label + "@" + column.driver();
-    if (uses[column.label] > 1 && column.first->target)
-      column.label = uses[with_driver] > 1 ? column.first->target->id : with_driver;
+    if (uses[column.label] == 1 || !column.first->target) continue;
+    if (uses[with_driver] > 1) {
+      column.label = column.heading = column.first->target->id;
+    } else {
+      column.label = with_driver;
+    }
   }
   return columns;
 }
@@ -83,18 +87,21 @@ std::vector<GridRow> package_rows(const Result& result) {
   return rows;
 }
 
-/// Titles may name the target's driver or capability.
-std::string without_digits(std::string title) {
-  std::erase_if(title, [](char c) { return is_digit(c) || c == '.'; });
-  return title;
+Values values_that_are(bool per_target, const Finding& finding) {
+  Values values;
+  for (const Values* all : {&finding.required, &finding.found})
+    std::copy_if(all->begin(), all->end(), std::back_inserter(values),
+                 [&](const Value& value) { return value.is_per_target == per_target; });
+  return values;
 }
 
-/// Equal for the occurrences of one finding on several targets.
-std::string key_of(const Finding& finding) {
-  return join({label_of(finding), finding.waiver, finding.package, finding.version, finding.path,
-               finding.subject, without_digits(finding.title)},
-              "\n");
+/// This key is equal for the occurrences of one finding on several targets, or in several sources.
+auto identity_of(const Finding& finding) {
+  return std::tuple(finding.rule->id, finding.severity, finding.waiver, finding.package,
+                    finding.version, finding.path, values_that_are(false, finding));
 }
+
+using FindingIdentity = decltype(identity_of({}));
 
 void say_whose_details(MergedFinding& entry) {
   Strings& details = entry.finding.details;
@@ -133,8 +140,7 @@ std::string describe_fixes(const Fixes& fixes) {
 }
 
 bool is_replaced_by_fleet_fix(const Finding& finding, const SourceResult& source) {
-  return (finding.rule == "no-kernel-image" || finding.rule == "driver-too-old" ||
-          finding.rule == "ptx-jit") &&
+  return (finding.is(kNoKernelImage) || finding.is(kDriverTooOld) || finding.is(kPtxJit)) &&
          std::any_of(source.fixes.begin(), source.fixes.end(),
                      [&](const FleetFix& fix) { return fix.package == finding.package; });
 }
@@ -184,15 +190,14 @@ std::vector<MergedFinding> merge_findings(const Result& result, std::optional<st
   const std::vector<GridColumn> columns = columns_of(result);
   const auto positions = positions_of(columns);
   std::vector<MergedFinding> merged;
-  std::map<std::string, std::size_t> known;
+  std::map<std::pair<FindingIdentity, int>, std::size_t> known;
   std::vector<Variety> varieties;
   for (const TargetResult& target : result.targets) {
-    std::map<std::string, int> repeats;
+    std::map<FindingIdentity, int> repeats;
     if (source && source != target.source) continue;
     for (const Finding& finding : target.findings) {
-      const std::string key = key_of(finding);
-      const auto [place, is_new] =
-          known.try_emplace(key + std::to_string(repeats[key]++), merged.size());
+      const FindingIdentity key = identity_of(finding);
+      const auto [place, is_new] = known.try_emplace({key, repeats[key]++}, merged.size());
       if (is_new) {
         merged.push_back({finding});
         varieties.emplace_back();
@@ -202,7 +207,8 @@ std::vector<MergedFinding> merge_findings(const Result& result, std::optional<st
       Variety& variety = varieties[place->second];
       if (!is_replaced_by_fleet_fix(finding, result.sources[target.source]))
         add_fix(variety.fixes, finding.help, column);
-      if (finding.details != entry.finding.details) variety.has_other_details = true;
+      if (values_that_are(true, finding) != values_that_are(true, entry.finding))
+        variety.has_other_details = true;
       add_once(entry.targets, column);
       const std::string& name = result.sources[target.source].name;
       if (entry.sources.empty() || entry.sources.back() != name) entry.sources.push_back(name);

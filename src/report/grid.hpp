@@ -30,11 +30,12 @@ struct GridRow {
 
 struct GridColumn {
   std::string label;
+  /// The label without its driver, which a table shows below it.
+  std::string heading;
   const TargetResult* first = nullptr;
 
   std::size_t count() const { return first->target ? first->target->count : 1; }
-  /// The label without its driver, which a table shows below it.
-  std::string heading() const { return label.substr(0, label.find('@')); }
+
   std::string driver() const;
 };
 

@@ -78,7 +78,7 @@ std::string html_panel(const std::string& id, const GridRow& row, const GridColu
 std::string html_grid(const Grid& grid) {
   std::string table = "<table><thead><tr><th></th>";
   for (const GridColumn& column : grid.columns) {
-    table += text("<th>{}<small>{}</small><small>{}</small></th>", escape_markup(column.heading()),
+    table += text("<th>{}<small>{}</small><small>{}</small></th>", escape_markup(column.heading),
                   column.driver(), column.count() > 1 ? counted(column.count(), "node") : "");
   }
   table += "</tr></thead><tbody>\n";

@@ -15,8 +15,20 @@ Json or_null(const std::optional<Version>& version) {
   return version ? Json(version->str()) : Json();
 }
 
+Json values_json(const Values& values) {
+  Json json = Json::object();
+  for (const Value& value : values) json[value.name] = value.text;
+  return json;
+}
+
+Json downgrade_json(const Downgrade& downgrade) {
+  return {{"from", name_of(downgrade.from)},
+          {"to", name_of(downgrade.to)},
+          {"reason", downgrade.reason}};
+}
+
 Json finding_json(const Finding& finding) {
-  Json json = {{"rule", finding.rule},
+  Json json = {{"rule", finding.rule->id},
                {"severity", name_of(finding.severity)},
                {"waived", !finding.waiver.empty()},
                {"package", finding.package},
@@ -24,7 +36,11 @@ Json finding_json(const Finding& finding) {
                {"path", finding.path},
                {"message", message_of(finding)},
                {"symptom", finding.symptom},
-               {"help", finding.help}};
+               {"help", finding.help},
+               {"required", values_json(finding.required)},
+               {"found", values_json(finding.found)},
+               {"downgraded", array_of(finding.downgrades, downgrade_json)}};
+  if (finding.alike_paths) json["alike_paths"] = *finding.alike_paths;
   if (!finding.waiver.empty()) json["waiver"] = finding.waiver;
   if (!finding.symbols.empty()) json["symbols"] = finding.symbols;
   if (finding.layer) {
@@ -37,12 +53,20 @@ Json finding_json(const Finding& finding) {
   return json;
 }
 
+Json excused_json(const ExcusedFatbins& excused) {
+  return {{"reason", name_of(excused.excuse)},
+          {"message", describe(excused.excuse)},
+          {"code", excused.code},
+          {"fatbins", excused.fatbins},
+          {"kernels", excused.kernel_names}};
+}
+
 Json file_json(const FileResult& file) {
   return {{"path", file.path},       {"package", file.package},
           {"version", file.version}, {"coverage", name_of(file.coverage)},
           {"library", file.library}, {"cuda", file.cuda},
           {"code", file.code},       {"main", file.is_main && file.library.empty()},
-          {"in_use", file.in_use}};
+          {"in_use", file.in_use},   {"excused", array_of(file.excused, excused_json)}};
 }
 
 Json library_json(const LoadedLibrary& library) {
@@ -94,6 +118,7 @@ Json target_json(const TargetResult& result) {
                {"compute_capability", result.target ? Json(capability_name(target.sm)) : Json()},
                {"driver", result.target ? Json(target.driver.str()) : Json()},
                {"driver_assumed", target.driver_assumed},
+               {"libcuda", or_null(target.libcuda)},
                {"oldest_driver", or_null(result.oldest_driver)},
                {"cpu", name_of(result.cpu)},
                {"runtime", target.runtime.key},
@@ -108,6 +133,10 @@ Json target_json(const TargetResult& result) {
   return json;
 }
 
+Json unchecked_json(const UncheckedFile& file) {
+  return {{"path", file.path}, {"kind", file.kind}, {"reason", file.reason}};
+}
+
 Json source_json(const SourceResult& source) {
   const auto fix_json = [](const FleetFix& fix) -> Json {
     return {{"package", fix.package}, {"help", fix.text}};
@@ -115,7 +144,8 @@ Json source_json(const SourceResult& source) {
   return {{"name", source.name},
           {"image_id", source.image_id.empty() ? Json() : Json(source.image_id)},
           {"needs_from_outside", source.needs_from_outside},
-          {"fixes", array_of(source.fixes, fix_json)}};
+          {"fixes", array_of(source.fixes, fix_json)},
+          {"unchecked", array_of(source.unchecked, unchecked_json)}};
 }
 
 Json waiver_json(const WaiverUse& waiver) {
@@ -250,7 +280,7 @@ std::string difference_as_json(const Difference& difference, Style /*style*/) {
                          {"new_driver", or_null(Version::parse(change.new_driver))},
                          {"package", change.cause.package},
                          {"version", change.cause.version},
-                         {"rule", change.cause.rule},
+                         {"rule", change.cause.rule != nullptr ? change.cause.rule->id : ""},
                          {"message", change.cause.title}});
     }
   }

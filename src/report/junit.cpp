@@ -48,7 +48,7 @@ void add_case(const TargetResult& target, const Result& result, JunitSuite& suit
       body += "fix for the whole fleet: " + escape_markup(describe(fix)) + "\n";
     suite.cases +=
         text(R"(<{0} type="{1}" message="{2}">{3}</{0}>)", is_error ? "error" : "failure",
-             first->rule, escape_markup(first->title), body);
+             first->rule->id, escape_markup(first->title), body);
   } else if (!body.empty()) {
     suite.cases += "<system-out>" + body + "</system-out>";
   }

@@ -30,7 +30,7 @@ std::string markdown_grid(const Grid& grid) {
   std::string table = "|";
   std::string rule = "| --- |";
   for (const GridColumn& column : grid.columns) {
-    table += text(" | {}<br>{}{}", escape_markdown(column.heading()), column.driver(),
+    table += text(" | {}<br>{}{}", escape_markdown(column.heading), column.driver(),
                   column.count() > 1 ? "<br>" + counted(column.count(), "node") : "");
     rule += " :-: |";
   }

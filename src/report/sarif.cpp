@@ -3,6 +3,7 @@
 #include "report/grid.hpp"
 #include "report/report.hpp"
 #include "report/wording.hpp"
+#include "rules/rules.hpp"
 #include "util/build.hpp"
 #include "util/format.hpp"
 #include "util/json.hpp"
@@ -17,11 +18,11 @@ Json sarif_message(std::string plain) {
   return {{"text", plain}};
 }
 
-Json sarif_rule(const Rule& rule) {
-  return {{"id", rule.id},
-          {"shortDescription", {{"text", rule.summary}}},
-          {"fullDescription", {{"text", rule.about}}},
-          {"help", {{"text", rule.fix}}}};
+Json sarif_rule(const Rule* rule) {
+  return {{"id", rule->id},
+          {"shortDescription", {{"text", rule->summary}}},
+          {"fullDescription", {{"text", rule->about}}},
+          {"help", {{"text", rule->fix}}}};
 }
 
 Json sarif_result(const MergedFinding& entry, const SourceResult& source) {
@@ -36,13 +37,14 @@ Json sarif_result(const MergedFinding& entry, const SourceResult& source) {
   const Json place = {
       {"artifactLocation", {{"uri", path.empty() ? "." : percent_encoded(path, "/")}}},
       {"region", {{"startLine", 1}}}};
-  Json result = {{"ruleId", finding.rule},
+  Json result = {{"ruleId", finding.rule->id},
                  {"level", name_of(finding.severity)},
                  {"message", sarif_message(join(lines, "\n"))},
                  {"locations", Json::array({{{"physicalLocation", place}}})},
                  {"partialFingerprints",
-                  {{"imgcheck/v1",
-                    join({finding.rule, finding.package, finding.path, finding.subject}, "|")}}},
+                  {{"imgcheck/v1", join({std::string(finding.rule->id), finding.package,
+                                         finding.path, finding.subject},
+                                        "|")}}},
                  {"properties",
                   {{"source", source.name},
                    {"targets", entry.targets},

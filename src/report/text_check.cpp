@@ -31,8 +31,11 @@ void add_contents(Page& page, const TargetResult& target) {
   std::vector<Strings> rows;
   Strings libraries;
   for (const FileResult& file : target.files) {
+    if (file.is_shown_with_another) continue;
     if (page.verbose()) {
       rows.push_back(file_row(file.path, file, target));
+      if (file.alike_files > 0)
+        rows.back().push_back(text("(and {})", counted(file.alike_files, "alike file")));
       if (!file.in_use) rows.back().emplace_back("(not in use)");
     } else if (!file.library.empty()) {
       if (file.in_use) add_once(libraries, file.library);
@@ -47,6 +50,30 @@ void add_contents(Page& page, const TargetResult& target) {
   }
   page.table(rows);
   if (!libraries.empty()) page.item("with " + join(libraries, ", "));
+}
+
+/// For each file, one line for each reason why some of its fatbins were not counted.
+void add_excuses(Page& page, const std::vector<FileResult>& files) {
+  constexpr std::size_t kMostCodes = 3;
+  for (const FileResult& file : files) {
+    if (file.excused.empty() || file.is_shown_with_another) continue;
+    std::map<Excuse, std::pair<std::size_t, Strings>> by_excuse;
+    for (const ExcusedFatbins& excused : file.excused) {
+      by_excuse[excused.excuse].first += excused.fatbins;
+      add_once(by_excuse[excused.excuse].second, excused.code);
+    }
+    page.gap();
+    page.add(file.path, Colour::bold).line(" has fatbins that cannot load and are not counted:");
+    for (auto& [excuse, total] : by_excuse) {
+      auto& [fatbins, codes] = total;
+      if (codes.size() > kMostCodes) {
+        codes.resize(kMostCodes);
+        codes.emplace_back("others");
+      }
+      page.item(
+          text("{} ({}): {}", counted(fatbins, "fatbin"), join(codes, "; "), describe(excuse)));
+    }
+  }
 }
 
 void add_libraries(Page& page, const std::vector<LoadedLibrary>& libraries) {
@@ -102,7 +129,10 @@ void add_target(Page& page, const TargetResult& target, const Result& result) {
       page.item("needs from outside: " + listed(outside, page.verbose() ? outside.size() : 8));
     if (target.oldest_driver)
       page.item("the oldest driver that would do is " + target.oldest_driver->str());
+    for (const UncheckedFile& file : result.sources[target.source].unchecked)
+      page.item(describe(file));
     for (const HostGpu& gpu : target.gpus) add_probe_steps(page, gpu);
+    if (page.verbose()) add_excuses(page, target.files);
   }
   add_libraries(page, target.libraries);
   add_findings(page, target.findings);

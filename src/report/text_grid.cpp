@@ -44,7 +44,7 @@ void add_grid(Page& page, const Grid& grid) {
   std::vector<ColouredRow> rows = {
       {{"", Colour::bold}}, {{"driver", Colour::plain}}, {{"nodes", Colour::plain}}};
   for (const GridColumn& column : grid.columns) {
-    rows[0].emplace_back(column.heading(), Colour::bold);
+    rows[0].emplace_back(column.heading, Colour::bold);
     rows[1].emplace_back(column.driver(), Colour::plain);
     rows[2].emplace_back(std::to_string(column.count()), Colour::plain);
   }
@@ -79,6 +79,10 @@ std::string grid_as_text(const Result& result, Style style) {
   if (page.quiet() && result.verdict() == Verdict::pass) return "";
   if (result.sources.size() == 1) page.line(result.sources.front().name, Colour::bold);
   add_grid(page, grid_of(result));
+  for (const SourceResult& source : page.verbose() ? std::vector<SourceResult>() : result.sources) {
+    for (const UncheckedFile& file : source.unchecked)
+      page.line(source.name + ": " + describe(file));
+  }
   // A verbose page has had them for each target.
   if (!page.verbose()) add_findings(page, merge_findings(result));
   const Strings fixes = fleet_fixes_of(result);

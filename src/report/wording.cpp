@@ -2,9 +2,18 @@
 
 #include "stream/digest.hpp"
 #include "util/format.hpp"
+#include "util/path.hpp"
 #include "util/phrases.hpp"
 
 namespace imgcheck {
+namespace {
+
+std::string describe_alike(const Strings& paths) {
+  return text("the same goes for {}, such as {}", counted(paths.size(), "alike file"),
+              base_name(paths.front()));
+}
+
+}  // namespace
 
 std::string describe_machine(const TargetResult& result) {
   if (!result.target) return "";
@@ -25,12 +34,13 @@ std::string upper_name(Verdict verdict) { return upper(replace_all(name_of(verdi
 
 std::string label_of(const Finding& finding) {
   return text("{}[{}]", finding.waiver.empty() ? name_of(finding.severity) : "waived",
-              finding.rule);
+              finding.rule->id);
 }
 
 std::string message_of(const Finding& finding) {
   Strings parts = finding.details;
-  if (!finding.downgrade_reason.empty()) parts.push_back(finding.downgrade_reason);
+  for (const Downgrade& downgrade : finding.downgrades) parts.push_back(downgrade.reason);
+  if (finding.alike_paths) parts.push_back(describe_alike(*finding.alike_paths));
   return finding.title + (parts.empty() ? "" : ": " + join(parts, "; "));
 }
 
@@ -38,14 +48,15 @@ Strings evidence_of(const Finding& finding) {
   Strings lines;
   if (!finding.path.empty() && !contains(finding.title, finding.path))
     lines.push_back("in " + finding.path);
+  if (finding.alike_paths) lines.push_back(describe_alike(*finding.alike_paths));
   if (finding.layer) {
     const auto& [number, origin] = *finding.layer;
     lines.push_back(text("from layer {} ({}){}{}", number, short_digest(origin.digest),
                          origin.step.empty() ? "" : ": ", origin.step));
   }
   lines.insert(lines.end(), finding.details.begin(), finding.details.end());
-  if (!finding.downgrade_reason.empty())
-    lines.push_back(text("only a {}: {}", name_of(finding.severity), finding.downgrade_reason));
+  for (const Downgrade& downgrade : finding.downgrades)
+    lines.push_back(text("only a {}: {}", name_of(downgrade.to), downgrade.reason));
   if (!finding.waiver.empty()) lines.push_back("waived: " + finding.waiver);
   return lines;
 }
@@ -66,6 +77,10 @@ Strings lines_of(const Finding& finding) {
 
 std::string describe(const FleetFix& fix) {
   return fix.package.empty() ? fix.text : fix.package + ": " + fix.text;
+}
+
+std::string describe(const UncheckedFile& file) {
+  return text("not checked: {} ({})", file.path, file.reason);
 }
 
 Strings complaints_about_waivers(const Result& result) {

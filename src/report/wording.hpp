@@ -20,6 +20,7 @@ Strings advice_of(const Finding& finding);
 /// Both: all that is said below a finding's title.
 Strings lines_of(const Finding& finding);
 std::string describe(const FleetFix& fix);
+std::string describe(const UncheckedFile& file);
 /// Those that have expired or match nothing.
 Strings complaints_about_waivers(const Result& result);
 /// For XML and HTML, in text and in attributes. Control characters are written out.

@@ -6,6 +6,23 @@
 #include "util/format.hpp"
 
 namespace imgcheck {
+
+constexpr Rule kCompilerTooOld{
+    "compiler-too-old", "A compiler that the framework runs does not know the GPU.",
+    "Triton, XLA and CuPy compile kernels with ptxas, NVRTC or nvJitLink. It is a warning, "
+    "since a job may never compile anything.",
+    "Install a newer one, or point the framework at one."};
+
+constexpr Rule kCompilerTooNew{
+    "compiler-too-new",
+    "A compiler that the framework runs has dropped the GPU, or is too new for the driver.",
+    "What it writes would not load.", "Install one from an older CUDA, or upgrade the driver."};
+
+constexpr Rule kCompilerMissing{
+    "compiler-missing", "XLA would not find libdevice.",
+    "It needs that file to compile most mathematical functions.",
+    "Install the nvidia-cuda-nvcc wheel, or set XLA_FLAGS=--xla_gpu_cuda_data_dir."};
+
 namespace {
 
 const Compiler* compiler_named(const std::string& key, const Matrix& matrix) {
@@ -41,17 +58,22 @@ bool judge_version(const Compiler& compiler, const Version& version, const Conte
   const Version& driver = context.target.effective_driver();
   finding.symptom = text(
       "'{}' is not defined for option 'gpu-name', or an invalid value for --gpu-architecture", gpu);
+  finding.found = {{"compiler", compiler.key}, {"cuda", version.str()}};
   if (architecture != nullptr && architecture->first_cuda &&
       version < architecture->first_cuda->first(2)) {
-    finding.rule = "compiler-too-old";
+    finding.rule = &kCompilerTooOld;
+    finding.required = {per_target("first_cuda", architecture->first_cuda->str())};
     finding.title = text("{}, which does not know {}", name, gpu);
     finding.help = text("{} from CUDA {} or later", compiler.help, architecture->first_cuda->str());
   } else if (architecture != nullptr && architecture->last_cuda &&
              version.major() > architecture->last_cuda->major()) {
+    finding.required = {per_target("last_cuda", architecture->last_cuda->str())};
     finding.title = text("{}, which has dropped {}", name, gpu);
     finding.help =
         text("{} from CUDA {} or earlier", compiler.help, architecture->last_cuda->str());
   } else if (floor && driver < *floor) {
+    finding.required = {{"driver", floor->str()}};
+    finding.found.push_back(per_target("driver", driver.str()));
     finding.title = text("{}, whose output needs driver {} or later", name, floor->str());
     finding.symptom = "device kernel image is invalid (200)";
     const DriverBranch* branch = context.matrix.branch_of(driver);
@@ -73,13 +95,15 @@ void check_compilers(const Context& context, Findings& findings) {
       if (!seen.insert(compiler->key + (use->path.empty() ? component.package->home : use->path))
                .second)
         continue;
-      Finding finding = finding_about(component, "compiler-too-new", Severity::warning, "");
+      Finding finding = finding_about(component, kCompilerTooNew, Severity::warning, "");
       finding.path = use->path;
       if (compiler->is_data && use->path.empty() &&
           context.inventory.root_kind != RootKind::loose_files) {
-        finding.rule = "compiler-missing";
+        finding.rule = &kCompilerMissing;
+        finding.required = {{"compiler", compiler->key}};
         if (matches_any(compiler->unused_by, title_of(component)))
-          finding.severity = Severity::note;
+          finding.downgrade(Severity::note,
+                            "this release does without it, unless it is asked to compile");
         finding.title =
             text("{} is not where {} looks for it", compiler->title, component.framework->title);
         finding.symptom = compiler->symptom;
@@ -95,21 +119,8 @@ void check_compilers(const Context& context, Findings& findings) {
 }  // namespace
 
 RuleFamily compilers_rules() {
-  return {
-      .for_target = {check_compilers},
-      .rules = {
-          {"compiler-too-old", "A compiler that the framework runs does not know the GPU.",
-           "Triton, XLA and CuPy compile kernels with ptxas, NVRTC or nvJitLink. It is a warning, "
-           "since a job may never compile anything.",
-           "Install a newer one, or point the framework at one."},
-          {"compiler-too-new",
-           "A compiler that the framework runs has dropped the GPU, or is too new for the driver.",
-           "What it writes would not load.",
-           "Install one from an older CUDA, or upgrade the driver."},
-          {"compiler-missing", "XLA would not find libdevice.",
-           "It needs that file to compile most mathematical functions.",
-           "Install the nvidia-cuda-nvcc wheel, or set XLA_FLAGS=--xla_gpu_cuda_data_dir."},
-      }};
+  return {.for_target = {check_compilers},
+          .rules = {&kCompilerTooOld, &kCompilerTooNew, &kCompilerMissing}};
 }
 
 }  // namespace imgcheck

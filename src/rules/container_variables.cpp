@@ -4,6 +4,13 @@
 #include "util/format.hpp"
 
 namespace imgcheck {
+
+constexpr Rule kRequireUnsatisfied{
+    "require-unsatisfied", "The container would be refused by its own NVIDIA_REQUIRE_* variables.",
+    "With docker --gpus, NVIDIA's hook checks them against the host before the container "
+    "starts. CUDA_VERSION implies one. The other runtimes do not enforce them.",
+    "Upgrade the driver, change the variable, or set NVIDIA_DISABLE_REQUIRE=1."};
+
 namespace {
 
 Environment requirements_of(const Environment& environment) {
@@ -35,7 +42,7 @@ void check_requirement(const std::string& name, const std::string& expression,
   if (best == RequireResult::met) return;
   const auto alternatives = words(expression, " ");
   const std::string first(alternatives.front());
-  Finding finding{"require-unsatisfied"};
+  Finding finding{&kRequireUnsatisfied};
   finding.title =
       text("the container would not start: {} {}", name,
            best == RequireResult::invalid ? "is not a valid expression" : "requires " + first);
@@ -46,6 +53,10 @@ void check_requirement(const std::string& name, const std::string& expression,
                  contains(expression, "arch") ? ", the GPU has arch " + capability_name(target.sm)
                                               : "",
                  alternatives.size() > 1 ? ", and none of the alternatives fits" : "")};
+  finding.required = {{name, expression}};
+  finding.found = {per_target("cuda", branch->cuda.str()),
+                   per_target("driver", target.driver.str()),
+                   per_target("arch", capability_name(target.sm))};
   finding.symptom =
       "requirement error: " +
       (best == RequireResult::invalid ? "invalid expression" : "unsatisfied condition: " + first);
@@ -59,13 +70,15 @@ void check_requirement(const std::string& name, const std::string& expression,
   findings.push_back(std::move(finding));
 }
 
-void warn_unreachable(std::string title, std::string help, Findings& findings) {
-  findings.push_back({.rule = "driver-not-reachable",
-                      .severity = Severity::warning,
+void warn_unreachable(const Value& variable, std::string title, const std::string& needed,
+                      Findings& findings) {
+  findings.push_back({.rule = &kDriverNotReachable,
                       .title = std::move(title),
                       .symptom = "libcuda.so.1: cannot open shared object file",
-                      .help = std::move(help),
-                      .downgrade_reason = "flags at start can override it"});
+                      .help = text("set {}={}", variable.name, needed),
+                      .required = {{variable.name, needed}},
+                      .found = {variable}});
+  findings.back().downgrade(Severity::warning, "flags at start can override it");
 }
 
 void check_container_variables(const Context& context, Findings& findings) {
@@ -78,32 +91,26 @@ void check_container_variables(const Context& context, Findings& findings) {
   const std::string capabilities = environment.get("NVIDIA_DRIVER_CAPABILITIES");
   const auto listed = words(capabilities, ", ");
   if (!listed.empty() && !has(listed, "compute") && !has(listed, "all")) {
-    warn_unreachable(text("NVIDIA_DRIVER_CAPABILITIES={} lacks compute, so libcuda is not mounted",
+    warn_unreachable({"NVIDIA_DRIVER_CAPABILITIES", capabilities},
+                     text("NVIDIA_DRIVER_CAPABILITIES={} lacks compute, so libcuda is not mounted",
                           capabilities),
-                     "set NVIDIA_DRIVER_CAPABILITIES=compute,utility", findings);
+                     "compute,utility", findings);
   }
   // Inside a running container, the toolkit itself sets it to void.
   const std::string* devices =
       context.inventory.is_live ? nullptr : environment.find("NVIDIA_VISIBLE_DEVICES");
   if (devices != nullptr && (devices->empty() || *devices == "void")) {
     warn_unreachable(
+        {"NVIDIA_VISIBLE_DEVICES", *devices},
         text("NVIDIA_VISIBLE_DEVICES='{}' gives the container no GPU and no driver", *devices),
-        "set NVIDIA_VISIBLE_DEVICES=all", findings);
+        "all", findings);
   }
 }
 
 }  // namespace
 
 RuleFamily container_variables_rules() {
-  return {
-      .for_target = {check_container_variables},
-      .rules = {
-          {"require-unsatisfied",
-           "The container would be refused by its own NVIDIA_REQUIRE_* variables.",
-           "With docker --gpus, NVIDIA's hook checks them against the host before the container "
-           "starts. CUDA_VERSION implies one. The other runtimes do not enforce them.",
-           "Upgrade the driver, change the variable, or set NVIDIA_DISABLE_REQUIRE=1."},
-      }};
+  return {.for_target = {check_container_variables}, .rules = {&kRequireUnsatisfied}};
 }
 
 }  // namespace imgcheck

@@ -6,6 +6,21 @@
 #include "util/phrases.hpp"
 
 namespace imgcheck {
+
+constexpr Rule kUnreadableFile{
+    "unreadable-file", "Something could not be read, so the verdict is unknown.",
+    "A library or a file of GPU code is cut short, damaged or forbidden, its device "
+    "code has a form that is not understood, or a whole source could not be fetched. "
+    "Everything else is still checked, and nothing that was not read is passed.",
+    "Install or copy it again, or run imgcheck as a user who may read it."};
+
+constexpr Rule kNoGpuCode{
+    "no-gpu-code", "There is no CUDA code to run.",
+    "A framework is its CPU-only or ROCm build, or the source has no kernel at all. It "
+    "is only a note for packages that compile their kernels at run time, such as "
+    "Triton, CuPy and Numba.",
+    "Check the path, or install the CUDA build."};
+
 namespace {
 
 /// Whether the package's own records say that it was built for CUDA.
@@ -31,12 +46,17 @@ void report_cpu_build(const Component& component, bool other_code, Findings& fin
       contains(component.version, "rocm") || (info.contains("hip") && info.at("hip") != "None");
   const bool by_choice =
       has(component.framework->cpu_packages, normal_package_name(component.name));
-  const Severity beside_gpu_code = by_choice ? Severity::note : Severity::warning;
+
   Finding finding = finding_about(
-      component, "no-gpu-code", other_code ? beside_gpu_code : Severity::error,
+      component, kNoGpuCode, Severity::error,
       text("{} is {} of {}: it has no CUDA code", title_of(component),
            rocm ? "the ROCm build" : "the CPU-only build", component.framework->title));
   finding.path.clear();
+  finding.required = {{"build", "cuda"}};
+  finding.found = {{"build", rocm ? "rocm" : "cpu"}};
+  if (other_code) finding.downgrade(Severity::warning, "other packages do hold GPU code");
+  if (other_code && by_choice)
+    finding.downgrade(Severity::note, "its name says that it is meant for the CPU");
   finding.symptom = "it finds no GPU, and runs on the CPU or stops";
   finding.help = component.framework->cpu_help;
   findings.push_back(std::move(finding));
@@ -64,27 +84,33 @@ const Compiler* linked_compiler(const Component& component, const Matrix& matrix
   return nullptr;
 }
 
-/// For a source with no kernels anywhere: whether it gets them some other way.
+Finding gets_kernels_from(const std::string& origin, const Component& component,
+                          const std::string& how) {
+  Finding finding =
+      finding_about(component, kNoGpuCode, Severity::error, title_of(component) + how);
+  finding.found = {{"kernels_from", origin}};
+  finding.downgrade(Severity::note, "it needs to hold no kernels");
+  return finding;
+}
+
+/// For a source with no kernels anywhere: tells whether it gets them some other way.
 Finding explain_absence(const SourceContext& source) {
   for (const Component& component : source.catalog.components) {
-    if (component.framework != nullptr && component.framework->compiles) {
-      return finding_about(component, "no-gpu-code", Severity::note,
-                           title_of(component) + " compiles its kernels at run time");
-    }
+    if (component.framework != nullptr && component.framework->compiles)
+      return gets_kernels_from("its own compiler", component, " compiles its kernels at run time");
     if (const std::string name = linked_library(component, LibraryRole::vendor, source.matrix);
-        !name.empty()) {
-      return finding_about(
-          component, "no-gpu-code", Severity::note,
-          text("{} has no kernels of its own: it uses those of {}", title_of(component), name));
-    }
+        !name.empty())
+      return gets_kernels_from(name, component,
+                               " has no kernels of its own: it uses those of " + name);
   }
   for (const Component& component : source.catalog.components) {
     if (const Compiler* compiler = linked_compiler(component, source.matrix))
-      return finding_about(component, "no-gpu-code", Severity::note,
-                           text("{} compiles its kernels at run time, with {}", title_of(component),
-                                compiler->title));
+      return gets_kernels_from(compiler->title, component,
+                               " compiles its kernels at run time, with " + compiler->title);
   }
-  Finding finding{"no-gpu-code", Severity::error};
+  Finding finding{.rule = &kNoGpuCode,
+                  .required = {{"build", "cuda"}},
+                  .found = {{"source", source.inventory.name}}};
   finding.title = "no GPU code was found in " + source.inventory.name;
   const std::size_t files = source.inventory.files.size() + source.inventory.omitted_files;
   finding.details = {text("none of its {} holds a CUDA kernel",
@@ -100,15 +126,15 @@ void check_readable(const SourceContext& source, Findings& findings) {
     if (file.binary->problem.empty() ||
         (file.binary->size == 0 && source.matrix.is_driver_library(file.path)))
       continue;
-    Finding finding{"unreadable-file", Severity::error, "", "", file.display_path};
+    Finding finding{&kUnreadableFile, Severity::error, "", "", file.display_path};
     if (const Package* package = source.inventory.package_of(file)) {
       finding.package = package->name;
       finding.version = package->version;
     }
     finding.title = text("{} could not be read: {}", file.display_path, file.binary->problem);
-    finding.help = contains(file.binary->problem, "permission denied")
-                       ? "run imgcheck as a user who may read it"
-                       : "install or copy it again";
+    finding.help = file.binary->is_forbidden ? "run imgcheck as a user who may read it"
+                                             : "install or copy it again";
+    finding.found = {{"problem", file.binary->problem}};
     finding.blame = Blame::input;
     findings.push_back(std::move(finding));
   }
@@ -139,18 +165,7 @@ void check_gpu_code_exists(const SourceContext& source, Findings& findings) {
 
 RuleFamily contents_rules() {
   return {.for_source = {check_readable, check_gpu_code_exists},
-          .rules = {
-              {"unreadable-file", "Something could not be read, so the verdict is unknown.",
-               "A library or a file of GPU code is cut short, damaged or forbidden, its device "
-               "code has a form that is not understood, or a whole source could not be fetched. "
-               "Everything else is still checked, and nothing that was not read is passed.",
-               "Install or copy it again, or run imgcheck as a user who may read it."},
-              {"no-gpu-code", "There is no CUDA code to run.",
-               "A framework is its CPU-only or ROCm build, or the source has no kernel at all. It "
-               "is only a note for packages that compile their kernels at run time, such as "
-               "Triton, CuPy and Numba.",
-               "Check the path, or install the CUDA build."},
-          }};
+          .rules = {&kUnreadableFile, &kNoGpuCode}};
 }
 
 }  // namespace imgcheck

@@ -9,6 +9,8 @@ namespace imgcheck {
 
 /// "cuInit returned 803 (system has unsupported ...)"
 std::string describe(const Step& step);
+/// The same, as what a finding found.
+Values values_of(const Step& step);
 
 /// By its error alone. The cause follows `title`.
 Finding diagnose(const Step& step, const std::string& title, const Matrix& matrix);

@@ -5,6 +5,19 @@
 #include "util/phrases.hpp"
 
 namespace imgcheck {
+
+constexpr Rule kDriverTooOld{
+    "driver-too-old", "The driver is too old for the build's CUDA.",
+    "From CUDA 11 on, a driver runs every release of its own major. The release is read "
+    "from sonames, from the code itself and from package metadata, so a runtime that is "
+    "linked statically counts too.",
+    "Upgrade the driver, or install a build for an older CUDA."};
+
+constexpr Rule kCompressionTooNew{
+    "compression-too-new", "The device code is compressed in a way that the driver cannot unpack.",
+    "Fatbins that are compressed with zstd need driver 550.",
+    "Upgrade the driver, or rebuild with nvcc --compress-mode=speed."};
+
 namespace {
 
 std::string help_for_floor(const Version& floor, const Component* component,
@@ -42,9 +55,10 @@ void check_floor(Finding finding, const VersionEvidence& cuda, const Component* 
   if (!floor || driver >= *floor) return;
   const DriverBranch* branch = context.matrix.branch_of(driver);
   const CudaRelease* release = context.matrix.cuda_release(cuda.version);
-  if (!cuda.verified || (release != nullptr && !release->verified("min_driver"))) {
-    finding.severity = std::min(finding.severity, Severity::warning);
-  }
+  if (!cuda.verified || (release != nullptr && !release->verified("min_driver")))
+    finding.downgrade_unverified("CUDA " + cuda.version.str());
+  finding.required = {{"cuda", cuda.version.str()}, {"driver", floor->str()}};
+  finding.found = {per_target("driver", driver.str())};
   finding.title += text(" is built for CUDA {}, which needs driver {} or later", cuda.version.str(),
                         floor->str());
   finding.details = {cuda.evidence};
@@ -71,13 +85,15 @@ void check_compression(const Unit& unit, const Context& context, Findings& findi
                  });
   }
   if (compressed.empty()) return;
-  Finding finding = unit.finding("compression-too-new", Severity::error,
+  Finding finding = unit.finding(kCompressionTooNew, Severity::error,
                                  text("{} is compressed with zstd, which needs driver {} or later",
                                       unit.title(), first->branch));
   finding.details = {text("driver {} cannot unpack the code for this GPU in {}",
                           context.target.effective_driver().str(),
                           counted(count_fatbins(compressed), "fatbin"))};
   finding.cause = "zstd";
+  finding.required = {{"compression", "zstd"}, {"driver", std::to_string(first->branch)}};
+  finding.found = {per_target("driver", context.target.effective_driver().str())};
   finding.symptom = "device kernel image is invalid (200)";
   const auto floor = unit.cuda ? driver_floor(unit.cuda->version, context.matrix) : std::nullopt;
   finding.help =
@@ -91,7 +107,7 @@ void check_compression(const Unit& unit, const Context& context, Findings& findi
 void check_driver(const Context& context, Findings& findings) {
   for (const Unit* unit : context.active_units()) {
     if (unit->cuda) {
-      check_floor(unit->finding("driver-too-old", Severity::error, unit->title()), *unit->cuda,
+      check_floor(unit->finding(kDriverTooOld, Severity::error, unit->title()), *unit->cuda,
                   unit->component, context, findings);
     }
     if (unit->component != nullptr) check_compression(*unit, context, findings);
@@ -100,7 +116,7 @@ void check_driver(const Context& context, Findings& findings) {
   if (!context.units.empty()) return;
   for (const Component& component : context.catalog.components) {
     if (const auto cuda = cuda_version_of(component.all_files, component.package, context.matrix)) {
-      check_floor(finding_about(component, "driver-too-old", Severity::error, title_of(component)),
+      check_floor(finding_about(component, kDriverTooOld, Severity::error, title_of(component)),
                   *cuda, &component, context, findings);
     }
   }
@@ -109,18 +125,7 @@ void check_driver(const Context& context, Findings& findings) {
 }  // namespace
 
 RuleFamily driver_rules() {
-  return {.for_target = {check_driver},
-          .rules = {
-              {"driver-too-old", "The driver is too old for the build's CUDA.",
-               "From CUDA 11 on, a driver runs every release of its own major. The release is read "
-               "from sonames, from the code itself and from package metadata, so a runtime that is "
-               "linked statically counts too.",
-               "Upgrade the driver, or install a build for an older CUDA."},
-              {"compression-too-new",
-               "The device code is compressed in a way that the driver cannot unpack.",
-               "Fatbins that are compressed with zstd need driver 550.",
-               "Upgrade the driver, or rebuild with nvcc --compress-mode=speed."},
-          }};
+  return {.for_target = {check_driver}, .rules = {&kDriverTooOld, &kCompressionTooNew}};
 }
 
 }  // namespace imgcheck

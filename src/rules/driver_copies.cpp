@@ -8,6 +8,38 @@
 #include "util/path.hpp"
 
 namespace imgcheck {
+
+constexpr Rule kStubDriver{
+    "stub-driver", "The toolkit's stub would be loaded in place of the driver.",
+    "lib64/stubs/libcuda.so exists to link against, and every call to it returns error 34.",
+    "Take the stubs directory off LD_LIBRARY_PATH and out of /etc/ld.so.conf.d."};
+
+constexpr Rule kDriverInImage{
+    "driver-in-image", "The image has its own copy of the driver.",
+    "libcuda must match the host's kernel module, so the host supplies it. A copy, or an "
+    "empty file left by a build with the NVIDIA runtime, is an error where it would be "
+    "loaded and a warning elsewhere.",
+    "Remove it from the image."};
+
+constexpr Rule kDriverNotReachable{
+    "driver-not-reachable", "Programs would not find the driver.",
+    "On GKE it is mounted at /usr/local/nvidia/lib64, which the image must have on its "
+    "search path. NVIDIA_DRIVER_CAPABILITIES without compute, or an empty "
+    "NVIDIA_VISIBLE_DEVICES, mounts none.",
+    "Set the variable that the finding names."};
+
+constexpr Rule kCompatStale{
+    "compat-stale", "A forward-compatibility driver that is older than the host's would be loaded.",
+    "The image puts its compat directory on the search path, and the host has since been "
+    "upgraded. CUDA fails to start with error 803, even within one branch.",
+    "Take that directory off LD_LIBRARY_PATH: the container runtime turns it on when it is "
+    "needed."};
+
+constexpr Rule kCompatUnsupported{
+    "compat-unsupported", "A forward-compatibility driver would be loaded where it does not work.",
+    "It works only on data centre GPUs, and on the driver branches that it lists.",
+    "Take it off the search path, or upgrade the driver."};
+
 namespace {
 
 using Kind = DriverFile::Kind;
@@ -24,9 +56,9 @@ class DriverCopies {
   void run() {
     const Strings drivers = {"libcuda.so.1", "libcuda.so"};
     if (context_.loaded_roots.empty())
-      check_search(drivers, context_.linkage.driver_search, Severity::error);
+      check_search(drivers, context_.linkage.driver_search, nullptr);
     for (const LoadedRoot& root : context_.loaded_roots)
-      check_search(drivers, root.load_root->driver_search, root.unit->max_severity);
+      check_search(drivers, root.load_root->driver_search, root.unit);
     check_nvml();
     if (!brings_driver()) return;
     for (const DriverFile& file : context_.linkage.driver_files) {
@@ -56,13 +88,12 @@ class DriverCopies {
         }))
       return;
     for (const LoadedRoot& root : context_.loaded_roots) {
-      if (uses_nvml(root))
-        check_search({kNvml}, root.load_root->driver_search, root.unit->max_severity);
+      if (uses_nvml(root)) check_search({kNvml}, root.load_root->driver_search, root.unit);
     }
   }
 
   void check_search(const Strings& names, const std::vector<SearchPlace>& places,
-                    Severity max_severity) {
+                    const Unit* user) {
     for (const std::string& name : names) {
       const LoadedDriver loaded = loaded_driver(name, places, context_.linkage, target_);
       if (!seen_
@@ -78,14 +109,23 @@ class DriverCopies {
       if (finding && name == kNvml && loaded.file->kind != Kind::empty)
         finding->symptom = "Failed to initialize NVML";
       if (!finding) continue;
-      finding->severity = std::min(finding->severity, max_severity);
+      if (user != nullptr) finding->downgrade(user->max_severity, user->downgrade_reason);
       findings_.push_back(std::move(*finding));
     }
   }
 
-  static Finding about(const DriverFile& file, std::string rule,
-                       std::optional<SearchStep> search_step) {
-    Finding finding{.rule = std::move(rule), .path = file.path};
+  static Values values_of(const DriverFile& file) {
+    return {{"library", file.name}, {"version", file.version.value_or(Version()).str()}};
+  }
+
+  Finding about(const DriverFile& file, const Rule& rule,
+                std::optional<SearchStep> search_step) const {
+    Finding finding{.rule = &rule,
+                    .path = file.path,
+                    .required = {per_target("driver", target_.driver.str())},
+                    .found = values_of(file)};
+    finding.found.push_back(
+        {"found_by", search_step ? name_of(*search_step) : "the container runtime"});
     finding.details = {search_step
                            ? text("{} is found by {}", file.directory, name_of(*search_step))
                            : "the container runtime puts it first"};
@@ -97,7 +137,7 @@ class DriverCopies {
   std::optional<Finding> judge(const DriverFile& file, std::optional<SearchStep> search_step,
                                const std::string& name) const {
     if (file.kind == Kind::stub) {
-      Finding finding = about(file, "stub-driver", search_step);
+      Finding finding = about(file, kStubDriver, search_step);
       finding.title =
           text("the toolkit's stub would be loaded as {}, in place of the driver", name);
       finding.symptom = "CUDA driver is a stub library (34)";
@@ -106,7 +146,7 @@ class DriverCopies {
     }
     if (file.kind == Kind::compat) return judge_compat(file, search_step);
     if (context_.is_live() || (!brings_driver() && file.kind == Kind::real)) return std::nullopt;
-    Finding finding = about(file, "driver-in-image", search_step);
+    Finding finding = about(file, kDriverInImage, search_step);
     const bool is_empty = file.kind == Kind::empty;
     finding.title = text(
         "{} would be loaded in place of the host's driver",
@@ -114,8 +154,7 @@ class DriverCopies {
     finding.symptom = is_empty ? name + ": file too short" : kMismatchSymptom;
     finding.help = text("remove {} from the image: the host supplies the driver", file.path);
     if (!is_empty && file.version == target_.driver && !target_.driver_assumed) {
-      finding.severity = Severity::warning;
-      finding.downgrade_reason = "it is the host's very version, until that is upgraded";
+      finding.downgrade(Severity::warning, "it is the host's very version, until that is upgraded");
     }
     return finding;
   }
@@ -124,10 +163,10 @@ class DriverCopies {
                                       std::optional<SearchStep> search_step) const {
     if (!file.version || *file.version == target_.driver) return std::nullopt;
     const std::string compat = "the image's compat driver " + file.version->str();
-    Finding finding = about(file, "compat-unsupported", search_step);
+    Finding finding = about(file, kCompatUnsupported, search_step);
     finding.symptom = kMismatchSymptom;
     if (*file.version < target_.driver) {
-      finding.rule = "compat-stale";
+      finding.rule = &kCompatStale;
       finding.title =
           text("{} would be loaded, and is older than the host's {}", compat, target_.driver.str());
       return finding;
@@ -135,21 +174,24 @@ class DriverCopies {
     finding.help += text(", or upgrade the driver to {} or later", file.version->major());
     const CompatObstacle obstacle = compat_obstacle(file, target_, context_.matrix);
     if (obstacle == CompatObstacle::branch) {
+      finding.found.push_back({"obstacle", "driver branch"});
       finding.title = text("{} would be loaded, and does not work on driver branch {}", compat,
                            target_.driver.major());
       return finding;
     }
     finding.symptom = "forward compatibility was attempted on non supported HW (804)";
     finding.title = compat + " would be loaded, and works only on data centre GPUs";
+    finding.found.push_back({"obstacle", "kind of GPU"});
     if (obstacle == CompatObstacle::gpu) return finding;
     if (context_.matrix.kind_of(target_.gpu).compat == GpuKind::Compat::yes) return std::nullopt;
-    finding.severity = Severity::warning;
-    finding.downgrade_reason = "NVIDIA supports it on some workstation cards";
+    finding.downgrade(Severity::warning, "NVIDIA supports it on some workstation cards");
     return finding;
   }
 
   std::optional<Finding> unreachable() const {
-    Finding finding{"driver-not-reachable"};
+    Finding finding{.rule = &kDriverNotReachable,
+                    .required = {{"library", "libcuda.so.1"}},
+                    .found = {{"runtime", target_.runtime.key}}};
     finding.symptom =
         "libcuda.so.1: cannot open shared object file, or CUDA driver version is insufficient (35)";
     if (const Runtime& runtime = target_.runtime; runtime.driver == Runtime::Driver::directory) {
@@ -169,7 +211,10 @@ class DriverCopies {
   }
 
   static Finding baked_in(const DriverFile& file) {
-    Finding finding{"driver-in-image", Severity::warning, "", "", file.path};
+    Finding finding{.rule = &kDriverInImage,
+                    .severity = Severity::warning,
+                    .path = file.path,
+                    .found = values_of(file)};
     finding.subject = base_name(file.path);
     finding.title = text("the image holds {} {}", file.kind == Kind::empty ? "an empty" : "its own",
                          finding.subject);
@@ -196,33 +241,9 @@ void check_driver_copies(const Context& context, Findings& findings) {
 }  // namespace
 
 RuleFamily driver_copies_rules() {
-  return {
-      .for_target = {check_driver_copies},
-      .rules = {
-          {"stub-driver", "The toolkit's stub would be loaded in place of the driver.",
-           "lib64/stubs/libcuda.so exists to link against, and every call to it returns error 34.",
-           "Take the stubs directory off LD_LIBRARY_PATH and out of /etc/ld.so.conf.d."},
-          {"driver-in-image", "The image has its own copy of the driver.",
-           "libcuda must match the host's kernel module, so the host supplies it. A copy, or an "
-           "empty file left by a build with the NVIDIA runtime, is an error where it would be "
-           "loaded and a warning elsewhere.",
-           "Remove it from the image."},
-          {"driver-not-reachable", "Programs would not find the driver.",
-           "On GKE it is mounted at /usr/local/nvidia/lib64, which the image must have on its "
-           "search path. NVIDIA_DRIVER_CAPABILITIES without compute, or an empty "
-           "NVIDIA_VISIBLE_DEVICES, mounts none.",
-           "Set the variable that the finding names."},
-          {"compat-stale",
-           "A forward-compatibility driver that is older than the host's would be loaded.",
-           "The image puts its compat directory on the search path, and the host has since been "
-           "upgraded. CUDA fails to start with error 803, even within one branch.",
-           "Take that directory off LD_LIBRARY_PATH: the container runtime turns it on when it is "
-           "needed."},
-          {"compat-unsupported",
-           "A forward-compatibility driver would be loaded where it does not work.",
-           "It works only on data centre GPUs, and on the driver branches that it lists.",
-           "Take it off the search path, or upgrade the driver."},
-      }};
+  return {.for_target = {check_driver_copies},
+          .rules = {&kStubDriver, &kDriverInImage, &kDriverNotReachable, &kCompatStale,
+                    &kCompatUnsupported}};
 }
 
 }  // namespace imgcheck

@@ -7,6 +7,27 @@
 #include <functional>
 
 namespace imgcheck {
+
+constexpr Rule kNoGpu{
+    "no-gpu", "This host has no driver, or no GPU that it can see.",
+    "The container was started without GPUs, or CUDA_VISIBLE_DEVICES hides them.",
+    "Start it with GPUs. To check without one, name it with --target; to let such a "
+    "host through, use --allow-no-gpu.",
+    Rule::Basis::probe};
+
+constexpr Rule kProbeFailed{
+    "probe-failed", "A test on the GPU failed.",
+    "The driver did not start, hung or crashed, or a kernel, cuBLAS or cuDNN gave an "
+    "error or wrong values. The exit status is 3 when it is the host's fault, and 1 "
+    "when it is the image's.",
+    "Follow the finding, which names the call and the cause.", Rule::Basis::probe};
+
+constexpr Rule kGpuHealth{"gpu-health", "The GPU works, and something about it is amiss.",
+                          "Its memory is nearly all taken, it has had uncorrected ECC errors, or "
+                          "CUDA_VISIBLE_DEVICES names more GPUs than there are.",
+                          "Free the memory, correct the variable, or have the GPU reset.",
+                          Rule::Basis::probe};
+
 namespace {
 
 /// A context and the handles of cuBLAS and cuDNN take about this much.
@@ -28,9 +49,11 @@ class GpuDiagnosis {
       if (step->went_wrong()) findings_.push_back(explain(*step));
     }
     if (failed == gpu_.steps.end() && is_full())
-      add_memory(warn(text("the memory of GPU {} is nearly all taken", gpu_.index), ""));
+      add_memory(warn({"free_memory", std::to_string(free_.value_or(0))},
+                      text("the memory of GPU {} is nearly all taken", gpu_.index), ""));
     if (managed_ != nullptr && managed_->uncorrected_errors > 0) {
-      warn(text("GPU {} has had {} since its last reset", gpu_.index,
+      warn({"uncorrected_errors", std::to_string(managed_->uncorrected_errors)},
+           text("GPU {} has had {} since its last reset", gpu_.index,
                 counted(managed_->uncorrected_errors, "uncorrected ECC error")),
            "have the GPU reset, and replaced if they come back");
     }
@@ -39,11 +62,12 @@ class GpuDiagnosis {
  private:
   bool is_full() const { return free_ && *free_ < kLittleMemory; }
 
-  Finding& warn(std::string title, std::string help) {
-    return findings_.emplace_back(Finding{.rule = "gpu-health",
+  Finding& warn(const Value& found, std::string title, std::string help) {
+    return findings_.emplace_back(Finding{.rule = &kGpuHealth,
                                           .severity = Severity::warning,
                                           .title = std::move(title),
                                           .help = std::move(help),
+                                          .found = {{"gpu", std::to_string(gpu_.index)}, found},
                                           .blame = Blame::host});
   }
 
@@ -67,6 +91,7 @@ class GpuDiagnosis {
     const std::string title = text("GPU {} failed the step '{}'", gpu_.index, step.name);
     Finding finding = diagnose(step, title, matrix_);
     finding.path = step.library;
+    finding.found.push_back({"gpu", std::to_string(gpu_.index)});
     const bool cannot_load = step.call.starts_with("dl");
     const bool lacks_memory = (step.code == 2 && !step.call.starts_with("cublas")) ||
                               (step.code == 3 && step.call.starts_with("cublas"));
@@ -104,12 +129,14 @@ void check_visible_devices(const Host& host, Findings& findings) {
       entries[host.gpus.size()].starts_with('-'))
     return;
   findings.push_back(
-      {.rule = "gpu-health",
+      {.rule = &kGpuHealth,
        .severity = Severity::warning,
        .title = text("CUDA_VISIBLE_DEVICES='{}' names {} GPUs, and the driver sees {}", value,
                      entries.size(), host.gpus.size()),
        .help = text("there is no GPU '{}': correct the variable, or give the container more GPUs",
                     entries[host.gpus.size()]),
+       .required = {{"gpus", std::to_string(entries.size())}},
+       .found = {{"gpus", std::to_string(host.gpus.size())}},
        .blame = Blame::host});
 }
 
@@ -121,11 +148,19 @@ std::string describe(const Step& step) {
               step.detail.empty() ? "" : " (" + step.detail + ")");
 }
 
+Values values_of(const Step& step) {
+  return {{"step", step.name},
+          {"status", name_of(step.status)},
+          {"call", step.call},
+          {"code", std::to_string(step.code)}};
+}
+
 Finding diagnose(const Step& step, const std::string& title, const Matrix& matrix) {
-  Finding finding{.rule = "probe-failed",
+  Finding finding{.rule = &kProbeFailed,
                   .title = title,
                   .details = {describe(step)},
                   .help = "check nvidia-smi and the kernel log, or try another node",
+                  .found = values_of(step),
                   .blame = Blame::host};
   if (const KnownError* error = matrix.error_of(step.call, step.code)) {
     if (step.detail.empty() && !error->names.empty())
@@ -151,23 +186,6 @@ void check_host(const Host& host, const std::vector<const HostGpu*>& gpus, const
   check_visible_devices(host, findings);
 }
 
-RuleFamily host_rules() {
-  return {.rules = {
-              {"no-gpu", "This host has no driver, or no GPU that it can see.",
-               "The container was started without GPUs, or CUDA_VISIBLE_DEVICES hides them.",
-               "Start it with GPUs. To check without one, name it with --target; to let such a "
-               "host through, use --allow-no-gpu.",
-               Evidence::probe},
-              {"probe-failed", "A test on the GPU failed.",
-               "The driver did not start, hung or crashed, or a kernel, cuBLAS or cuDNN gave an "
-               "error or wrong values. The exit status is 3 when it is the host's fault, and 1 "
-               "when it is the image's.",
-               "Follow the finding, which names the call and the cause.", Evidence::probe},
-              {"gpu-health", "The GPU works, and something about it is amiss.",
-               "Its memory is nearly all taken, it has had uncorrected ECC errors, or "
-               "CUDA_VISIBLE_DEVICES names more GPUs than there are.",
-               "Free the memory, correct the variable, or have the GPU reset.", Evidence::probe},
-          }};
-}
+RuleFamily host_rules() { return {.rules = {&kNoGpu, &kProbeFailed, &kGpuHealth}}; }
 
 }  // namespace imgcheck

@@ -18,18 +18,19 @@ constexpr int kCompatRefused = 804;
 constexpr int kNvmlMismatch = 18;
 
 Finding no_driver(const Step& step, const Host& host) {
-  Finding finding{.rule = "no-gpu",
+  Finding finding{.rule = &kNoGpu,
                   .title = "no NVIDIA driver is mounted or installed here",
                   .details = {step.detail},
                   .symptom = "CUDA driver version is insufficient for CUDA runtime version (35)",
+                  .found = values_of(step),
                   .blame = Blame::host};
   finding.help = host.has_device_files ? "the GPU's device files are here but libcuda is not: set "
                                          "NVIDIA_DRIVER_CAPABILITIES=compute,utility, or on GKE "
                                          "put /usr/local/nvidia/lib64 on LD_LIBRARY_PATH"
                                        : "in a container, start it with GPUs (docker run --gpus "
                                          "all); to check without a GPU, name one with --target";
-  if (step.detail.starts_with('/')) {
-    finding.rule = "probe-failed";
+  if (host.has_unloadable_libcuda) {
+    finding.rule = &kProbeFailed;
     finding.title = "the libcuda that is found first cannot be loaded";
     finding.symptom.clear();
     finding.help = "remove that file, or mount the driver over it";
@@ -40,7 +41,10 @@ Finding no_driver(const Step& step, const Host& host) {
 /// A libcuda that the image's own paths put ahead of the host's.
 std::optional<Finding> wrong_libcuda(const Step& step, const Host& host) {
   const std::string directory(parent_path(host.libcuda_path));
-  Finding finding{.rule = "stub-driver", .path = host.libcuda_path, .details = {describe(step)}};
+  Finding finding{.rule = &kStubDriver,
+                  .path = host.libcuda_path,
+                  .details = {describe(step)},
+                  .found = values_of(step)};
   finding.help = text("take {} off LD_LIBRARY_PATH and out of /etc/ld.so.conf.d", directory);
   if (step.code == kStub) {
     finding.title = "the toolkit's stub was loaded in place of the driver";
@@ -52,7 +56,7 @@ std::optional<Finding> wrong_libcuda(const Step& step, const Host& host) {
   const auto version = host.libcuda_version();
   const bool is_stale =
       step.code == kMismatch && !(version && host.kernel_module && *version > *host.kernel_module);
-  finding.rule = is_stale ? "compat-stale" : "compat-unsupported";
+  finding.rule = is_stale ? &kCompatStale : &kCompatUnsupported;
   finding.title =
       text("the image's compat driver{} was loaded, and {}", version ? " " + version->str() : "",
            is_stale ? "is older than the host's " +
@@ -92,7 +96,7 @@ void add_restarts(const Host& host, Finding& finding) {
       finding.help = "unset it, or set CUDA_VISIBLE_DEVICES=0" +
                      (restart.gpus.size() > 1 ? text(" (up to {})", restart.gpus.size() - 1) : "");
       // A value that is empty or negative says that no GPU is wanted. Any other is a mistake.
-      finding.rule = value.empty() || value.starts_with('-') ? "no-gpu" : "probe-failed";
+      finding.rule = value.empty() || value.starts_with('-') ? &kNoGpu : &kProbeFailed;
       return;
     }
     working.push_back(
@@ -113,11 +117,11 @@ Finding diagnose_start(const Step& step, const Host& host, const Matrix& matrix)
       step, step.name == kNvmlStep ? "NVML does not answer" : "the driver does not start", matrix);
   finding.blame = Blame::host;
   if (step.code == kNoDevice) {
-    finding.rule = "no-gpu";
+    finding.rule = &kNoGpu;
     finding.title = "the driver sees no GPU";
     if (std::any_of(host.managed.begin(), host.managed.end(),
                     [](const ManagedGpu& gpu) { return gpu.has_mig; })) {
-      finding.rule = "probe-failed";
+      finding.rule = &kProbeFailed;
       finding.help = "MIG is on: give the container a MIG instance, or turn MIG off";
     }
   } else if (step.status == Step::Status::failed && host.has_device_files && !host.has_uvm_device) {

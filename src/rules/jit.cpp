@@ -5,6 +5,13 @@
 #include "util/phrases.hpp"
 
 namespace imgcheck {
+
+constexpr Rule kPtxJit{
+    "ptx-jit", "The code runs only after the driver has compiled its PTX.",
+    "That can take many minutes, and again in each new container unless the JIT cache is "
+    "large enough and on a volume.",
+    "Install or make a build with SASS for the GPU, or keep CUDA_CACHE_PATH on a volume."};
+
 namespace {
 
 /// What the compiled code would take: as much as the newest cubins beside it, else as the PTX.
@@ -38,6 +45,16 @@ std::string describe_cache(std::uint64_t needed, const Context& context) {
                            : text("and lasts if CUDA_CACHE_PATH ({}) is on a volume", path));
 }
 
+/// Alike files have one group each, with the same entries, so the driver's choice holds for them
+/// all.
+GroupFits compiled_groups(const Unit& unit) {
+  GroupFits compiled = unit.fit.compiled;
+  if (unit.own == nullptr) return compiled;
+  for (const File* file : unit.own->alike)
+    compiled.push_back({&file->binary->groups.front(), compiled.front().choice});
+  return compiled;
+}
+
 void check_jit(const Context& context, Findings& findings) {
   for (const Unit* unit : context.active_units()) {
     const Fit& fit = unit->fit;
@@ -45,24 +62,27 @@ void check_jit(const Context& context, Findings& findings) {
     std::uint64_t ptx = 0;
     std::uint64_t result = 0;
     Strings targets;
-    for (const GroupFit& one : fit.compiled) {
+    const GroupFits compiled = compiled_groups(*unit);
+    for (const GroupFit& one : compiled) {
       ptx += one.group->bytes[one.choice.index];
       result += compiled_size(one);
       add_once(targets, one.code().name());
     }
     const bool in_part = !fit.native.empty() && unit->component != nullptr;
     Finding finding =
-        unit->finding("ptx-jit", Severity::warning,
+        unit->finding(kPtxJit, Severity::warning,
                       text("{} runs on this GPU only after the driver compiles {} PTX",
                            unit->title(), in_part ? "some of its" : "its"));
     finding.details = {
         text("{} of PTX ({}) in {}: {} to compile all of it", size_phrase(ptx), listed(targets),
-             counted(count_fatbins(fit.compiled), "fatbin"), duration_phrase(jit_seconds(ptx))),
+             counted(count_fatbins(compiled), "fatbin"), duration_phrase(jit_seconds(ptx))),
         describe_cache(result, context)};
     if (in_part) {
       for (std::string& line : describe_kernels(fit.compiled))
         finding.details.push_back(std::move(line));
     }
+    set_code_values(*unit, context, finding);
+    finding.found.push_back({"compiled", in_part ? "some" : "all"});
     finding.symptom = "a pause at start-up, or at the first use of each kernel";
     if (context.device.jit == fatbin::JitMode::forced) {
       finding.help = "unset CUDA_FORCE_PTX_JIT";
@@ -78,15 +98,6 @@ void check_jit(const Context& context, Findings& findings) {
 
 }  // namespace
 
-RuleFamily jit_rules() {
-  return {
-      .for_target = {check_jit},
-      .rules = {
-          {"ptx-jit", "The code runs only after the driver has compiled its PTX.",
-           "That can take many minutes, and again in each new container unless the JIT cache is "
-           "large enough and on a volume.",
-           "Install or make a build with SASS for the GPU, or keep CUDA_CACHE_PATH on a volume."},
-      }};
-}
+RuleFamily jit_rules() { return {.for_target = {check_jit}, .rules = {&kPtxJit}}; }
 
 }  // namespace imgcheck

@@ -5,11 +5,41 @@
 #include "util/phrases.hpp"
 
 namespace imgcheck {
+
+constexpr Rule kNoKernelImage{
+    "no-kernel-image", "A package has no code for the GPU.",
+    "It has neither SASS for the GPU's generation at or below its capability, nor PTX that "
+    "the driver could compile. This is an error for a package's main file, and a warning "
+    "for a side library.",
+    "Install a build that has the GPU's architecture, or rebuild with it."};
+
+constexpr Rule kPartialCoverage{
+    "partial-coverage", "Only some of a library's kernels can load on the GPU.",
+    "The job fails if it calls one of the others, some of which the finding names. Kernels "
+    "that are only for newer GPUs are a note.",
+    "If you need those kernels, install or make a build that has the GPU's architecture."};
+
+constexpr Rule kPtxTooNew{
+    "ptx-too-new", "The GPU needs PTX that the driver is too old to read.",
+    "Minor version compatibility does not cover PTX: a driver compiles only what its own "
+    "CUDA release could write.",
+    "Upgrade the driver, or rebuild with SASS for the GPU."};
+
+constexpr Rule kJitDisabled{"jit-disabled",
+                            "The GPU needs PTX, and the environment forbids compiling it.",
+                            "CUDA_DISABLE_PTX_JIT=1 is set, and there is no SASS for the GPU.",
+                            "Unset the variable, or rebuild with SASS for the GPU."};
+
+constexpr Rule kTegraUnsupported{"tegra-unsupported",
+                                 "A Jetson GPU would run code that was built for a discrete one.",
+                                 "NVIDIA does not support that, though it has been seen to work.",
+                                 "Install a build for Jetson."};
+
 namespace {
 
 using fatbin::Outcome;
 
-constexpr const char* kNoKernelImage =
+constexpr const char* kNoKernelImageError =
     "no kernel image is available for execution on the device (209)";
 
 GroupFits with_outcome(const GroupFits& fits, Outcome outcome) {
@@ -49,34 +79,63 @@ bool stops_the_runtime(const GroupFits& blocked, const Unit& unit, const Matrix&
          });
 }
 
-Finding no_code(const GroupFits& blocked, const Unit& unit, const Context& context) {
+/// Starts a finding about the `blocked` groups of a unit. It is an error if too little else loads.
+Finding about_blocked(const Rule& rule, const GroupFits& blocked, const Unit& unit,
+                      const Context& context, std::string title) {
+  const bool is_error = unit.fit.coverage == Coverage::none || &rule == &kNoKernelImage;
+  Finding finding = unit.finding(
+      rule, &rule == &kPartialCoverage ? Severity::warning : Severity::error, std::move(title));
+  if (!is_error) finding.downgrade(Severity::warning, "the file's other kernels load");
+  set_code_values(unit, context, finding);
+  finding.found.push_back({"coverage", name_of(unit.fit.coverage)});
+  finding.found.push_back(per_target("cannot_load", describe_code(blocked)));
+  return finding;
+}
+
+void describe_missing_code(const GroupFits& blocked, const Unit& unit, const Context& context,
+                           Finding& finding) {
   const std::string needs = text("needs sm_{}", context.target.sm);
-  const bool is_whole = unit.fit.coverage == Coverage::none;
-  Finding finding = unit.finding(is_whole ? "no-kernel-image" : "partial-coverage",
-                                 is_whole ? Severity::error : Severity::warning,
-                                 unit.title() + (is_whole ? " has no code for this GPU"
-                                                          : " has code for this GPU only in part"));
-  finding.symptom =
-      std::string(kNoKernelImage) + (is_whole ? "" : ", if one of those kernels is called");
-  if (is_whole && unit.fit.native.empty() && unit.fit.compiled.empty()) {
-    finding.details = {text("has {}; {}", describe_code(blocked), needs)};
-  } else {
-    finding.details = {
-        text("{} cannot load: {}; {}", share_of(blocked, unit), describe_code(blocked), needs)};
-    add_kernels(blocked, finding);
-  }
   finding.help = help_for_missing_code(unit, context);
-  if (stops_the_runtime(blocked, unit, context.matrix)) {
-    Finding fatal = unit.finding("no-kernel-image", Severity::error,
-                                 unit.title() + " cannot start CUDA on this GPU");
-    fatal.details = std::move(finding.details);
-    fatal.details.push_back(
-        text("the CUDA {} runtime fails at its first call when device-linked code does not fit",
-             unit.cuda.value_or(VersionEvidence()).version.str()));
-    fatal.symptom = "device kernel image is invalid (200)";
-    fatal.help = std::move(finding.help);
-    return fatal;
+  if (unit.fit.native.empty() && unit.fit.compiled.empty()) {
+    finding.details = {text("has {}; {}", describe_code(blocked), needs)};
+    return;
   }
+  finding.details = {
+      text("{} cannot load: {}; {}", share_of(blocked, unit), describe_code(blocked), needs)};
+  add_kernels(blocked, finding);
+  const auto is_older = [&](const GroupFit& fit) {
+    return fit.group->is_for_one_generation() &&
+           fit.group->codes.front().arch.sm < context.target.sm;
+  };
+  const auto is_sampled = [](const GroupFit& fit) { return !fit.group->kernel_set; };
+  if (std::any_of(blocked.begin(), blocked.end(), is_older) &&
+      (std::any_of(blocked.begin(), blocked.end(), is_sampled) ||
+       std::any_of(unit.fit.native.begin(), unit.fit.native.end(), is_sampled)))
+    finding.details.emplace_back(
+        "not all of the file's kernels were read, so it is not known whether these also load from "
+        "elsewhere");
+}
+
+Finding no_code(const GroupFits& blocked, const Unit& unit, const Context& context) {
+  if (stops_the_runtime(blocked, unit, context.matrix)) {
+    const std::string cuda = unit.cuda.value_or(VersionEvidence()).version.str();
+    Finding finding = about_blocked(kNoKernelImage, blocked, unit, context,
+                                    unit.title() + " cannot start CUDA on this GPU");
+    describe_missing_code(blocked, unit, context, finding);
+    finding.details.push_back(text(
+        "the CUDA {} runtime fails at its first call when device-linked code does not fit", cuda));
+    finding.found.push_back({"cuda_runtime", cuda});
+    finding.symptom = "device kernel image is invalid (200)";
+    return finding;
+  }
+  const bool is_whole = unit.fit.coverage == Coverage::none;
+  Finding finding =
+      about_blocked(is_whole ? kNoKernelImage : kPartialCoverage, blocked, unit, context,
+                    unit.title() + (is_whole ? " has no code for this GPU"
+                                             : " has code for this GPU only in part"));
+  describe_missing_code(blocked, unit, context, finding);
+  finding.symptom =
+      std::string(kNoKernelImageError) + (is_whole ? "" : ", if one of those kernels is called");
   if (context.device.jit == fatbin::JitMode::forced) {
     finding.details.emplace_back("CUDA_FORCE_PTX_JIT=1 makes the driver ignore all SASS");
     finding.help = "unset CUDA_FORCE_PTX_JIT";
@@ -84,17 +143,20 @@ Finding no_code(const GroupFits& blocked, const Unit& unit, const Context& conte
   return finding;
 }
 
-Finding too_new(const GroupFits& blocked, Severity severity, const Unit& unit,
-                const Context& context) {
+Finding too_new(const GroupFits& blocked, const Unit& unit, const Context& context) {
   fatbin::Release isa;
   for (const GroupFit& fit : blocked) isa = std::max(isa, fit.code().isa);
   const Version& driver = context.target.effective_driver();
   const DriverBranch* branch = context.matrix.branch_of(driver);
-  if (branch != nullptr && !branch->verified("ptx_isa")) severity = Severity::warning;
+
   Finding finding =
-      unit.finding("ptx-too-new", severity,
-                   text("{} needs its PTX on this GPU, and driver {} is too old to read it",
-                        unit.title(), driver.str()));
+      about_blocked(kPtxTooNew, blocked, unit, context,
+                    text("{} needs its PTX on this GPU, and driver {} is too old to read it",
+                         unit.title(), driver.str()));
+  if (branch != nullptr && !branch->verified("ptx_isa"))
+    finding.downgrade_unverified(text("driver {}", branch->branch));
+  finding.required.push_back({"ptx_isa", isa.str()});
+  finding.found.push_back(per_target("ptx_isa", context.device.newest_isa.value_or(isa).str()));
   finding.details = {text("{} with {}; the PTX is ISA {} and the driver reads up to {}",
                           share_of(blocked, unit), describe_code(blocked), isa.str(),
                           context.device.newest_isa.value_or(isa).str())};
@@ -109,9 +171,9 @@ Finding too_new(const GroupFits& blocked, Severity severity, const Unit& unit,
   return finding;
 }
 
-Finding disabled(const GroupFits& blocked, Severity severity, const Unit& unit) {
-  Finding finding = unit.finding(
-      "jit-disabled", severity,
+Finding disabled(const GroupFits& blocked, const Unit& unit, const Context& context) {
+  Finding finding = about_blocked(
+      kJitDisabled, blocked, unit, context,
       unit.title() + " needs its PTX on this GPU, and CUDA_DISABLE_PTX_JIT=1 forbids that");
   finding.details = {text("{} with {}", share_of(blocked, unit), describe_code(blocked))};
   finding.symptom = "PTX JIT compilation was disabled (223)";
@@ -121,12 +183,12 @@ Finding disabled(const GroupFits& blocked, Severity severity, const Unit& unit) 
 
 void check_blocked(const Unit& unit, const Context& context, Findings& findings) {
   const Fit& fit = unit.fit;
-  const Severity severity = fit.coverage == Coverage::none ? Severity::error : Severity::warning;
+
   const GroupFits newer = with_outcome(fit.blocked, Outcome::ptx_too_new);
   const GroupFits forbidden = with_outcome(fit.blocked, Outcome::jit_disabled);
   GroupFits missing = with_outcome(fit.blocked, Outcome::nothing);
-  if (!newer.empty()) findings.push_back(too_new(newer, severity, unit, context));
-  if (!forbidden.empty()) findings.push_back(disabled(forbidden, severity, unit));
+  if (!newer.empty()) findings.push_back(too_new(newer, unit, context));
+  if (!forbidden.empty()) findings.push_back(disabled(forbidden, unit, context));
   // Where PTX was the way forward, the specialised fatbins that lack it are not the story.
   if (fit.coverage == Coverage::none && missing.size() < fit.blocked.size()) {
     std::erase_if(missing, [&](const GroupFit& one) { return !has(fit.general, one.group); });
@@ -135,14 +197,19 @@ void check_blocked(const Unit& unit, const Context& context, Findings& findings)
     findings.push_back(no_code(missing, unit, context));
 }
 
-void check_the_rest(const Unit& unit, const Context& context, Findings& findings) {
+void check_unusual_code(const Unit& unit, const Context& context, Findings& findings) {
   const Fit& fit = unit.fit;
   if (!fit.not_understood.empty()) {
-    Finding finding = unit.finding(
-        "unreadable-file", unit.max_severity == Severity::note ? Severity::note : Severity::error,
-        text("{} has device code of a form that is not understood: {}", unit.file->display_path,
-             fit.not_understood.front().code().name()));
-    if (unit.max_severity == Severity::warning) finding.severity = Severity::error;
+    Finding finding =
+        unit.finding(kUnreadableFile, Severity::error,
+                     text("{} has device code of a form that is not understood: {}",
+                          unit.file->display_path, fit.not_understood.front().code().name()));
+    // What is not understood makes the verdict unknown, even in a side library.
+    if (unit.max_severity == Severity::warning) {
+      finding.severity = Severity::error;
+      finding.downgrades.clear();
+    }
+    finding.found = {{"code", fit.not_understood.front().code().name()}};
     finding.help = "upgrade imgcheck, or run it on the target GPU";
     finding.blame = Blame::input;
     findings.push_back(std::move(finding));
@@ -150,21 +217,28 @@ void check_the_rest(const Unit& unit, const Context& context, Findings& findings
   if (unit.component == nullptr) return;
   if (const GroupFits borrowed = with_outcome(fit.native, Outcome::unofficial_cubin);
       !borrowed.empty()) {
-    Finding finding = unit.finding("tegra-unsupported", Severity::warning,
+    Finding finding = unit.finding(kTegraUnsupported, Severity::warning,
                                    unit.title() + " has no code built for this Jetson GPU");
     finding.details = {
         text("the driver would take {}, which NVIDIA does not support on Tegra, though it has been "
              "seen to work",
              borrowed.front().code().name())};
+    set_code_values(unit, context, finding);
     finding.help = "install a build for Jetson, or rebuild with " + rebuild_setting(unit, context);
     findings.push_back(std::move(finding));
   }
-  if (!fit.for_newer_gpus.empty()) {
-    Finding finding = unit.finding("partial-coverage", Severity::note,
+  GroupFits for_newer_gpus;
+  for (const ExcusedGroup& excused : fit.excused) {
+    if (excused.excuse == Excuse::for_newer_gpus) for_newer_gpus.push_back({excused.group});
+  }
+  if (!for_newer_gpus.empty()) {
+    Finding finding = unit.finding(kPartialCoverage, Severity::note,
                                    unit.title() + " has some kernels only for newer GPUs");
     finding.details = {
-        text("{} with {}", share_of(fit.for_newer_gpus, unit), describe_code(fit.for_newer_gpus))};
-    add_kernels(fit.for_newer_gpus, finding);
+        text("{} with {}", share_of(for_newer_gpus, unit), describe_code(for_newer_gpus))};
+    add_kernels(for_newer_gpus, finding);
+    set_code_values(unit, context, finding);
+    finding.found.push_back(per_target("for_newer_gpus", describe_code(for_newer_gpus)));
     finding.help = "nothing, unless you need those kernels";
     findings.push_back(std::move(finding));
   }
@@ -173,36 +247,16 @@ void check_the_rest(const Unit& unit, const Context& context, Findings& findings
 void check_kernel_images(const Context& context, Findings& findings) {
   for (const Unit* unit : context.active_units()) {
     check_blocked(*unit, context, findings);
-    check_the_rest(*unit, context, findings);
+    check_unusual_code(*unit, context, findings);
   }
 }
 
 }  // namespace
 
 RuleFamily kernel_images_rules() {
-  return {
-      .for_target = {check_kernel_images},
-      .rules = {
-          {"no-kernel-image", "A package has no code for the GPU.",
-           "It has neither SASS for the GPU's generation at or below its capability, nor PTX that "
-           "the driver could compile. This is an error for a package's main file, and a warning "
-           "for a side library.",
-           "Install a build that has the GPU's architecture, or rebuild with it."},
-          {"partial-coverage", "Only some of a library's kernels can load on the GPU.",
-           "The job fails if it calls one of the others, some of which the finding names. Kernels "
-           "that are only for newer GPUs are a note.",
-           "If you need those kernels, install or make a build that has the GPU's architecture."},
-          {"ptx-too-new", "The GPU needs PTX that the driver is too old to read.",
-           "Minor version compatibility does not cover PTX: a driver compiles only what its own "
-           "CUDA release could write.",
-           "Upgrade the driver, or rebuild with SASS for the GPU."},
-          {"jit-disabled", "The GPU needs PTX, and the environment forbids compiling it.",
-           "CUDA_DISABLE_PTX_JIT=1 is set, and there is no SASS for the GPU.",
-           "Unset the variable, or rebuild with SASS for the GPU."},
-          {"tegra-unsupported", "A Jetson GPU would run code that was built for a discrete one.",
-           "NVIDIA does not support that, though it has been seen to work.",
-           "Install a build for Jetson."},
-      }};
+  return {.for_target = {check_kernel_images},
+          .rules = {&kNoKernelImage, &kPartialCoverage, &kPtxTooNew, &kJitDisabled,
+                    &kTegraUnsupported}};
 }
 
 }  // namespace imgcheck

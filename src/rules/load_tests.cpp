@@ -5,34 +5,37 @@
 #include "util/phrases.hpp"
 
 namespace imgcheck {
+
+constexpr Rule kProbeDiffers{"probe-differs", "The driver did otherwise than was predicted.",
+                             "The driver's answer was used for the verdict.",
+                             "Nothing. If the driver or the GPU is new, update the matrix.",
+                             Rule::Basis::probe};
+
 namespace {
 
 const Unit* unit_of(std::size_t file, const Context& context) {
-  const VendorCopy* copy = context.copy_of(file);
   const auto found =
-      std::find_if(context.units.begin(), context.units.end(), [&](const Unit& unit) {
-        return copy != nullptr ? unit.vendor == copy : unit.file == &context.file(file);
-      });
+      std::find_if(context.units.begin(), context.units.end(),
+                   [&](const Unit& unit) { return has(unit.files(), &context.file(file)); });
   return found == context.units.end() ? nullptr : &*found;
 }
 
 Finding contradiction(const FatbinLoadTest& test, int result, std::size_t count, const Unit& unit,
                       const Context& context) {
   const std::string which = text("{} of {}", counted(count, "fatbin"), unit.title());
-  // Where all of a shape agree, the other rules have judged by the driver's answer.
+  // Where all fatbins of a group agree, the other rules have judged by the driver's answer.
   const bool is_judged = context.device.observed.contains(test.codes) && fatbin::outcome_of(result);
-  const Severity refused = unit.vendor != nullptr ? Severity::note
-                           : is_judged            ? Severity::warning
-                                                  : Severity::error;
-  Finding finding =
-      result == 0
-          ? unit.finding(
-                "probe-differs", Severity::note,
-                text("the driver loads {}, against the prediction; its answer was used", which))
-          : unit.finding(
-                test.predicted == 0 ? "probe-failed" : "probe-differs",
-                test.predicted == 0 ? refused : Severity::note,
-                text("the driver refuses {}, against the prediction; its answer was used", which));
+  const bool is_failure = result != 0 && test.predicted == 0;
+  Finding finding = unit.finding(
+      is_failure ? kProbeFailed : kProbeDiffers, is_failure ? Severity::error : Severity::note,
+      text("the driver {} {}, against the prediction; its answer was used",
+           result == 0 ? "loads" : "refuses", which));
+  if (unit.vendor != nullptr) finding.downgrade(Severity::note, describe(Excuse::vendor_library));
+  if (is_judged)
+    finding.downgrade(Severity::warning, "the other rules have judged the file by this answer");
+  if (test.predicted) finding.required = {{"result", std::to_string(*test.predicted)}};
+  finding.found = {{"result", std::to_string(result)}};
+  finding.alike_paths.reset();
   finding.path = context.file(test.file).display_path;
   finding.details = {text("at {}, cuModuleLoadData returned {}{}", hex(test.range.offset), result,
                           test.predicted ? text(", and {} was predicted", *test.predicted) : "")};
@@ -60,14 +63,16 @@ void check_cudnn(const LibraryLoadTest& test, const HostGpu& gpu, Findings& find
   if (!test.built_with || loaded == gpu.library_versions.end() ||
       loaded->second.first(2) >= test.built_with->first(2) ||
       std::any_of(findings.begin(), findings.end(),
-                  [](const Finding& finding) { return finding.rule == "cudnn-too-old"; })) {
+                  [](const Finding& finding) { return finding.is(kCudnnTooOld); })) {
     return;
   }
-  findings.push_back({.rule = "cudnn-too-old",
+  findings.push_back({.rule = &kCudnnTooOld,
                       .path = loaded->first,
                       .title = text("{} was built with cuDNN {}, and loads {}", test.user,
                                     test.built_with->str(), loaded->second.str()),
-                      .help = text("install cuDNN {} or later", test.built_with->first(2).str())});
+                      .help = text("install cuDNN {} or later", test.built_with->first(2).str()),
+                      .required = {{"cudnn", test.built_with->str()}},
+                      .found = {{"cudnn", loaded->second.str()}}});
 }
 
 }  // namespace
@@ -102,12 +107,6 @@ std::vector<Step> account_of(const HostGpu& gpu) {
   return steps;
 }
 
-RuleFamily load_tests_rules() {
-  return {.rules = {
-              {"probe-differs", "The driver did otherwise than was predicted.",
-               "The driver's answer was used for the verdict.",
-               "Nothing. If the driver or the GPU is new, update the matrix.", Evidence::probe},
-          }};
-}
+RuleFamily load_tests_rules() { return {.rules = {&kProbeDiffers}}; }
 
 }  // namespace imgcheck

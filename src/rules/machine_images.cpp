@@ -4,23 +4,41 @@
 #include "util/format.hpp"
 
 namespace imgcheck {
+
+constexpr Rule kKernelModule{
+    "kernel-module", "A VM image's kernel module is missing or of the wrong kind.",
+    "Blackwell needs the open kernel module, and GPUs before Turing the proprietary one.",
+    "Install that module for the image's kernel."};
+
+constexpr Rule kDriverMismatch{
+    "driver-mismatch", "A VM image's libcuda and kernel module differ in version.",
+    "The two must be the very same release, or CUDA fails to start with error 803.",
+    "Install all of the driver's packages at one version."};
+
+constexpr Rule kFabricManager{
+    "fabric-manager", "A VM image's fabric manager is missing or does not match the driver.",
+    "Machines whose GPUs are joined by NVSwitch need it, at the driver's version, or CUDA "
+    "fails to start with error 802.",
+    "Install nvidia-fabricmanager at that version and enable its service."};
+
 namespace {
 
 void check_module(const MachineImage& machine, const Context& context, Findings& findings) {
-  Finding finding{.rule = "kernel-module",
+  Finding finding{.rule = &kKernelModule,
                   .path = machine.module_path,
                   .symptom = "no CUDA-capable device is detected (100)"};
   const Architecture* architecture = context.matrix.architecture(context.target.sm);
   const std::string needed = architecture != nullptr ? architecture->kernel_module : "";
   if (machine.module_path.empty()) {
-    finding.severity = Severity::warning;
     finding.title = "the image has no NVIDIA kernel module";
-    finding.downgrade_reason = "DKMS or a start-up script may build it at boot";
+    finding.required = {{"kernel_module", "any"}};
+    finding.downgrade(Severity::warning, "DKMS or a start-up script may build it at boot");
     finding.help = "install the driver's module for the image's kernel";
   } else if (!machine.module_version) {
-    finding.rule = "unreadable-file";
+    finding.rule = &kUnreadableFile;
     finding.blame = Blame::input;
     finding.title = text("{} could not be read: it holds no version", machine.module_path);
+    finding.found = {{"problem", "it holds no version"}};
     finding.symptom.clear();
     finding.help = "install it again";
   } else if (!needed.empty() && machine.module_is_open &&
@@ -28,12 +46,17 @@ void check_module(const MachineImage& machine, const Context& context, Findings&
     finding.title = text("{} GPUs need the {} kernel module, and the image has the other",
                          architecture->family, needed);
     finding.help = text("install the {} kernel module", needed);
-    if (!architecture->verified("kernel_module")) finding.severity = Severity::warning;
+    finding.required = {{"kernel_module", needed}};
+    finding.found = {{"kernel_module", *machine.module_is_open ? "open" : "proprietary"},
+                     {"gpu", architecture->family}};
+    if (!architecture->verified("kernel_module"))
+      finding.downgrade_unverified(architecture->family);
   } else if (!machine.kernel_without_module.empty()) {
-    finding.severity = Severity::warning;
     finding.title =
         text("the image's newest kernel, {}, has no NVIDIA module", machine.kernel_without_module);
-    finding.downgrade_reason = "it may boot the older kernel that has one, or build it at boot";
+    finding.downgrade(Severity::warning,
+                      "it may boot the older kernel that has one, or build it at boot");
+    finding.required = {{"kernel", machine.kernel_without_module}};
     finding.help = "install the driver's module for that kernel";
   } else {
     return;
@@ -49,39 +72,44 @@ void check_libraries(const Version& module, const Context& context, Findings& fi
       *file->version == module)
     return;
   findings.push_back(
-      {.rule = "driver-mismatch",
+      {.rule = &kDriverMismatch,
        .path = file->path,
        .title = text("libcuda is {}, and the kernel module {}", file->version->str(), module.str()),
        .details = {"the module is " +
                    context.inventory.machine.value_or(MachineImage()).module_path},
        .symptom = "system has unsupported display driver / cuda driver combination (803)",
-       .help = "install all of the driver's packages at one version"});
+       .help = "install all of the driver's packages at one version",
+       .required = {{"libcuda", module.str()}},
+       .found = {{"libcuda", file->version->str()}}});
 }
 
 void check_fabric_manager(const MachineImage& machine, const Target& target, Findings& findings) {
-  Finding finding{.rule = "fabric-manager",
+  Finding finding{.rule = &kFabricManager,
                   .path = machine.fabric_manager_path,
                   .symptom = "system not yet initialized (802)"};
+  finding.required = {{"fabric_manager", target.driver.str()}};
+  finding.found = {{"fabric_manager", machine.fabric_manager_version.value_or(Version()).str()}};
   finding.help =
       text("install nvidia-fabricmanager {} and enable its service", target.driver.str());
   if (machine.fabric_manager_version && *machine.fabric_manager_version != target.driver) {
     finding.title = text("the fabric manager is {}, and the driver {}",
                          machine.fabric_manager_version->str(), target.driver.str());
     if (!target.nvswitch_verified) {
-      finding.severity = Severity::warning;
-      finding.downgrade_reason =
-          "it is needed only on a machine with NVSwitch, and the target is not known to be one";
+      finding.downgrade(
+          Severity::warning,
+          "it is needed only on a machine with NVSwitch, and the target is not known to be one");
     }
   } else if (machine.fabric_manager_path.empty() && target.nvswitch_verified.has_value()) {
     finding.title = target.name + " has NVSwitch, and the image has no fabric manager";
+    finding.found.push_back({"machine", target.name});
   } else if (!machine.fabric_manager_version && target.nvswitch_verified.has_value()) {
-    finding.severity = Severity::warning;
+    finding.downgrade(Severity::warning, "it may well be that version");
     finding.title =
         text("the fabric manager's version could not be read, and must be {}", target.driver.str());
   } else {
     return;
   }
-  if (target.nvswitch_verified == false) finding.severity = Severity::warning;
+  if (target.nvswitch_verified == false) finding.downgrade_unverified("this machine's NVSwitch");
   findings.push_back(std::move(finding));
 }
 
@@ -96,20 +124,8 @@ void check_machine_image(const Context& context, Findings& findings) {
 }  // namespace
 
 RuleFamily machine_images_rules() {
-  return {
-      .for_target = {check_machine_image},
-      .rules = {
-          {"kernel-module", "A VM image's kernel module is missing or of the wrong kind.",
-           "Blackwell needs the open kernel module, and GPUs before Turing the proprietary one.",
-           "Install that module for the image's kernel."},
-          {"driver-mismatch", "A VM image's libcuda and kernel module differ in version.",
-           "The two must be the very same release, or CUDA fails to start with error 803.",
-           "Install all of the driver's packages at one version."},
-          {"fabric-manager", "A VM image's fabric manager is missing or does not match the driver.",
-           "Machines whose GPUs are joined by NVSwitch need it, at the driver's version, or CUDA "
-           "fails to start with error 802.",
-           "Install nvidia-fabricmanager at that version and enable its service."},
-      }};
+  return {.for_target = {check_machine_image},
+          .rules = {&kKernelModule, &kDriverMismatch, &kFabricManager}};
 }
 
 }  // namespace imgcheck

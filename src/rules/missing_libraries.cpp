@@ -8,6 +8,14 @@
 #include "util/phrases.hpp"
 
 namespace imgcheck {
+
+constexpr Rule kMissingLibrary{
+    "missing-library", "A library that GPU code needs would not be found.",
+    "Names are resolved as glibc's loader does it, with what the framework preloads and "
+    "opens by name. -v shows each choice and its reason. A source on its own lists what "
+    "it needs from outside instead.",
+    "Install it, or put its directory on the search path."};
+
 namespace {
 
 /// "cuBLAS for CUDA 11", or the package that has `name`. Some sonames outlast a CUDA major.
@@ -51,7 +59,7 @@ void explain(const Dependency& dependency, const Unit& unit, const Context& cont
     finding.help = lacks_link ? text("run ldconfig -n {}", directory)
                               : text("add {} to LD_LIBRARY_PATH", directory);
     if (!dependency.remedy.empty())
-      finding.help = text("{}{} first, or {}", dependency.remedy.ends_with(')') ? "call " : "",
+      finding.help = text("{}{} first, or {}", dependency.remedy_is_call ? "call " : "",
                           dependency.remedy, finding.help);
   } else if (!dependency.elsewhere.empty()) {
     finding.details.push_back("there is another version: " + listed(dependency.elsewhere, 2));
@@ -63,26 +71,38 @@ void explain(const Dependency& dependency, const Unit& unit, const Context& cont
   }
 }
 
-Severity severity_for(const Dependency& dependency, const LoadedRoot& root,
-                      const Context& context) {
-  Severity severity = severity_of(root.kind_of(dependency));
+void downgrade_missing(const Dependency& dependency, DependencyKind kind, const Context& context,
+                       Finding& finding) {
+  downgrade_for(kind, finding);
   const Library* library = context.matrix.library_of(dependency.name);
   if (dependency.kind != DependencyKind::linked && library != nullptr)
-    severity = std::min(severity, library->severity);
-  return dependency.remedy.empty() ? severity : std::min(severity, Severity::warning);
+    finding.downgrade(library->severity, text("many jobs never open {}", library->key));
+  if (!dependency.remedy.empty())
+    finding.downgrade(Severity::warning, "the job may load it first, with " + dependency.remedy);
+  for (const UncheckedFile& file : context.inventory.unchecked) {
+    if (file.kind == UncheckedFile::kLoaderConfiguration)
+      finding.downgrade(Severity::warning,
+                        text("{} was not read, and may name its directory", file.path));
+  }
 }
 
 Finding missing(const Dependency& dependency, const LoadedRoot& root, const Context& context) {
   const Unit& unit = *root.unit;
   const DependencyKind kind = root.kind_of(dependency);
   Finding finding = unit.finding(
-      "missing-library", severity_for(dependency, root, context),
+      kMissingLibrary, Severity::error,
       text("{} {} {}, which {}", unit.title(),
            kind == DependencyKind::optional  ? "can use"
            : kind == DependencyKind::guessed ? "may need"
                                              : "needs",
            dependency.name, dependency.obstacle.empty() ? "is not found" : "cannot be loaded"));
   finding.subject = dependency.name;
+  finding.required = {{"library", dependency.name}, {"kind", name_of(kind)}};
+  finding.found = {per_target("searched", join(dependency.searched, ":"))};
+  if (!dependency.obstacle.empty()) finding.found.push_back({"obstacle", dependency.obstacle});
+  if (!dependency.elsewhere.empty())
+    finding.found.push_back({"elsewhere", join(dependency.elsewhere, ":")});
+  downgrade_missing(dependency, kind, context, finding);
   if (const File& from = context.file(dependency.from);
       &from != unit.file || dependency.kind != DependencyKind::linked) {
     finding.details = {
@@ -119,16 +139,7 @@ void check_missing_libraries(const Context& context, Findings& findings) {
 
 RuleFamily missing_libraries_rules() {
   return {
-      .for_target = {check_missing_libraries},
-      .rules =
-          {
-              {"missing-library", "A library that GPU code needs would not be found.",
-               "Names are resolved as glibc's loader does it, with what the framework preloads and "
-               "opens by name. -v shows each choice and its reason. A source on its own lists what "
-               "it needs from outside instead.",
-               "Install it, or put its directory on the search path."},
-          },
-      .rests_on_gpu = false};
+      .for_target = {check_missing_libraries}, .rules = {&kMissingLibrary}, .rests_on_gpu = false};
 }
 
 }  // namespace imgcheck

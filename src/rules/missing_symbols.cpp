@@ -8,6 +8,13 @@
 #include "util/phrases.hpp"
 
 namespace imgcheck {
+
+constexpr Rule kMissingSymbol{
+    "missing-symbol", "The copy of a library that would be loaded lacks a symbol or a version.",
+    "Typical causes are an old nvJitLink or NCCL that wins the search, an extension "
+    "built for another PyTorch, and a base image with too old a glibc.",
+    "Have the right copy win, or install builds that match each other."};
+
 namespace {
 
 std::string shortened(const std::string& symbol) {
@@ -76,13 +83,22 @@ Finding report(const MissingSymbols& missing, const LoadedRoot& root, const Cont
       missing.provider
           ? text("the loaded {} lacks", base_name(context.file(*missing.provider).path))
           : "no loaded library has";
-  const Severity severity = std::min(severity_of(root.loads.at(missing.importer)),
-                                     missing.certain ? Severity::error : Severity::warning);
-  Finding finding = unit.finding("missing-symbol", severity,
+
+  Finding finding = unit.finding(kMissingSymbol, Severity::error,
                                  text("{} needs {} that {}", unit.title(), what, lacker));
   if (&context.file(missing.importer) != unit.file) finding.subject = importer;
   finding.symbols = missing.names;
-  if (!missing.certain) finding.downgrade_reason = "the program that loads it may supply them";
+  downgrade_for(root.loads.at(missing.importer), finding);
+  if (!missing.exported_by.empty())
+    finding.downgrade(Severity::note, text("the package is trusted to load its own {} first",
+                                           base_name(missing.exported_by)));
+  if (!missing.certain)
+    finding.downgrade(Severity::warning, "the program that loads it may supply them");
+  finding.required = {missing.version.empty() ? Value{"symbol", missing.names.front()}
+                                              : Value{"version", missing.version}};
+  if (&context.file(missing.importer) != unit.file)
+    finding.required.push_back({"importer", context.file(missing.importer).display_path});
+  if (missing.provider) finding.found = {{"library", describe_copy(*missing.provider, context)}};
   if (missing.version.empty()) {
     finding.details = {
         text("{} imports {}{}", importer, shortened(missing.names.front()),
@@ -109,15 +125,15 @@ Finding report(const MissingSymbols& missing, const LoadedRoot& root, const Cont
   }
   if (!missing.better_copy.empty())
     finding.details.push_back("passed over, and would do: " + missing.better_copy);
-  finding.help = help_for(missing, root, context);
+  if (missing.exported_by.empty()) finding.help = help_for(missing, root, context);
   return finding;
 }
 
 void check_missing_symbols(const Context& context, Findings& findings) {
-  std::set<std::pair<std::size_t, std::optional<std::size_t>>> reported;
+  std::set<std::tuple<std::size_t, std::optional<std::size_t>, bool>> reported;
   for (const LoadedRoot& root : context.loaded_roots) {
     for (const MissingSymbols& missing : root.load_root->missing_symbols) {
-      if (reported.emplace(missing.importer, missing.provider).second)
+      if (reported.emplace(missing.importer, missing.provider, missing.exported_by.empty()).second)
         findings.push_back(report(missing, root, context));
     }
   }
@@ -126,16 +142,7 @@ void check_missing_symbols(const Context& context, Findings& findings) {
 }  // namespace
 
 RuleFamily missing_symbols_rules() {
-  return {.for_target = {check_missing_symbols},
-          .rules =
-              {
-                  {"missing-symbol",
-                   "The copy of a library that would be loaded lacks a symbol or a version.",
-                   "Typical causes are an old nvJitLink or NCCL that wins the search, an extension "
-                   "built for another PyTorch, and a base image with too old a glibc.",
-                   "Have the right copy win, or install builds that match each other."},
-              },
-          .rests_on_gpu = false};
+  return {.for_target = {check_missing_symbols}, .rules = {&kMissingSymbol}, .rests_on_gpu = false};
 }
 
 }  // namespace imgcheck

@@ -8,6 +8,32 @@
 #include "util/phrases.hpp"
 
 namespace imgcheck {
+
+constexpr Rule kMixedLibraries{
+    "mixed-libraries", "Parts of different installations would be loaded together.",
+    "cuDNN's or cuBLAS's parts come from two copies, or a package is built for another "
+    "CUDA major than its framework.",
+    "Keep one whole installation, and take the other off the search path."};
+
+constexpr Rule kCudnnTooOld{
+    "cudnn-too-old",
+    "The cuDNN that would be loaded is older than the one that the framework was built "
+    "with.",
+    "Frameworks refuse to use it. Often the right copy is installed, and loses to one "
+    "on LD_LIBRARY_PATH.",
+    "Take the older copy off the search path, or install a newer one."};
+
+constexpr Rule kPackageConflict{
+    "package-conflict", "Two packages own one library.",
+    "One overwrote the other, as the cu11 and cu12 wheels of NCCL do. It is an error "
+    "when a framework's CPU build has overwritten its GPU build, as onnxruntime does to "
+    "onnxruntime-gpu.",
+    "Uninstall both, then install only the one that you need."};
+
+constexpr Rule kKnownConflict{"known-conflict", "A combination of libraries is known to be bad.",
+                              "The matrix lists those that a framework's makers refuse or warn of.",
+                              "Install the version that the finding names."};
+
 namespace {
 
 /// The files of each of NVIDIA's libraries that a program loads, by library and major version.
@@ -51,7 +77,7 @@ class Mixtures {
  private:
   /// Many programs share their libraries, and the first of them stands for all.
   void add(Finding finding, const std::string& about) {
-    if (reported_.insert(finding.rule + about).second) findings_.push_back(std::move(finding));
+    if (reported_.emplace(finding.rule, about).second) findings_.push_back(std::move(finding));
   }
 
   void check_parts(const std::vector<std::size_t>& files, const LoadedRoot& root) {
@@ -65,10 +91,13 @@ class Mixtures {
     if (from_other_copy == files.end()) return;
     const Library& library = *context_.copy_of(first)->library;
     Finding finding = root.unit->finding(
-        "mixed-libraries", library.severity,
+        kMixedLibraries, Severity::error,
         text("{} would load parts of two installations of {}", root.unit->title(), library.key));
     finding.details = {describe_loaded(first, root, context_),
                        describe_loaded(*from_other_copy, root, context_)};
+    finding.downgrade(library.severity, text("many jobs never call {}", library.key));
+    finding.required = {{"library", describe_copy(first, context_)}};
+    finding.found = {{"library", describe_copy(*from_other_copy, context_)}};
     finding.symptom =
         "an undefined symbol, a version mismatch status, or a crash at the first call";
     for (const std::size_t file : {*from_other_copy, first}) {
@@ -100,10 +129,12 @@ class Mixtures {
         loaded->minor() >= built->version.minor())
       return;
     const std::string name = title_of(*root.unit->component);
-    Finding finding = root.unit->finding("cudnn-too-old", Severity::error,
+    Finding finding = root.unit->finding(kCudnnTooOld, Severity::error,
                                          text("{} was built with cuDNN {}, and would load {}", name,
                                               built->version.str(), loaded->first(3).str()));
     finding.details = {built->evidence, "loaded: " + describe_loaded(file, root, context_)};
+    finding.required = {{"cudnn", built->version.str()}};
+    finding.found = {{"cudnn", loaded->first(3).str()}};
     finding.symptom = "cuDNN version incompatibility, or DNN library initialization failed";
     const std::string avoid = help_to_avoid(file, root, context_);
     finding.help = text("{}install cuDNN {} or later", avoid.empty() ? "" : avoid + ", or ",
@@ -132,9 +163,10 @@ class Mixtures {
       add_once(titles, copy.title());
     }
     Finding finding = root.unit->finding(
-        "known-conflict", conflict.severity,
+        kKnownConflict, conflict.severity,
         text("{} is known not to work well with {}", component->framework->title, listed(titles)));
     finding.details = {conflict.reason};
+    finding.found = {{"conflict", conflict.key}, {"libraries", join(titles, ", ")}};
     finding.help = conflict.help;
     add(std::move(finding), conflict.key + component->package->home);
   }
@@ -145,19 +177,21 @@ class Mixtures {
     const bool agree = context_.inventory.packages[file.rival_packages.front()].version ==
                            context_.inventory.package_of(file)->version &&
                        !file.binary->has_kernels();
-    Finding finding =
-        root.unit->finding("package-conflict", agree ? Severity::note : Severity::warning,
-                           text("{} both claim {}", rivals, base_name(file.path)));
+    Finding finding = root.unit->finding(kPackageConflict, Severity::warning,
+                                         text("{} both claim {}", rivals, base_name(file.path)));
     finding.path = file.display_path;
     finding.details = {"one overwrote the other, and uninstalling either removes the file"};
     finding.help = "uninstall both, then install only the one that you need";
     finding.cause.clear();
+    finding.found = {{"packages", rivals}};
+    if (agree)
+      finding.downgrade(Severity::note, "they are of one version, and the file has no kernels");
     add(std::move(finding), rivals);
   }
 
   const Context& context_;
   Findings& findings_;
-  std::set<std::string> reported_;
+  std::set<std::pair<const Rule*, std::string>> reported_;
 };
 
 void check_same_cuda(const Unit& unit, const Context& context, Findings& findings) {
@@ -170,11 +204,13 @@ void check_same_cuda(const Unit& unit, const Context& context, Findings& finding
       leader->cuda->version.major() == unit.cuda->version.major())
     return;
   Finding finding =
-      unit.finding("mixed-libraries", Severity::error,
+      unit.finding(kMixedLibraries, Severity::error,
                    text("{} is built for CUDA {}, and {} for CUDA {}", unit.title(),
                         unit.cuda->version.str(), title_of(*leader), leader->cuda->version.str()));
   finding.details = {text("{}: {}", component->name, unit.cuda->evidence),
                      text("{}: {}", leader->name, leader->cuda->evidence)};
+  finding.required = {{"cuda", leader->cuda->version.str()}};
+  finding.found = {{"cuda", unit.cuda->version.str()}};
   finding.symptom = "an error at import that they were compiled with different CUDA major versions";
   finding.help = text("install the build of {} for CUDA {}", component->name,
                       leader->cuda->version.first(2).str());
@@ -200,11 +236,15 @@ void check_overwritten(const SourceContext& source, Findings& findings) {
     const bool is_its_cpu_build =
         component.framework != nullptr &&
         has(component.framework->cpu_packages, normal_package_name(winner->name));
-    Finding finding = finding_about(
-        component, "package-conflict", is_its_cpu_build ? Severity::error : Severity::warning,
-        text("{}, which has no GPU code, has overwritten a module of {}",
-             package_title(winner->name, winner->version), title_of(component)));
+    Finding finding =
+        finding_about(component, kPackageConflict, Severity::error,
+                      text("{}, which has no GPU code, has overwritten a module of {}",
+                           package_title(winner->name, winner->version), title_of(component)));
     finding.path = file.display_path;
+    finding.required = {{"owner", title_of(component)}};
+    finding.found = {{"owner", package_title(winner->name, winner->version)}};
+    if (!is_its_cpu_build)
+      finding.downgrade(Severity::warning, "the two are not known to be builds of one framework");
     finding.symptom = "it finds no GPU, and runs on the CPU or stops";
     finding.help = text("uninstall both, then install only {}", component.name);
     findings.push_back(std::move(finding));
@@ -223,26 +263,7 @@ void check_mixed_libraries(const Context& context, Findings& findings) {
 RuleFamily mixed_libraries_rules() {
   return {.for_source = {check_overwritten},
           .for_target = {check_mixed_libraries},
-          .rules = {
-              {"mixed-libraries", "Parts of different installations would be loaded together.",
-               "cuDNN's or cuBLAS's parts come from two copies, or a package is built for another "
-               "CUDA major than its framework.",
-               "Keep one whole installation, and take the other off the search path."},
-              {"cudnn-too-old",
-               "The cuDNN that would be loaded is older than the one that the framework was built "
-               "with.",
-               "Frameworks refuse to use it. Often the right copy is installed, and loses to one "
-               "on LD_LIBRARY_PATH.",
-               "Take the older copy off the search path, or install a newer one."},
-              {"package-conflict", "Two packages own one library.",
-               "One overwrote the other, as the cu11 and cu12 wheels of NCCL do. It is an error "
-               "when a framework's CPU build has overwritten its GPU build, as onnxruntime does to "
-               "onnxruntime-gpu.",
-               "Uninstall both, then install only the one that you need."},
-              {"known-conflict", "A combination of libraries is known to be bad.",
-               "The matrix lists those that a framework's makers refuse or warn of.",
-               "Install the version that the finding names."},
-          }};
+          .rules = {&kMixedLibraries, &kCudnnTooOld, &kPackageConflict, &kKnownConflict}};
 }
 
 }  // namespace imgcheck

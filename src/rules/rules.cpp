@@ -8,9 +8,9 @@ const std::vector<RuleFamily>& rule_families() {
   return families;
 }
 
-const std::vector<Rule>& all_rules() {
-  static const std::vector<Rule> rules = [] {
-    std::vector<Rule> all;
+const std::vector<const Rule*>& all_rules() {
+  static const std::vector<const Rule*> rules = [] {
+    std::vector<const Rule*> all;
     for (const RuleFamily& family : rule_families())
       all.insert(all.end(), family.rules.begin(), family.rules.end());
     return all;
@@ -20,8 +20,8 @@ const std::vector<Rule>& all_rules() {
 
 const Rule* find_rule(std::string_view id) {
   const auto found = std::find_if(all_rules().begin(), all_rules().end(),
-                                  [&](const Rule& rule) { return rule.id == id; });
-  return found == all_rules().end() ? nullptr : &*found;
+                                  [&](const Rule* rule) { return rule->id == id; });
+  return found == all_rules().end() ? nullptr : *found;
 }
 
 }  // namespace imgcheck

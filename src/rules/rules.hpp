@@ -10,8 +10,8 @@ namespace imgcheck {
 struct RuleFamily {
   std::vector<void (*)(const SourceContext&, Findings&)> for_source;
   std::vector<void (*)(const Context&, Findings&)> for_target;
-  std::vector<Rule> rules;
-  /// False when its findings hold whatever the GPU is.
+  std::vector<const Rule*> rules;
+  /// This is false when its findings hold whatever the GPU is.
   bool rests_on_gpu = true;
 };
 
@@ -20,12 +20,14 @@ struct RuleFamily {
 // clang-format off
 #define IMGCHECK_RULE_FAMILIES(FAMILY) \
   FAMILY(contents) \
+  FAMILY(saved_inventories) \
   FAMILY(target_checks) \
   FAMILY(machine_images) \
   FAMILY(container_variables) \
   FAMILY(driver_copies) \
   FAMILY(driver) \
   FAMILY(kernel_images) \
+  FAMILY(variants) \
   FAMILY(vendor_libraries) \
   FAMILY(mixed_libraries) \
   FAMILY(missing_libraries) \
@@ -40,6 +42,28 @@ struct RuleFamily {
 IMGCHECK_RULE_FAMILIES(IMGCHECK_DECLARE_FAMILY)
 
 const std::vector<RuleFamily>& rule_families();
+const std::vector<const Rule*>& all_rules();
+/// Gives null when there is no such rule.
+const Rule* find_rule(std::string_view id);
+
+// A rule is defined in its family's file. These are also named elsewhere.
+extern const Rule kCompatStale;
+extern const Rule kCompatUnsupported;
+extern const Rule kCompressionTooNew;
+extern const Rule kCudnnTooOld;
+extern const Rule kDriverNotReachable;
+extern const Rule kDriverTooOld;
+
+extern const Rule kGpuUnsupportedByDriver;
+extern const Rule kGpuUnsupportedByLibrary;
+extern const Rule kJitDisabled;
+extern const Rule kNoGpu;
+extern const Rule kNoKernelImage;
+extern const Rule kProbeFailed;
+extern const Rule kPtxJit;
+extern const Rule kPtxTooNew;
+extern const Rule kStubDriver;
+extern const Rule kUnreadableFile;
 
 /// What went wrong before any one GPU, or with one of `gpus`.
 void check_host(const Host& host, const std::vector<const HostGpu*>& gpus, const Matrix& matrix,

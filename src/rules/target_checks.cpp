@@ -3,23 +3,45 @@
 #include "util/format.hpp"
 
 namespace imgcheck {
+
+constexpr Rule kGpuUnsupportedByDriver{
+    "gpu-unsupported-by-driver", "The driver does not support the GPU.",
+    "The driver's branch is older than the GPU, or has dropped its generation. No image "
+    "can run on such a machine.",
+    "Move the machine to the driver that the finding names."};
+
+constexpr Rule kUnknownTarget{
+    "unknown-target", "The GPU or the driver is newer than the matrix.",
+    "It is judged by the general rules, and never failed for being unknown.",
+    "Add the facts with --matrix FILE."};
+
+constexpr Rule kWrongCpu{
+    "wrong-cpu", "The code is for another processor.",
+    "The image or a package is built for x86-64 and the target is Arm, as GH200 and "
+    "GB200 are, or the other way round.",
+    "Use the build for that processor, or publish the image for both platforms."};
+
 namespace {
 
 void check_driver_knows_gpu(const Architecture& architecture, const Target& target,
                             Findings& findings) {
   const int branch = target.driver.major();
-  Finding finding{"gpu-unsupported-by-driver"};
+  Finding finding{
+      .rule = &kGpuUnsupportedByDriver,
+      .found = {{"gpu", architecture.family}, per_target("driver", target.driver.str())}};
   const std::string gpu =
       text("{} GPUs (compute capability {})", architecture.family, capability_name(target.sm));
   if (architecture.last_driver && branch > architecture.last_driver->major()) {
     finding.title = text("driver {} no longer supports {}", target.driver.str(), gpu);
     finding.help =
         text("use driver branch {}, the last that does", architecture.last_driver->str());
-    if (!architecture.verified("last_driver")) finding.severity = Severity::warning;
+    finding.required = {{"last_driver", architecture.last_driver->str()}};
+    if (!architecture.verified("last_driver")) finding.downgrade_unverified(architecture.family);
   } else if (architecture.first_driver && branch < architecture.first_driver->major()) {
     finding.title = text("driver {} is older than {}", target.driver.str(), gpu);
     finding.help = text("upgrade the driver to {} or later", architecture.first_driver->str());
-    if (!architecture.verified("first_driver")) finding.severity = Severity::warning;
+    finding.required = {{"first_driver", architecture.first_driver->str()}};
+    if (!architecture.verified("first_driver")) finding.downgrade_unverified(architecture.family);
   } else {
     return;
   }
@@ -27,8 +49,9 @@ void check_driver_knows_gpu(const Architecture& architecture, const Target& targ
   findings.push_back(std::move(finding));
 }
 
-void note_unknown(std::string title, Findings& findings) {
-  Finding finding{"unknown-target", Severity::note};
+void note_unknown(Value unknown, std::string title, Findings& findings) {
+  Finding finding{
+      .rule = &kUnknownTarget, .severity = Severity::note, .found = {std::move(unknown)}};
   finding.title = std::move(title);
   finding.help = "--matrix FILE adds the facts";
   findings.push_back(std::move(finding));
@@ -38,19 +61,22 @@ void check_target(const Context& context, Findings& findings) {
   const Target& target = context.target;
   const Architecture* architecture = context.matrix.architecture(target.sm);
   if (architecture == nullptr) {
-    note_unknown(text("compute capability {} is not in the matrix; the general rules were applied",
+    note_unknown({"compute_capability", capability_name(target.sm)},
+                 text("compute capability {} is not in the matrix; the general rules were applied",
                       capability_name(target.sm)),
                  findings);
   } else if (!target.is_this_host) {  // There, the driver has just listed the GPU.
     check_driver_knows_gpu(*architecture, target, findings);
   }
   if (is_newer_than_matrix(target.effective_driver(), context.matrix)) {
-    note_unknown(text("driver {} is newer than the matrix; it is taken to read any PTX",
+    note_unknown({"driver", target.effective_driver().str()},
+                 text("driver {} is newer than the matrix; it is taken to read any PTX",
                       target.effective_driver().str()),
                  findings);
   }
   if (architecture != nullptr && architecture->tegra && target.driver_assumed) {
-    note_unknown("on Jetson, the JetPack release fixes the CUDA version, and that was not checked",
+    note_unknown({"jetpack", "unknown"},
+                 "on Jetson, the JetPack release fixes the CUDA version, and that was not checked",
                  findings);
   }
 }
@@ -61,6 +87,8 @@ void check_cpu(const Context& context, Findings& findings) {
                           name_of(context.cpu));
     finding.symptom = "exec format error, or cannot open shared object file";
     finding.cause = "processor";
+    finding.required = {{"cpu", name_of(context.cpu)}};
+    finding.found = {{"cpu", name_of(built_for)}};
     finding.help =
         text("use the {} build (Docker's {})", name_of(context.cpu), platform_of(context.cpu));
     findings.push_back(std::move(finding));
@@ -69,34 +97,23 @@ void check_cpu(const Context& context, Findings& findings) {
   const bool whole_source = source_cpu && *source_cpu != context.cpu;
   bool reported = false;
   for (const Unit& unit : context.units) {
-    if (!unit.wrong_cpu || !unit.in_use || (!unit.is_main && whole_source)) continue;
-    Finding finding = unit.finding("wrong-cpu", Severity::error, unit.title());
+    if (!unit.wrong_cpu || !unit.in_use() || (!unit.is_main && whole_source)) continue;
+    Finding finding = unit.finding(kWrongCpu, Severity::error, unit.title());
     reported = reported || finding.severity == Severity::error;
     report(std::move(finding), unit.file->binary->cpu.value_or(context.cpu));
   }
   const bool others_fit =
       !context.active_units().empty() && context.inventory.root_kind != RootKind::root;
   if (whole_source && !reported && !others_fit)
-    report({.rule = "wrong-cpu", .title = context.inventory.name}, *source_cpu);
+    report({.rule = &kWrongCpu, .title = context.inventory.name, .subject = context.inventory.name},
+           *source_cpu);
 }
 
 }  // namespace
 
 RuleFamily target_checks_rules() {
   return {.for_target = {check_target, check_cpu},
-          .rules = {
-              {"gpu-unsupported-by-driver", "The driver does not support the GPU.",
-               "The driver's branch is older than the GPU, or has dropped its generation. No image "
-               "can run on such a machine.",
-               "Move the machine to the driver that the finding names."},
-              {"unknown-target", "The GPU or the driver is newer than the matrix.",
-               "It is judged by the general rules, and never failed for being unknown.",
-               "Add the facts with --matrix FILE."},
-              {"wrong-cpu", "The code is for another processor.",
-               "The image or a package is built for x86-64 and the target is Arm, as GH200 and "
-               "GB200 are, or the other way round.",
-               "Use the build for that processor, or publish the image for both platforms."},
-          }};
+          .rules = {&kGpuUnsupportedByDriver, &kUnknownTarget, &kWrongCpu}};
 }
 
 }  // namespace imgcheck

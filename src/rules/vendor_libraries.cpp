@@ -5,9 +5,15 @@
 #include "util/format.hpp"
 
 namespace imgcheck {
-namespace {
 
-constexpr const char* kRule = "gpu-unsupported-by-library";
+constexpr Rule kGpuUnsupportedByLibrary{
+    "gpu-unsupported-by-library", "One of NVIDIA's libraries does not support the GPU.",
+    "cuDNN is judged by its version, even where a framework only names it: before 9 it "
+    "does not work on a generation newer than itself, whatever PTX it holds. The other "
+    "libraries are judged by their fatbins.",
+    "Install a release that has the GPU, or a framework build that comes with one."};
+
+namespace {
 
 bool is_cudnn(const Unit& unit) {
   return unit.vendor != nullptr && unit.vendor->library->has_builds;
@@ -38,6 +44,8 @@ struct Gap {
   bool gpu_is_older = false;
   bool verified = false;
   std::string range;
+  /// The compute capability at which support starts or ends.
+  Value limit;
 };
 
 std::optional<Gap> find_gap(const std::vector<const CudnnBuild*>& builds, int sm) {
@@ -64,6 +72,8 @@ std::optional<Gap> find_gap(const std::vector<const CudnnBuild*>& builds, int sm
                         "supports compute capability {} to {}.x, and no later generation, whatever "
                         "PTX it holds",
                         capability_name(lowest), highest / 10);
+  gap.limit = gap.gpu_is_older ? Value{"min_capability", capability_name(lowest)}
+                               : Value{"max_capability", capability_name(highest)};
   return gap;
 }
 
@@ -91,6 +101,8 @@ std::string help_for_gap(const Gap& gap, const Component* user, const Context& c
 }
 
 void complete(Finding& finding, const Gap& gap, const Component* user, const Context& context) {
+  finding.required = {per_target("compute_capability", capability_name(context.target.sm))};
+  finding.found.push_back(gap.limit);
   finding.symptom = context.matrix.cudnn()->symptom;
   finding.help = help_for_gap(gap, user, context);
 }
@@ -108,24 +120,30 @@ bool check_cudnn_version(const Unit& unit, const Context& context, Findings& fin
     const Version& driver = context.target.effective_driver();
     if (build != nullptr && build->min_driver && driver < *build->min_driver &&
         !(toolkit_floor && driver < *toolkit_floor)) {
-      Finding finding = unit.finding(
-          "driver-too-old", build->verified("min_driver") ? Severity::error : Severity::warning,
-          text("{} is documented to need driver {} or later", unit.title(),
-               build->min_driver->str()));
+      Finding finding = unit.finding(kDriverTooOld, Severity::error,
+                                     text("{} is documented to need driver {} or later",
+                                          unit.title(), build->min_driver->str()));
       if (!build->verified("min_driver"))
-        finding.details = {"that floor is not confirmed, and it may well work on this driver"};
+        finding.downgrade(Severity::warning,
+                          "that floor is not confirmed, and it may well work on this driver");
+      finding.required = {{"driver", build->min_driver->str()}};
+      finding.found = {per_target("driver", driver.str())};
       finding.help = text("upgrade the driver to {} or later, or install an older cuDNN",
                           build->min_driver->str());
       findings.push_back(std::move(finding));
     }
     return false;
   }
-  // Its own fatbins confirm what the matrix has not had checked, or overrule it.
+  // The library's own fatbins confirm what the matrix has not had checked, or overrule it.
   const bool has_code = unit.fit.coverage != Coverage::unknown;
-  if (!gap->verified && unit.fit.coverage == Coverage::native) return false;
-  Finding finding =
-      unit.finding(kRule, gap->verified || has_code ? Severity::error : Severity::warning,
-                   unit.title() + " does not support this GPU");
+
+  Finding finding = unit.finding(kGpuUnsupportedByLibrary, Severity::error,
+                                 unit.title() + " does not support this GPU");
+  if (!gap->verified && !has_code) finding.downgrade_unverified(unit.title());
+  if (!gap->verified && unit.fit.coverage == Coverage::native)
+    finding.downgrade(Severity::note,
+                      "it has code for this GPU, and the matrix's entry for it is unverified");
+  finding.found = {{"cudnn", version.str()}};
   const bool another_build_would_do =
       unit.cuda && !find_gap(candidates(version, std::nullopt, context.matrix), context.target.sm);
   finding.details = {text(
@@ -143,10 +161,11 @@ void check_fatbins(const Unit& unit, const Context& context, Findings& findings)
     return fit.choice.outcome == fatbin::Outcome::nothing;
   };
   if (blocked.empty() || !std::all_of(blocked.begin(), blocked.end(), has_no_way)) return;
-  Finding finding =
-      unit.finding(kRule, Severity::error, unit.title() + " does not support this GPU");
+  Finding finding = unit.finding(kGpuUnsupportedByLibrary, Severity::error,
+                                 unit.title() + " does not support this GPU");
   finding.details = {
       text("has {}; needs sm_{}", describe_code(unit.fit.general), context.target.sm)};
+  set_code_values(unit, context, finding);
   finding.symptom =
       "an ARCH_MISMATCH status, or no kernel image is available for execution on the device (209)";
   const Architecture* architecture = context.matrix.architecture(context.target.sm);
@@ -178,11 +197,16 @@ void check_named_cudnn(const Component& component, const Context& context, Findi
   const auto gap =
       find_gap(candidates(need.version.first(1), cuda, context.matrix), context.target.sm);
   if (!gap) return;
-  const Severity severity = gap->verified && need.verified ? Severity::error : Severity::warning;
+
   const std::string title = text("{} needs cuDNN {}, which does not support this GPU",
                                  title_of(component), need.version.major());
-  Finding finding = main != nullptr ? main->finding(kRule, severity, title)
-                                    : finding_about(component, kRule, severity, title);
+  Finding finding =
+      main != nullptr ? main->finding(kGpuUnsupportedByLibrary, Severity::error, title)
+                      : finding_about(component, kGpuUnsupportedByLibrary, Severity::error, title);
+  if (!gap->verified) finding.downgrade_unverified(text("cuDNN {}", need.version.major()));
+  if (!need.verified)
+    finding.downgrade(Severity::warning, "it is not certain that a job loads that cuDNN");
+  finding.found = {{"cudnn", need.version.first(1).str()}};
   finding.details = {need.evidence, text("cuDNN {} {}", need.version.major(), gap->range)};
   complete(finding, *gap, &component, context);
   findings.push_back(std::move(finding));
@@ -194,12 +218,15 @@ void check_named_cuda(const Component& component, const Context& context, Findin
   if (architecture == nullptr || !architecture->last_cuda) return;
   const auto cuda = cuda_version_of(component.all_files, nullptr, context.matrix);
   if (!cuda || cuda->version.major() <= architecture->last_cuda->major()) return;
-  Finding finding = finding_about(
-      component, kRule,
-      cuda->verified && architecture->verified("last_cuda") ? Severity::error : Severity::warning,
-      text("{} is built for CUDA {}, whose libraries have dropped this GPU", title_of(component),
-           cuda->version.major()));
+  Finding finding =
+      finding_about(component, kGpuUnsupportedByLibrary, Severity::error,
+                    text("{} is built for CUDA {}, whose libraries have dropped this GPU",
+                         title_of(component), cuda->version.major()));
   finding.details = {cuda->evidence};
+  if (!cuda->verified || !architecture->verified("last_cuda"))
+    finding.downgrade_unverified(text("CUDA {}", cuda->version.major()));
+  finding.required = {per_target("last_cuda", architecture->last_cuda->str())};
+  finding.found = {{"cuda", cuda->version.str()}};
   finding.help = text("install a build for CUDA {} or earlier", architecture->last_cuda->str());
   findings.push_back(std::move(finding));
 }
@@ -219,14 +246,7 @@ void check_vendor_libraries(const Context& context, Findings& findings) {
 }  // namespace
 
 RuleFamily vendor_libraries_rules() {
-  return {.for_target = {check_vendor_libraries},
-          .rules = {
-              {"gpu-unsupported-by-library", "One of NVIDIA's libraries does not support the GPU.",
-               "cuDNN is judged by its version, even where a framework only names it: before 9 it "
-               "does not work on a generation newer than itself, whatever PTX it holds. The other "
-               "libraries are judged by their fatbins.",
-               "Install a release that has the GPU, or a framework build that comes with one."},
-          }};
+  return {.for_target = {check_vendor_libraries}, .rules = {&kGpuUnsupportedByLibrary}};
 }
 
 }  // namespace imgcheck

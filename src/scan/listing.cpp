@@ -17,8 +17,8 @@ class Lister final : public CodeVisitor {
       add({source_.shown_path(paths.front()), std::move(record.fatbins), record.binary.problem});
   }
 
-  void failed(const std::string& path, const std::string& cause) override {
-    add({source_.shown_path(path), {}, cause});
+  void failed(const std::string& path, const Error& error) override {
+    add({source_.shown_path(path), {}, error.what()});
   }
 
   std::vector<ListedFile> take() {

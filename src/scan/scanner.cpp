@@ -23,8 +23,9 @@ class Collector final : public CodeVisitor {
       add({paths.front() + kMemberSeparator + member.name}, std::move(member.binary));
   }
 
-  void failed(const std::string& path, const std::string& cause) override {
-    add({path}, {.problem = cause});
+  void failed(const std::string& path, const Error& error) override {
+    add({path}, {.problem = error.what(),
+                 .is_forbidden = dynamic_cast<const Forbidden*>(&error) != nullptr});
   }
 
   std::vector<File> take() {

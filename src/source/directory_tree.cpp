@@ -22,6 +22,11 @@ NodeKind kind_of_mode(mode_t mode) {
   return S_ISLNK(mode) ? NodeKind::link : NodeKind::other;
 }
 
+[[noreturn]] void fail_to_open() {
+  if (errno == EACCES) throw Forbidden(system_error_text());
+  throw Error(system_error_text());
+}
+
 struct DirectoryCloser {
   void operator()(DIR* directory) const { closedir(directory); }
 };
@@ -56,7 +61,7 @@ Node DirectoryTree::node(const std::string& path) const {
 std::vector<Child> DirectoryTree::children(const std::string& real_directory) const {
   const int fd = openat(root_.get(), below_root(real_directory),
                         O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-  if (fd < 0) throw Error(system_error_text());
+  if (fd < 0) fail_to_open();
   const std::unique_ptr<DIR, DirectoryCloser> directory(fdopendir(fd));
   if (!directory) {
     const Descriptor unowned(fd);
@@ -89,7 +94,7 @@ OpenFile DirectoryTree::open(const std::string& real_path, struct stat& status) 
   // O_NONBLOCK: the file may have become a pipe since it was listed.
   Descriptor file(
       openat(root_.get(), below_root(real_path), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-  if (!file || fstat(file.get(), &status) != 0) throw Error(system_error_text());
+  if (!file || fstat(file.get(), &status) != 0) fail_to_open();
   if (!S_ISREG(status.st_mode)) throw Error("not a regular file");
   return {std::move(file), static_cast<std::uint64_t>(status.st_size)};
 }

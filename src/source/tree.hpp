@@ -9,6 +9,7 @@
 
 #include "bytes/byte_source.hpp"
 #include "util/descriptor.hpp"
+#include "util/error.hpp"
 #include "util/strings.hpp"
 
 namespace imgcheck {
@@ -75,7 +76,7 @@ class Visitor {
   /// Called once for each wanted inode, with all of its paths in order. May throw Error.
   virtual void visit(const Strings& paths, const std::string& real_path) = 0;
   /// A file or directory that could not be opened.
-  virtual void failed(const std::string& path, const std::string& cause) = 0;
+  virtual void failed(const std::string& path, const Error& error) = 0;
 };
 
 /// Paths are absolute, as a program running inside the tree would write them. A *real* path has no

@@ -71,7 +71,7 @@ class Walk {
       try {
         list(level[index]);
       } catch (const Error& error) {
-        visitor_.failed(level[index], error.what());
+        visitor_.failed(level[index], error);
       }
     });
   }
@@ -131,7 +131,7 @@ class Walk {
         inode.real = files_[index].real();
         inode.paths.insert(path);
       } catch (const Error& error) {
-        visitor_.failed(path, error.what());
+        visitor_.failed(path, error);
       }
     });
   }
@@ -146,7 +146,7 @@ class Walk {
       try {
         visitor_.visit(paths, order[index]->real);
       } catch (const Error& error) {
-        visitor_.failed(paths.front(), error.what());
+        visitor_.failed(paths.front(), error);
       }
     });
   }

@@ -10,6 +10,12 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// This user may not read a file or a directory.
+class Forbidden : public Error {
+ public:
+  using Error::Error;
+};
+
 /// The command line, or a file that configures the run, is wrong. Always exit status 2.
 class UsageError : public Error {
  public:

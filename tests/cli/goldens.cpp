@@ -112,6 +112,20 @@ std::map<std::string, Example> examples_of_code() {
                                    .flags = {"-shared", "-nostdlib"}});
          return root_on(root, "a100,driver=580.65.06");
        }},
+      {"variant-passed-over",
+       [](const Root& root) {
+         root.add(kSite + "/bnb/libbnb_cuda118.so", {.code = "sm_70", .toolkit = "11.8"});
+         root.add(kSite + "/bnb/libbnb_cuda124.so", {.code = "sm_80"});
+         root.package("bnb", "1.0", "bnb");
+         return root_on(root, "a100,driver=580.65.06");
+       }},
+      {"matrix-differs",
+       [](const Root& root) {
+         add_myops(root);
+         must_run({imgcheck_path(), "scan", "--root", root.path(), "-o", root.path("saved.json")});
+         return Invocation{{root.path("saved.json"), "--target=a100,driver=580.65.06", "--matrix",
+                            root.write("more.toml", "[library.mine]\nfiles = [\"_C\"]")}};
+       }},
       {"ptx-too-new", myops_on({.code = "sm_80 compute_80@8.8"}, "h100,driver=535.104.05")},
       {"jit-disabled",
        myops_on({.code = "sm_80 compute_80"}, "h100,driver=580.65.06", {"CUDA_DISABLE_PTX_JIT=1"})},
@@ -235,6 +249,7 @@ TEST_CASE("every rule has an example, whose reports are the golden ones") {
     const Invocation example = examples.at(rule)(root);
     const Report report(example.arguments, example.environment);
     CHECK(report.has_finding(rule));
+    CHECK(report.finding(rule, "required") + report.finding(rule, "found") != "{}{}");
     compare_with_golden(rule + ".json", without_local_details(report.json(), root));
     std::string text;
     for (const Strings& verbosity : {Strings(), Strings{"-v"}}) {

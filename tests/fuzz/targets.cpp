@@ -66,7 +66,7 @@ void feed_elf(std::string_view bytes) {
   const OpenFile file = file_of(bytes);
   FileReader::for_listing().capture("/lib.so", file);
   for (const char* path : {"/lib.so", "/libcudnn.so.9", "/libcuda.so.1", "/libnvrtc.so.12",
-                           "/nvidia.ko", kFabricManager})
+                           "/nvidia.ko", kFabricManagerPath})
     file_reader().capture(path, file);
 }
 

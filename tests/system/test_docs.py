@@ -85,20 +85,12 @@ class Docs(Case):
             )
             self.assertIn(ran.returncode, (0, 1), command + ran.stderr)
 
-    def test_every_rule_that_is_reported_is_explained(self):
+    def test_every_rule_is_registered_and_explained(self):
         known = {rule["rule"] for rule in self.report("explain")["rules"]}
         code = "".join(path.read_text() for path in ROOT.glob("src/rules/*.cpp"))
-        used = set(re.findall(r'(?:rule = |finding\(\s*|Finding finding\{)"([a-z-]+)"', code))
-        named = set(
-            re.findall(
-                r'"([a-z-]+)"',
-                "".join(
-                    re.findall(r"(?m)^rules = .*", (ROOT / "matrices/errors.toml").read_text())
-                ),
-            )
-        )
-        self.assertGreater(len(used), 25)
-        self.assertLessEqual(used | named, known)
+        self.assertEqual(set(re.findall(r'constexpr Rule \w+\{\s*"([a-z-]+)"', code)), known)
+        lists = re.findall(r"(?m)^rules = .*", (ROOT / "matrices/errors.toml").read_text())
+        self.assertLessEqual(set(re.findall(r'"([a-z-]+)"', "".join(lists))), known)
 
     def test_directories_depend_one_way(self):
         order = re.findall(r"(?m)^\| `(?:src/)?([a-z]+)` \|", PAGES[ROOT / "docs/architecture.md"])

@@ -22,7 +22,7 @@ void analyze_fabric_manager(const AnalyzedFile& file, FileRecord& record) {
 }
 
 bool is_named_like_fabric_manager(const FilePreview& file) {
-  return base_name(file.path) == base_name(kFabricManager);
+  return base_name(file.path) == base_name(kFabricManagerPath);
 }
 
 }  // namespace

@@ -1,0 +1,41 @@
+// A package may ship one library several times, for several CUDA releases or GPUs, and load one of
+// them. The others are not judged, and this note says so.
+
+#include "analysis/advice.hpp"
+#include "rules/rules.hpp"
+#include "util/format.hpp"
+
+namespace imgcheck {
+
+constexpr Rule kVariantPassedOver{
+    "variant-passed-over", "A file was not judged, since another variant of it would be loaded.",
+    "Files of one package are variants when their paths differ only by CUDA version or GPU, or "
+    "when they have one name and the very same kernels. The one that fits the target best is taken "
+    "to be loaded. This is always a note.",
+    "Nothing, unless your job loads that very file: then name it as a SOURCE, and it is judged."};
+
+namespace {
+
+void check_variants(const Context& context, Findings& findings) {
+  for (const Unit& unit : context.units) {
+    if (unit.in_use()) continue;
+    const std::string& picked = unit.picked_instead->file->display_path;
+    Finding finding =
+        unit.finding(kVariantPassedOver, Severity::note,
+                     unit.title() + " is not judged: another variant of it would be loaded");
+    finding.details = {text("it has {}, and its coverage is {}", describe_code(unit.fit.general),
+                            name_of(unit.fit.coverage)),
+                       "the variant that is judged is " + picked};
+    finding.found = {per_target("coverage", name_of(unit.fit.coverage)),
+                     per_target("picked", picked)};
+    findings.push_back(std::move(finding));
+  }
+}
+
+}  // namespace
+
+RuleFamily variants_rules() {
+  return {.for_target = {check_variants}, .rules = {&kVariantPassedOver}};
+}
+
+}  // namespace imgcheck
