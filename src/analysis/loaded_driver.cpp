@@ -82,6 +82,12 @@ CacheState cache_state_under(const Runtime& runtime) {
   return runtime.driver == Runtime::Driver::mounted ? CacheState::rebuilt : CacheState::as_found;
 }
 
+std::set<CacheState> cache_states_of(const std::vector<Target>& targets) {
+  std::set<CacheState> states;
+  for (const Target& target : targets) states.insert(cache_state_under(target.runtime));
+  return states;
+}
+
 LoadedDriver loaded_driver(const std::string& name, const std::vector<SearchPlace>& places,
                            const Linkage& linkage, const Target& target) {
   const auto system = std::find_if(places.begin(), places.end(), [](const SearchPlace& place) {

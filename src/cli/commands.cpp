@@ -2,15 +2,17 @@
 #include "cli/commands.hpp"
 
 #include <sys/utsname.h>
+#include <array>
 #include <filesystem>
 
-#include "cli/open_input.hpp"
+#include "cli/arguments.hpp"
 #include "cli/output.hpp"
+#include "cli/wrapper.hpp"
 #include "engine/judge.hpp"
+#include "engine/scan.hpp"
 #include "machine/fleet.hpp"
 #include "machine/spec.hpp"
 #include "probe/probe.hpp"
-#include "rules/rules.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
 #include "util/format.hpp"
@@ -87,62 +89,46 @@ std::vector<Target> targets_of(const Options& options, const Matrix& matrix) {
   for (const std::string& remark : fleet.remarks) warn(remark);
   targets.insert(targets.end(), fleet.targets.begin(), fleet.targets.end());
   for (Target& target : targets) {
-    if (!target.cpu) target.cpu = options.platform;
+    if (!target.cpu) target.cpu = options.reading.platform;
   }
   return targets;
 }
 
+ReadOptions read_options(const Options& options, Progress& progress) {
+  ReadOptions reading = options.reading;
+  if (!options.wrapped.empty()) reading.program = find_program(options.wrapped.front());
+  reading.on_progress = [&progress](const std::string& name, std::uint64_t done,
+                                    std::uint64_t total) { progress.show_bar(name, done, total); };
+  return reading;
+}
+
 ProbeSettings probe_settings(const Options& options, Progress& progress) {
-  return {options.probe, options.timeout, options.soak_seconds, host_environment(options),
+  return {options.probe, options.reading.timeout, options.soak_seconds,
+          options.reading.host_environment(),
           [&progress](const std::string& words) { progress.show(words); }};
 }
 
-void excuse_no_gpu(Findings& findings) {
-  for (Finding& finding : findings) {
-    if (finding.is(kNoGpu)) finding.downgrade(Severity::note, "--allow-no-gpu was given");
-  }
-  sort_findings(findings);
-}
-
-int exit_status(const Findings& findings, FailOn fail_on) {
-  if (fail_on == FailOn::never) return kExitOk;
-  const auto any = [&](Blame blame) {
-    const Severity least = fail_on == FailOn::warning ? Severity::warning : Severity::error;
-    return std::any_of(findings.begin(), findings.end(), [&](const Finding& f) {
-      return f.is_problem() && f.blame == blame && f.severity >= least;
-    });
-  };
-  if (any(Blame::image)) return kExitIncompatible;
-  if (any(Blame::input)) return kExitCouldNotCheck;
-  return any(Blame::host) ? kExitHostFault : kExitOk;
+int exit_status(Outcome outcome) {
+  constexpr std::array kStatuses = {kExitOk, kExitHostFault, kExitCouldNotCheck, kExitIncompatible};
+  return kStatuses.at(static_cast<std::size_t>(outcome));
 }
 
 int run_list(const Options& options) {
   require_report(options, &ReportFormat::listing);
-  const std::vector<SourceArgument> inputs = inputs_of(options);
-  const FileReader reader = FileReader::for_listing();
+  const std::vector<SourceArgument> inputs = sources_of(options);
+
   Progress progress(options.verbosity != Verbosity::quiet);
-  std::vector<ListedFile> files;
-  for (const SourceArgument& input : inputs) {
-    const OpenInput opened(input, options, reader, progress);
-    Source source = opened.source(opened.choose(std::nullopt));
-    // Paths that are relative to different sources could not be told apart.
-    if (inputs.size() > 1) source.base.clear();
-    for (ListedFile& file : list_device_code(source, reader, options.jobs)) {
-      if (inputs.size() > 1 && source.directory != "/") file.path.insert(0, input.name + ":");
-      files.push_back(std::move(file));
-    }
-  }
+  const std::vector<ListedFile> files = list_sources(inputs, read_options(options, progress));
   progress.clear();
   write_reports(options, &ReportFormat::listing, files);
 
-  int status = kExitOk;
+  Outcome outcome = Outcome::ok;
   for (const ListedFile& file : files) {
     if (file.problem.empty()) continue;
     warn(text("{} could not be read: {}", file.path, file.problem));
-    if (options.fail_on != FailOn::never) status = kExitCouldNotCheck;
+    outcome = Outcome::not_checked;
   }
-  return status;
+  return exit_status(unless_never(outcome, options.fail_on));
 }
 
 int run_host(const Options& options) {
@@ -154,9 +140,9 @@ int run_host(const Options& options) {
   const Host host = probe.finish();
   progress.clear();
   Findings findings = judge_host(host, matrix);
-  if (options.allow_no_gpu) excuse_no_gpu(findings);
+  if (options.allow_no_gpu) allow_no_gpu(findings);
   write_reports(options, &ReportFormat::host, {node_name(), host, findings});
-  return exit_status(findings, options.fail_on);
+  return exit_status(outcome_of(findings, options.fail_on));
 }
 
 int run_targets(const Options& options) {

@@ -21,10 +21,10 @@ int run_requires(const Options& options);
 int run_diff(const Options& options);
 int run_explain(const Options& options);
 
-/// Those of --target and --fleet. Throws UsageError.
+/// The targets of --target and --fleet. Throws UsageError.
 std::vector<Target> targets_of(const Options& options, const Matrix& matrix);
 ProbeSettings probe_settings(const Options& options, Progress& progress);
-void excuse_no_gpu(Findings& findings);
-int exit_status(const Findings& findings, FailOn fail_on);
+ReadOptions read_options(const Options& options, Progress& progress);
+int exit_status(Outcome outcome);
 
 }  // namespace imgcheck

@@ -210,18 +210,18 @@ void read_source_options(const GivenOptions& values, Options& options) {
   options.source_lists = values.all("sources");
   if (const auto shard = values.last("shard")) options.shard = shard_of(*shard);
   if (const auto platform = values.last("platform")) {
-    options.platform =
+    options.reading.platform =
         parse_cpu(replace_all(replace_all(lower(*platform), "linux/", ""), "/v8", ""));
-    if (!options.platform)
+    if (!options.reading.platform)
       throw UsageError(text("--platform takes linux/amd64 or linux/arm64, not '{}'", *platform));
   }
-  options.plain_http = values.is_on("plain-http");
-  options.ca_files = values.all("ca-file");
+  options.reading.plain_http = values.is_on("plain-http");
+  options.reading.ca_files = values.all("ca-file");
   if (const auto size = values.last("cache-size"))
-    options.cache_size = size_of("cache-size", *size);
-  if (values.is_on("no-cache")) options.cache_size = 0;
+    options.reading.cache_size = size_of("cache-size", *size);
+  if (values.is_on("no-cache")) options.reading.cache_size = 0;
   if (const auto size = values.last("max-expansion"))
-    options.expansion = size_of("max-expansion", *size);
+    options.reading.expansion = size_of("max-expansion", *size);
 }
 
 }  // namespace
@@ -235,6 +235,7 @@ Options parse_options(const Strings& arguments, const Environment& variables,
   const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
   const GivenOptions values({arguments.begin(), dashes}, variables);
   Options options;
+  options.reading.own_environment = variables;
   if (dashes != arguments.end()) options.wrapped.assign(dashes + 1, arguments.end());
   options.arguments = values.positional();
   if (!options.arguments.empty() && has(commands, options.arguments.front())) {
@@ -247,7 +248,7 @@ Options parse_options(const Strings& arguments, const Environment& variables,
   options.matrices = values.all("matrix");
   for (const std::string& value : values.all("env")) {
     auto [name, setting] = split_pair("env", "KEY=VALUE", value);
-    options.environment.set(std::move(name), std::move(setting));
+    options.reading.overrides.set(std::move(name), std::move(setting));
   }
   const bool saves = options.command == "scan";
   if (saves) options.destination = values.last("output").value_or("");
@@ -270,9 +271,9 @@ Options parse_options(const Strings& arguments, const Environment& variables,
   options.allow_no_gpu = values.is_on("allow-no-gpu");
   options.termination_log = values.last("termination-log").value_or(options.termination_log);
   if (const auto timeout = values.last("timeout"))
-    options.timeout = seconds_of("timeout", *timeout);
+    options.reading.timeout = seconds_of("timeout", *timeout);
   const auto jobs = values.last("jobs");
-  options.jobs = jobs ? jobs_of(*jobs) : default_jobs();
+  options.reading.jobs = jobs ? jobs_of(*jobs) : default_jobs();
   if (values.is_on("verbose")) options.verbosity = Verbosity::verbose;
   if (values.is_on("quiet") && !values.is_given("verbose")) options.verbosity = Verbosity::quiet;
   // Images set variables such as IMGCHECK_VERSION for reasons of their own.

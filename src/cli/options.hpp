@@ -3,13 +3,11 @@
 
 #include <chrono>
 
+#include "engine/source_reader.hpp"
 #include "probe/probe.hpp"
 #include "report/report.hpp"
-#include "stream/read_limits.hpp"
 
 namespace imgcheck {
-
-enum class FailOn { error, warning, never };
 
 struct Output {
   const ReportFormat* format = nullptr;
@@ -29,24 +27,19 @@ struct Options {
   Strings source_lists;
   /// Of every `second` sources, the one at `first`, counted from 0.
   std::optional<std::pair<std::size_t, std::size_t>> shard;
-  std::optional<Cpu> platform;
+
   /// Where `scan` writes.
   std::string destination;
 
-  bool plain_http = false;
-  Strings ca_files;
-  std::uint64_t cache_size = std::uint64_t{1} << 30;
-  std::uint64_t expansion = ReadLimits::kDefaultExpansion;
-
-  Environment environment;  ///< From --env.
+  ReadOptions reading;
   std::vector<Output> outputs;
   FailOn fail_on = FailOn::error;
   ProbeLevel probe = ProbeLevel::quick;
-  std::chrono::duration<double> timeout{60};
+
   double soak_seconds = 0;
   bool allow_no_gpu = false;
   std::string termination_log = "/dev/termination-log";
-  unsigned jobs = 1;
+
   Verbosity verbosity = Verbosity::normal;
   bool help = false;
   bool version = false;

@@ -1,8 +1,7 @@
 // `requires`, and `diff`, which compares two of its answers.
 
-#include "analysis/loaded_driver.hpp"
+#include "cli/arguments.hpp"
 #include "cli/commands.hpp"
-#include "cli/open_input.hpp"
 #include "cli/output.hpp"
 #include "util/format.hpp"
 #include "util/phrases.hpp"
@@ -10,77 +9,41 @@
 namespace imgcheck {
 namespace {
 
-std::vector<Requirements> requirements_of_inputs(const Options& options, std::size_t expected) {
-  const std::vector<SourceArgument> inputs = inputs_of(options);
-  if (inputs.size() != expected)
+std::vector<Requirements> requirements_of_sources(const Options& options, std::size_t expected) {
+  const std::vector<SourceArgument> sources = sources_of(options);
+  if (sources.size() != expected)
     throw UsageError(text("{} takes {}, and was given {}", options.command,
-                          counted(expected, "SOURCE"), inputs.size()));
+                          counted(expected, "SOURCE"), sources.size()));
   const Matrix matrix = Matrix::load(options.matrices);
-  std::vector<Target> targets = targets_of(options, matrix);
-  if (targets.empty()) targets = one_target_of_each_capability(matrix);
-  std::set<CacheState> states;
-  for (const Target& target : targets) states.insert(cache_state_under(target.runtime));
-
+  const std::vector<Target> targets = targets_of(options, matrix);
   Progress progress(options.verbosity != Verbosity::quiet);
-  const InventoryReader reader(options, matrix, progress);
+  const SourceReader reader(read_options(options, progress), matrix);
   std::vector<Requirements> all;
-  for (const SourceArgument& input : inputs) {
-    const OpenInput opened = reader.open(input);
-    std::map<Cpu, Inventory> inventories;
-    std::map<Cpu, Judge> judges;
-    Requirements& requirements = all.emplace_back(Requirements{opened.name()});
-    for (const Target& target : targets) {
-      const Cpu platform = opened.choose(target.cpu);
-      if (!judges.contains(platform)) {
-        inventories[platform] = reader.read(opened, platform, states).first;
-        judges.try_emplace(platform, inventories[platform], matrix, Detail::verdict);
-      }
-      requirements.support.push_back(find_support(judges.at(platform), target));
-    }
-    if (inventories.size() == 1) requirements.cpu = inventories.begin()->second.cpu;
-  }
+  for (const SourceArgument& source : sources)
+    all.push_back(find_requirements(source, targets, reader));
   return all;
-}
-
-/// Names what could not be read. False when there was nothing.
-bool warn_of_unread(const std::vector<Requirements>& all) {
-  Strings causes;
-  for (const Requirements& requirements : all) {
-    for (const GpuSupport& support : requirements.support) {
-      for (const Finding& finding : support.obstacles) {
-        if (finding.blame == Blame::input)
-          add_once(causes, requirements.source + ": " + finding.title);
-      }
-    }
-  }
-  for (const std::string& cause : causes) warn(cause);
-  return !causes.empty();
 }
 
 }  // namespace
 
 int run_requires(const Options& options) {
   require_report(options, &ReportFormat::requirements);
-  const std::vector<Requirements> all = requirements_of_inputs(options, 1);
-  write_reports(options, &ReportFormat::requirements, all.front());
-  const bool is_unread = warn_of_unread(all);
-  if (options.fail_on == FailOn::never) return kExitOk;
-  if (is_unread) return kExitCouldNotCheck;
-  return all.front().require_expression().empty() ? kExitIncompatible : kExitOk;
+  const Requirements requirements = requirements_of_sources(options, 1).front();
+  write_reports(options, &ReportFormat::requirements, requirements);
+  for (const std::string& cause : requirements.unread()) warn(cause);
+  return exit_status(unless_never(requirements.outcome(), options.fail_on));
 }
 
 int run_diff(const Options& options) {
   require_report(options, &ReportFormat::difference);
-  const std::vector<Requirements> all = requirements_of_inputs(options, 2);
-  if (warn_of_unread(all)) throw Error("they cannot be compared until all of both can be read");
-  const Difference difference = compare(all.front(), all.back());
+  const std::vector<Requirements> both = requirements_of_sources(options, 2);
+  Strings unread = both.front().unread();
+  for (std::string& cause : both.back().unread()) add_once(unread, std::move(cause));
+  for (const std::string& cause : unread) warn(cause);
+  if (!unread.empty()) throw Error("they cannot be compared until all of both can be read");
+  const Difference difference = compare(both.front(), both.back());
   write_reports(options, &ReportFormat::difference, difference);
-  const bool fails =
-      std::any_of(difference.changes.begin(), difference.changes.end(), [&](const Change& change) {
-        return change.is_loss() ||
-               (options.fail_on == FailOn::warning && change.kind == Change::Kind::now_jit);
-      });
-  return fails && options.fail_on != FailOn::never ? kExitIncompatible : kExitOk;
+  return exit_status(difference.outcome(options.fail_on));
 }
 
 }  // namespace imgcheck

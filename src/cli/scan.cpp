@@ -1,9 +1,9 @@
 #include <filesystem>
 
-#include "catalog/prune.hpp"
+#include "cli/arguments.hpp"
 #include "cli/commands.hpp"
-#include "cli/open_input.hpp"
 #include "cli/output.hpp"
+#include "engine/scan.hpp"
 #include "stream/digest.hpp"
 #include "util/files.hpp"
 #include "util/format.hpp"
@@ -12,26 +12,7 @@
 namespace imgcheck {
 namespace {
 
-/// Of an image with several platforms, those that the targets pick. With no target, all of them.
-SavedSource scan_input(const SourceArgument& input, const InventoryReader& reader,
-                       const std::vector<Target>& targets, const Options& options,
-                       const Matrix& matrix) {
-  const OpenInput opened = reader.open(input);
-  std::vector<Cpu> platforms =
-      options.platform || !targets.empty() ? std::vector<Cpu>() : opened.platforms();
-  for (const Target& target : targets) {
-    if (!target.cpu || has(opened.platforms(), *target.cpu))
-      add_once(platforms, opened.choose(target.cpu));
-  }
-  if (platforms.empty()) platforms = {opened.choose(std::nullopt)};
-  SavedSource saved{opened.name(), !opened.platforms().empty()};
-  for (const Cpu platform : platforms)
-    saved.inventories.push_back(prune(
-        reader.read(opened, platform, {CacheState::as_found, CacheState::rebuilt}).first, matrix));
-  return saved;
-}
-
-/// Readable, and different for each source.
+/// Gives a name that people can read, and that differs for each source.
 std::string file_name_for(const std::string& source) {
   constexpr std::size_t kLongest = 100;
   std::string name = source.substr(source.size() - std::min(source.size(), kLongest));
@@ -79,7 +60,7 @@ int report_unread_files(const SavedSource& saved, const Matrix& matrix) {
 int run_scan(const Options& options) {
   const std::string& destination = options.destination;
   if (destination.empty()) throw UsageError("scan needs -o FILE, or -o DIR/ for several sources");
-  const std::vector<SourceArgument> inputs = inputs_of(options);
+  const std::vector<SourceArgument> inputs = sources_of(options);
   check_destination(destination, inputs);
   std::error_code ignored;
   const bool is_directory = destination.ends_with('/') ||
@@ -90,12 +71,12 @@ int run_scan(const Options& options) {
   const Matrix matrix = Matrix::load(options.matrices);
   const std::vector<Target> targets = targets_of(options, matrix);
   Progress progress(options.verbosity != Verbosity::quiet);
-  const InventoryReader reader(options, matrix, progress);
+  const SourceReader reader(read_options(options, progress), matrix);
   int failures = 0;
   for (const SourceArgument& input : inputs) {
     SavedSource saved{input.name};
     try {
-      saved = scan_input(input, reader, targets, options, matrix);
+      saved = scan_source(input, targets, reader);
     } catch (const Error& error) {
       if (!is_directory) throw;
       saved.problem = error.what();
@@ -110,7 +91,8 @@ int run_scan(const Options& options) {
                  save_source(saved));
     }
   }
-  return failures > 0 && options.fail_on != FailOn::never ? kExitCouldNotCheck : kExitOk;
+  return exit_status(
+      unless_never(failures > 0 ? Outcome::not_checked : Outcome::ok, options.fail_on));
 }
 
 }  // namespace imgcheck

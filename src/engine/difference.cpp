@@ -30,15 +30,17 @@ void compare_gpu(const GpuSupport& was, const GpuSupport& is, Difference& differ
   if (was.runs() != is.runs())
     record(difference, {is.runs() ? Kind::gained : Kind::lost}, is,
            (is.runs() ? was : is).obstacles);
-  if (!was.oldest_driver || !is.oldest_driver) return;
+  const auto old_driver = was.oldest_driver();
+  const auto new_driver = is.oldest_driver();
+  if (!old_driver || !new_driver) return;
   // A machine whose driver runs both has lost nothing.
-  if (was.oldest_driver != is.oldest_driver && !is.given_driver) {
-    const bool is_raised = is.oldest_driver > was.oldest_driver;
+  if (old_driver != new_driver && !is.given_driver) {
+    const bool is_raised = new_driver > old_driver;
     record(difference,
            {is_raised ? Kind::driver_raised : Kind::driver_lowered,
             {},
-            was.oldest_driver->str(),
-            is.oldest_driver->str()},
+            old_driver->str(),
+            new_driver->str()},
            is, (is_raised ? is : was).floor);
   }
   if (const Findings now = only_in(is.compiled, was.compiled); !now.empty())
@@ -52,6 +54,13 @@ const char* name_of(Change::Kind kind) {
   constexpr std::array kNames = {"lost",   "driver-raised",  "now-jit",
                                  "gained", "driver-lowered", "now-native"};
   return kNames.at(static_cast<std::size_t>(kind));
+}
+
+Outcome Difference::outcome(FailOn fail_on) const {
+  const bool fails = std::any_of(changes.begin(), changes.end(), [&](const Change& change) {
+    return change.is_loss() || (fail_on == FailOn::warning && change.kind == Change::Kind::now_jit);
+  });
+  return unless_never(fails ? Outcome::incompatible : Outcome::ok, fail_on);
 }
 
 Difference compare(const Requirements& before, const Requirements& after) {

@@ -24,6 +24,8 @@ struct Difference {
   std::string old_source;
   std::string new_source;
   std::vector<Change> changes;
+
+  Outcome outcome(FailOn fail_on) const;
 };
 
 /// Both are for the same targets, and must outlive the result.

@@ -1,6 +1,7 @@
 #include "engine/fleet_fixes.hpp"
 
 #include "analysis/advice.hpp"
+#include "engine/driver_search.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/phrases.hpp"
@@ -95,18 +96,16 @@ class Adviser {
     Strings names;
     Version needed;
     for (Target target : troubled) {
-      const std::vector<Version> drivers =
-          notable_drivers(matrix_, newest_driver_for(target.sm, matrix_));
+      target.driver = newest_driver_for(target.sm, matrix_);
       target.libcuda.reset();
-      const auto enough = std::partition_point(
-          std::upper_bound(drivers.begin(), drivers.end(), target.driver), drivers.end(),
-          [&](const Version& driver) {
-            target.driver = driver;
-            const Findings faults = faults_in(judge_.findings_on(target), component);
-            return std::any_of(faults.begin(), faults.end(), is_about_driver);
+      const DriverRanges enough =
+          DriverSearch(judge_, target).ranges_where([&](const Findings& findings) {
+            const Findings faults = faults_in(findings, component);
+            return std::none_of(faults.begin(), faults.end(), is_about_driver);
           });
-      if (enough == drivers.end()) return "";
-      needed = std::max(needed, *enough);
+      // "Or later" is true only of a range that goes on to the newest driver.
+      if (enough.empty() || enough.back().next) return "";
+      needed = std::max(needed, enough.back().first);
       add_once(names, target.name);
     }
     return move(names, needed);

@@ -11,20 +11,6 @@
 namespace imgcheck {
 namespace {
 
-/// Whether `findings` has a problem of a kind, or in a number, that `baseline` has not.
-bool is_worse(const Findings& findings, const Findings& baseline) {
-  const auto count = [](const Findings& all) {
-    return std::count_if(all.begin(), all.end(), std::mem_fn(&Finding::is_problem));
-  };
-  const auto is_new = [&](const Finding& finding) {
-    return finding.is_problem() &&
-           std::none_of(baseline.begin(), baseline.end(),
-                        [&](const Finding& old) { return old.rule == finding.rule; });
-  };
-  return count(findings) > count(baseline) || verdict_of(findings) > verdict_of(baseline) ||
-         std::any_of(findings.begin(), findings.end(), is_new);
-}
-
 void downgrade_for_unverified_target(std::span<Finding> findings) {
   for (Finding& finding : findings) {
     if (finding.blame == Blame::image) finding.downgrade_unverified("this target");
@@ -46,7 +32,7 @@ FileResult describe_judged(const File& file, const Fit& fit, const Unit& unit,
   result.library = unit.vendor != nullptr ? unit.vendor->title() : "";
   result.is_main = unit.is_main && (unit.vendor != nullptr || unit.max_severity > Severity::note);
   result.in_use = unit.in_use() && unit.max_severity > Severity::note;
-  result.is_essential = unit.in_use() && unit.max_severity == Severity::error;
+
   for (const auto& [group, excuse] : fit.excused)
     result.excused.push_back({excuse, describe_code({group}), group->fatbins, group->kernel_names});
   return result;
@@ -111,6 +97,14 @@ std::vector<LoadedLibrary> describe_libraries(const Context& context) {
   return lines;
 }
 
+/// Whether some file that the source cannot do without runs only from PTX.
+bool needs_jit(const Context& context) {
+  return std::any_of(context.units.begin(), context.units.end(), [](const Unit& unit) {
+    return unit.vendor == nullptr && unit.in_use() && unit.max_severity == Severity::error &&
+           unit.fit.coverage == Coverage::jit;
+  });
+}
+
 std::vector<const HostGpu*> all_gpus(const Host& host) {
   std::vector<const HostGpu*> gpus;
   gpus.reserve(host.gpus.size());
@@ -172,15 +166,8 @@ Findings Judge::findings_on(const Target& target) const {
   return findings_for(make_context(source_, target));
 }
 
-std::optional<Version> Judge::oldest_driver(const Target& target, const Findings& findings) const {
-  const std::vector<Version> ascending = notable_drivers(source_.matrix, target.driver);
-  const auto oldest =
-      std::partition_point(ascending.begin(), ascending.end(), [&](const Version& driver) {
-        Target older = target;
-        older.driver = driver;
-        return is_worse(findings_on(older), findings);
-      });
-  return oldest == ascending.end() ? std::nullopt : std::optional(*oldest);
+bool Judge::needs_jit_on(const Target& target) const {
+  return needs_jit(make_context(source_, target));
 }
 
 TargetResult Judge::against(const Target& target) const {
@@ -190,8 +177,6 @@ TargetResult Judge::against(const Target& target) const {
                       .files = describe_files(context),
                       .findings = findings_for(context)};
   if (detail_ == Detail::libraries) result.libraries = describe_libraries(context);
-  if (context.target.driver_assumed && result.verdict() <= Verdict::warn)
-    result.oldest_driver = oldest_driver(target, result.findings);
   return result;
 }
 
@@ -212,7 +197,7 @@ TargetResult Judge::without_gpu(const Host& host) const {
       return finding.blame == Blame::input || is_core_driver_name(base_name(finding.path));
     });
     result.support.push_back({target.sm, gpus_with(target.sm, source_.matrix).front(),
-                              verdict_of(findings), needs_jit(describe_files(context))});
+                              verdict_of(findings), needs_jit(context)});
   }
   for (FileResult& file : result.files) file.coverage = Coverage::unknown;
   return result;
@@ -241,6 +226,13 @@ std::vector<TargetResult> Judge::against(const Host& host) const {
   }
   if (results.empty()) results.push_back(without_gpu(host));
   return results;
+}
+
+void allow_no_gpu(Findings& findings) {
+  for (Finding& finding : findings) {
+    if (finding.is(kNoGpu)) finding.downgrade(Severity::note, "--allow-no-gpu was given");
+  }
+  sort_findings(findings);
 }
 
 Findings judge_host(const Host& host, const Matrix& matrix) {

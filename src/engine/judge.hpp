@@ -18,6 +18,7 @@ class Judge {
   TargetResult against(const Target& target) const;
   /// The same, when only the findings are wanted.
   Findings findings_on(const Target& target) const;
+  bool needs_jit_on(const Target& target) const;
   const SourceContext& source() const { return source_; }
   ProbePlan plan(const Host& host, const HostGpu& gpu, const PlanRequest& request) const;
   /// One result for each model of GPU, or one with no target when there is no GPU.
@@ -25,7 +26,7 @@ class Judge {
 
  private:
   Findings findings_for(const Context& context) const;
-  std::optional<Version> oldest_driver(const Target& target, const Findings& findings) const;
+
   TargetResult without_gpu(const Host& host) const;
 
   SourceContext source_;
@@ -35,5 +36,7 @@ class Judge {
 
 /// The findings about a host alone, as `imgcheck host` shows them.
 Findings judge_host(const Host& host, const Matrix& matrix);
+/// Downgrades the finding that this host has no GPU.
+void allow_no_gpu(Findings& findings);
 
 }  // namespace imgcheck

@@ -1,5 +1,8 @@
 #include "engine/requirements.hpp"
 
+#include "analysis/loaded_driver.hpp"
+#include "engine/alike_findings.hpp"
+#include "engine/driver_search.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
 
@@ -12,70 +15,88 @@ Findings only(Findings findings, Test keep) {
   return findings;
 }
 
-bool rules_out_driver(const Finding& finding) {
-  return finding.severity == Severity::error || finding.is(kGpuUnsupportedByDriver);
-}
-
 bool needs_same_driver(const GpuSupport& a, const GpuSupport& b) {
-  return a.oldest_driver == b.oldest_driver && a.bad_branches == b.bad_branches;
+  return a.oldest_driver() == b.oldest_driver() && a.bad_branches == b.bad_branches;
 }
 
-/// "driver>=535.54.03,driver<545" and "driver>=546", for a gap at 545.
-Strings driver_ranges(const GpuSupport& support) {
-  Strings ranges = {"driver>=" + support.oldest_driver.value_or(Version()).str()};
-  for (const int branch : support.bad_branches) {
-    ranges.back() += text(",driver<{}", branch);
-    ranges.push_back(text("driver>={}", branch + 1));
-  }
-  return ranges;
+/// "driver>=535.54.03,driver<545". A range that ends with its branch is bounded by the next branch.
+std::string as_condition(const DriverRange& range) {
+  std::string condition = "driver>=" + range.first.str();
+  if (range.next)
+    condition +=
+        ",driver<" +
+        (range.next->major() > range.last.major() ? range.next->first(1) : *range.next).str();
+  return condition;
 }
 
 }  // namespace
 
-/// Every driver is tried, since a compat library or NVIDIA_REQUIRE_* can leave gaps among them.
 GpuSupport find_support(const Judge& judge, Target target) {
   const Matrix& matrix = judge.source().matrix;
   const bool is_bare = target.id == text("sm_{}", target.sm);
   GpuSupport support{is_bare ? capability_name(target.sm) : target.name, target.sm,
                      is_bare ? gpus_with(target.sm, matrix) : Strings()};
   if (!target.driver_assumed) support.given_driver = target.driver;
-  std::vector<Version> drivers = notable_drivers(matrix, target.driver);
-  add_once(drivers, target.driver);
-  std::vector<Findings> findings;
-  for (const Version& driver : drivers) {
-    target.driver = driver;
-    findings.push_back(judge.findings_on(target));
-  }
-  std::size_t best = drivers.size() - 1;
-  for (std::size_t index = support.given_driver ? 0 : best; index-- > 0;) {
-    if (verdict_of(findings[best]) > Verdict::warn && verdict_of(findings[index]) <= Verdict::warn)
-      best = index;
-  }
-  support.verdict = verdict_of(findings[best]);
-  support.obstacles = only(
-      findings[best], [](const Finding& finding) { return finding.severity == Severity::error; });
+  DriverSearch search(judge, target);
+  const DriverRanges ranges = search.ranges_that_run();
+  if (!support.given_driver && !ranges.empty()) target.driver = ranges.back().last;
+  Findings findings = search.findings_with(target.driver);
+  fold_alike_findings(findings);
+  support.verdict = verdict_of(findings);
+  support.obstacles =
+      only(findings, [](const Finding& finding) { return finding.severity == Severity::error; });
   // No driver helps where there is no code, so that is the cause to name.
   std::stable_partition(support.obstacles.begin(), support.obstacles.end(),
                         [](const Finding& finding) { return finding.is(kNoKernelImage); });
   if (!support.runs()) return support;
 
-  target.driver = drivers[best];
-  target.driver_assumed = false;
-  support.needs_jit = needs_jit(judge.against(target).files);
-  support.compiled = only(findings[best], [](const Finding& finding) {
-    return finding.is(kPtxJit) && finding.is_problem();
-  });
-  std::size_t oldest = 0;
-  while (oldest < best && !only(findings[oldest], rules_out_driver).empty()) ++oldest;
-  support.oldest_driver = drivers[oldest];
-  if (const DriverBranch* branch = matrix.branch_of(drivers[oldest]))
-    support.driver_cuda = branch->cuda;
-  if (oldest > 0) support.floor = only(findings[oldest - 1], rules_out_driver);
-  for (std::size_t index = oldest; index < drivers.size(); ++index) {
-    if (verdict_of(findings[index]) > Verdict::warn)
-      add_once(support.bad_branches, drivers[index].major());
-  }
+  support.needs_jit = judge.needs_jit_on(target);
+  support.compiled = only(
+      findings, [](const Finding& finding) { return finding.is(kPtxJit) && finding.is_problem(); });
+  // The matrix may doubt that the target's own driver knows the GPU, and the source run all the
+  // same.
+  support.drivers = ranges.empty() ? DriverRanges{{target.driver, target.driver}} : ranges;
+  support.bad_branches = search.branches_in_gaps(support.drivers);
+  const Version& oldest = support.drivers.front().first;
+  if (const DriverBranch* branch = matrix.branch_of(oldest)) support.driver_cuda = branch->cuda;
+  support.floor = search.obstacles_below(oldest);
   return support;
+}
+
+Requirements find_requirements(const SourceArgument& source, std::vector<Target> targets,
+                               const SourceReader& reader) {
+  if (targets.empty()) targets = one_target_of_each_capability(reader.matrix());
+  const OpenSource opened = reader.open(source);
+  std::map<Cpu, Inventory> inventories;
+  std::map<Cpu, Judge> judges;
+  Requirements requirements{opened.name()};
+  for (const Target& target : targets) {
+    const Cpu platform = opened.choose(target.cpu);
+    if (!judges.contains(platform)) {
+      inventories[platform] = reader.read(opened, platform, cache_states_of(targets)).first;
+      judges.try_emplace(platform, inventories[platform], reader.matrix(), Detail::verdict);
+    }
+    requirements.support.push_back(find_support(judges.at(platform), target));
+  }
+  if (inventories.size() == 1) requirements.cpu = inventories.begin()->second.cpu;
+  return requirements;
+}
+
+Strings Requirements::unread() const {
+  Strings causes;
+  for (const GpuSupport& one : support) {
+    for (const Finding& finding : one.obstacles) {
+      if (finding.blame == Blame::input) add_once(causes, source + ": " + finding.title);
+    }
+  }
+  return causes;
+}
+
+Outcome Requirements::outcome() const {
+  if (!unread().empty()) return Outcome::not_checked;
+  return std::any_of(support.begin(), support.end(), std::mem_fn(&GpuSupport::runs))
+             ? Outcome::ok
+             : Outcome::incompatible;
 }
 
 std::string Requirements::require_expression() const {
@@ -90,10 +111,10 @@ std::string Requirements::require_expression() const {
                                  ? "arch=" + capability_name(first->sm)
                                  : text("arch>={},arch<={}", capability_name(first->sm),
                                         capability_name((last - 1)->sm));
-    for (const std::string& range : driver_ranges(*first))
+    for (const DriverRange& range : first->drivers)
       add_once(alternatives,
                text("{}{},{}", first->driver_cuda ? "cuda>=" + first->driver_cuda->str() + "," : "",
-                    range, arch));
+                    as_condition(range), arch));
   }
   return join(alternatives, " ");
 }
@@ -116,7 +137,7 @@ std::vector<std::vector<Requirements::NodeTerm>> Requirements::node_affinity() c
       terms.push_back({"nvidia.com/gpu.compute.major", "In", {std::to_string(one->sm / 10)}});
       terms.push_back({"nvidia.com/gpu.compute.minor", "In", minors});
       terms.push_back(
-          {driver, "Gt", {std::to_string(one->oldest_driver.value_or(Version()).major() - 1)}});
+          {driver, "Gt", {std::to_string(one->oldest_driver().value_or(Version()).major() - 1)}});
       if (!one->bad_branches.empty()) terms.push_back({driver, "NotIn", {}});
       for (const int branch : one->bad_branches)
         terms.back().values.push_back(std::to_string(branch));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/judge.hpp"
+#include "engine/source_reader.hpp"
 
 namespace imgcheck {
 
@@ -14,9 +15,9 @@ struct GpuSupport {
   std::optional<Version> given_driver;
   Verdict verdict = Verdict::fail;
   bool needs_jit = false;
-  /// The oldest driver with which there is no error, the CUDA that it runs, and the later branches
-  /// with which there is one.
-  std::optional<Version> oldest_driver;
+  /// The drivers with which there is no error, the CUDA that the oldest runs, and the branches in
+  /// the gaps.
+  DriverRanges drivers;
   std::optional<Version> driver_cuda;
   std::vector<int> bad_branches;
   /// What keeps it from running, what is compiled, and what rules out the next older driver.
@@ -25,6 +26,9 @@ struct GpuSupport {
   Findings floor;
 
   bool runs() const { return verdict <= Verdict::warn; }
+  std::optional<Version> oldest_driver() const {
+    return drivers.empty() ? std::nullopt : std::optional(drivers.front().first);
+  }
   std::string label() const { return given_driver ? name + "@" + given_driver->str() : name; }
 };
 
@@ -35,6 +39,10 @@ struct Requirements {
 
   /// A value for NVIDIA_REQUIRE_CUDA. Empty when it runs on nothing.
   std::string require_expression() const;
+
+  /// What could not be read, each once.
+  Strings unread() const;
+  Outcome outcome() const;
 
   struct NodeTerm {
     std::string key;
@@ -47,5 +55,8 @@ struct Requirements {
 
 /// Tries every driver up to the target's.
 GpuSupport find_support(const Judge& judge, Target target);
+/// With no `targets`, tries one GPU of each compute capability. Throws Error.
+Requirements find_requirements(const SourceArgument& source, std::vector<Target> targets,
+                               const SourceReader& reader);
 
 }  // namespace imgcheck

@@ -3,15 +3,11 @@
 
 #include "analysis/coverage.hpp"
 #include "analysis/finding.hpp"
+#include "engine/outcome.hpp"
 #include "machine/host.hpp"
 
 namespace imgcheck {
 
-/// In ascending order of precedence.
-enum class Verdict { pass, warn, host_fault, unknown, fail };
-
-const char* name_of(Verdict verdict);
-Verdict verdict_of(const Findings& findings);
 /// The most severe first and the waived last, and otherwise as they were.
 void sort_findings(Findings& findings);
 
@@ -33,16 +29,12 @@ struct FileResult {
   std::string cuda;
   bool is_main = false;
   bool in_use = true;
-  /// If the file cannot run, that is an error.
-  bool is_essential = false;
+
   std::vector<ExcusedFatbins> excused;
   /// Of a set of alike files, one has the number of the others, and those are marked.
   std::size_t alike_files = 0;
   bool is_shown_with_another = false;
 };
-
-/// Whether something essential runs only from PTX.
-bool needs_jit(const std::vector<FileResult>& files);
 
 /// One line of the tree of what the GPU code loads.
 struct LoadedLibrary {
@@ -63,12 +55,25 @@ struct Support {
   bool needs_jit = false;
 };
 
+/// Known drivers that follow each other, from `first` to `last`.
+struct DriverRange {
+  Version first;
+  Version last;
+  /// The next known driver, which does not belong. It is unset when `last` is the newest that was
+  /// tried.
+  std::optional<Version> next;
+};
+
+using DriverRanges = std::vector<DriverRange>;
+
 struct TargetResult {
   std::size_t source = 0;
   /// Nothing when this host has no GPU to judge against.
   std::optional<Target> target;
   Cpu cpu = Cpu::x86_64;
-  /// When the driver was assumed: the oldest that gives no more findings.
+  /// When the driver was assumed and the source runs: all drivers with which it does.
+  DriverRanges drivers;
+  /// The oldest driver that also gives no more warnings.
   std::optional<Version> oldest_driver;
   std::vector<FileResult> files;
   Findings findings;
@@ -79,6 +84,8 @@ struct TargetResult {
   std::vector<Support> support;
 
   Verdict verdict() const { return verdict_of(findings); }
+  /// Whether the whole source could not be read.
+  bool is_unread() const;
 };
 
 /// What to do about one package, for all of the targets at once.
@@ -115,10 +122,10 @@ struct Result {
   std::vector<SourceResult> sources;
   std::vector<TargetResult> targets;
   std::vector<WaiverUse> waivers;
-  /// The least severity that fails the run.
-  Severity fails_on = Severity::error;
+  FailOn fail_on = FailOn::error;
 
   Verdict verdict() const;
+  Outcome outcome() const;
 };
 
 }  // namespace imgcheck

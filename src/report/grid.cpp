@@ -15,9 +15,9 @@ constexpr const char* kVendorRow = "NVIDIA's libraries";
 Mark mark_of(const Finding& finding) {
   if (finding.severity == Severity::note) return Mark::ok;
   if (!finding.waiver.empty()) return Mark::waived;
-  if (finding.severity == Severity::warning) return finding.is(kPtxJit) ? Mark::jit : Mark::warn;
-  if (finding.blame == Blame::input) return Mark::unknown;
-  return finding.blame == Blame::host ? Mark::host : Mark::fail;
+  if (finding.is(kPtxJit)) return Mark::jit;
+  constexpr std::array kByVerdict = {Mark::ok, Mark::warn, Mark::host, Mark::unknown, Mark::fail};
+  return kByVerdict.at(static_cast<std::size_t>(verdict_of(finding)));
 }
 
 Cell cell_of(const TargetResult& target, const std::optional<std::string>& package) {

@@ -102,6 +102,10 @@ Json gpu_json(const HostGpu& gpu) {
            })}};
 }
 
+Json range_json(const DriverRange& range) {
+  return {{"from", range.first.str()}, {"to", range.next ? Json(range.last.str()) : Json()}};
+}
+
 Json support_json(const Support& support) {
   return {{"compute_capability", capability_name(support.sm)},
           {"example", support.example},
@@ -120,6 +124,7 @@ Json target_json(const TargetResult& result) {
                {"driver_assumed", target.driver_assumed},
                {"libcuda", or_null(target.libcuda)},
                {"oldest_driver", or_null(result.oldest_driver)},
+               {"drivers", array_of(result.drivers, range_json)},
                {"cpu", name_of(result.cpu)},
                {"runtime", target.runtime.key},
                {"count", target.count},
@@ -247,7 +252,8 @@ std::string requirements_as_json(const Requirements& requirements, Style /*style
             {"runs", one.runs()},
             {"verdict", name_of(one.verdict)},
             {"jit", one.needs_jit},
-            {"oldest_driver", or_null(one.oldest_driver)},
+            {"oldest_driver", or_null(one.oldest_driver())},
+            {"drivers", array_of(one.drivers, range_json)},
             {"bad_driver_branches", one.bad_branches},
             {"findings", array_of(one.obstacles, finding_json)}};
   };

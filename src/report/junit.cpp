@@ -37,12 +37,13 @@ void add_case(const TargetResult& target, const Result& result, JunitSuite& suit
   ++suite.tests;
   suite.cases += text("    <testcase classname=\"{}\" name=\"{}\">", escape_markup(source.name),
                       escape_markup(name));
-  const auto first = std::find_if(
-      target.findings.begin(), target.findings.end(),
-      [&](const Finding& one) { return one.is_problem() && one.severity >= result.fails_on; });
-  if (first != target.findings.end()) {
-    const bool is_error =
-        target.verdict() == Verdict::unknown || target.verdict() == Verdict::host_fault;
+  // The report shows errors even when they do not fail the run.
+  const FailOn fail_on = result.fail_on == FailOn::never ? FailOn::error : result.fail_on;
+  if (const Outcome outcome = outcome_of(target.findings, fail_on); outcome != Outcome::ok) {
+    const auto first =
+        std::find_if(target.findings.begin(), target.findings.end(),
+                     [&](const Finding& one) { return outcome_of(one, fail_on) == outcome; });
+    const bool is_error = outcome != Outcome::incompatible;
     ++(is_error ? suite.errors : suite.failures);
     for (const FleetFix& fix : source.fixes)
       body += "fix for the whole fleet: " + escape_markup(describe(fix)) + "\n";

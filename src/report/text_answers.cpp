@@ -9,10 +9,9 @@ namespace imgcheck {
 namespace {
 
 std::string describe_driver(const GpuSupport& support) {
-  if (!support.oldest_driver) return "";
-  Strings bad;
-  for (const int branch : support.bad_branches) bad.push_back(std::to_string(branch));
-  return support.oldest_driver->str() + (bad.empty() ? "" : ", not " + join(bad, " "));
+  if (support.drivers.empty()) return "";
+  const DriverRange& oldest = support.drivers.front();
+  return oldest.next ? describe(support.drivers) : oldest.first.str();
 }
 
 std::string describe_loaded_roots(const GpuSupport& support) {

@@ -119,6 +119,16 @@ std::string summarise_pass(const Result& result) {
   return text("PASS: {}on {}", packages.empty() ? "" : listed(packages) + " ", listed(targets));
 }
 
+std::string describe_drivers(const TargetResult& target) {
+  const DriverRange& oldest = target.drivers.front();
+  const std::string which = oldest.next
+                                ? "the drivers that would do are " + describe(target.drivers)
+                                : "the oldest driver that would do is " + oldest.first.str();
+  return which + (target.oldest_driver > oldest.first
+                      ? text("; before {} there are more warnings", target.oldest_driver->str())
+                      : "");
+}
+
 void add_target(Page& page, const TargetResult& target, const Result& result) {
   add_heading(page, target, result);
   const bool runs = target.verdict() <= Verdict::warn;
@@ -127,8 +137,7 @@ void add_target(Page& page, const TargetResult& target, const Result& result) {
     const Strings& outside = result.sources[target.source].needs_from_outside;
     if (!outside.empty() && (runs || page.verbose()))
       page.item("needs from outside: " + listed(outside, page.verbose() ? outside.size() : 8));
-    if (target.oldest_driver)
-      page.item("the oldest driver that would do is " + target.oldest_driver->str());
+    if (!target.drivers.empty()) page.item(describe_drivers(target));
     for (const UncheckedFile& file : result.sources[target.source].unchecked)
       page.item(describe(file));
     for (const HostGpu& gpu : target.gpus) add_probe_steps(page, gpu);

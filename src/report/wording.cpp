@@ -83,6 +83,15 @@ std::string describe(const UncheckedFile& file) {
   return text("not checked: {} ({})", file.path, file.reason);
 }
 
+std::string describe(const DriverRanges& ranges) {
+  Strings parts;
+  for (const DriverRange& range : ranges) {
+    const std::string end = range.first == range.last ? "" : " to " + range.last.str();
+    parts.push_back(range.first.str() + (range.next ? end : " or later"));
+  }
+  return join(parts, ", and ");
+}
+
 Strings complaints_about_waivers(const Result& result) {
   Strings complaints;
   for (const WaiverUse& waiver : result.waivers) {

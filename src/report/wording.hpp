@@ -20,6 +20,8 @@ Strings advice_of(const Finding& finding);
 /// Both: all that is said below a finding's title.
 Strings lines_of(const Finding& finding);
 std::string describe(const FleetFix& fix);
+/// "470.42.01 to 470.256.02, and 560.28.03 or later"
+std::string describe(const DriverRanges& ranges);
 std::string describe(const UncheckedFile& file);
 /// Those that have expired or match nothing.
 Strings complaints_about_waivers(const Result& result);

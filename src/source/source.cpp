@@ -84,11 +84,11 @@ Source open_root(const std::string& directory, const Strings& libs) {
   return source;
 }
 
-Source open_running_system(const Strings& libs) {
+Source open_running_system(const Strings& libs, const Environment& environment) {
   Source source{.name = join(libs, " "),
                 .root_kind = RootKind::running_system,
                 .tree = std::make_shared<DirectoryTree>("/"),
-                .environment = Environment::of_this_process(),
+                .environment = environment,
                 .is_live = true,
                 .directory = "/"};
   for (const std::string& path : libs) {

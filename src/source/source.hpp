@@ -34,7 +34,7 @@ struct Source {
 /// A root if it looks like one, otherwise files on their own. `libs` are paths inside a root.
 Source open_path(const std::string& path, const Strings& libs);
 Source open_root(const std::string& directory, const Strings& libs);
-Source open_running_system(const Strings& libs);
+Source open_running_system(const Strings& libs, const Environment& environment);
 /// All of a tree, or in a root only `libs` if there are any.
 Source open_tree(const std::string& name, std::shared_ptr<const Tree> tree, RootKind root_kind,
                  const Strings& libs);

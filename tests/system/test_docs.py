@@ -99,6 +99,15 @@ class Docs(Case):
             for used in re.findall(r'#include "([a-z]+)/', path.read_text()):
                 self.assertLessEqual(order.index(used), order.index(own), f"{path} includes {used}")
 
+    def test_only_the_command_line_prints_or_reads_the_environment(self):
+        # The probe's child is a process of its own, and a registry's helper inherits the variables.
+        for path in ROOT.glob("src/*/**/*pp"):
+            if path.parent.name not in ("cli", "util", "probe"):
+                calls = re.findall(r"of_this_process|getenv|STDERR|\bOptions\b", path.read_text())
+                self.assertEqual(
+                    calls, ["STDERR"] if path.name == "program_stream.cpp" else [], path
+                )
+
     def test_installed_copy_and_its_completion(self):
         run("cmake", "--install", BUILD, "--prefix", self.dir)
         self.assertIn("max\\-expansion", (self.dir / "share/man/man1/imgcheck.1").read_text())

@@ -1,4 +1,4 @@
-#include "cli/inputs.hpp"
+#include "cli/arguments.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -66,13 +66,7 @@ Strings arguments_of(const Options& options) {
 
 }  // namespace
 
-bool SourceArgument::is_another_system() const {
-  std::error_code ignored;
-  if (kind == Kind::root) return !std::filesystem::equivalent(argument, "/", ignored);
-  return kind == Kind::saved || (kind == Kind::argument && names_whole_system(argument));
-}
-
-std::vector<SourceArgument> inputs_of(const Options& options) {
+std::vector<SourceArgument> sources_of(const Options& options) {
   using Kind = SourceArgument::Kind;
   std::vector<SourceArgument> inputs;
   bool libs_are_inside = options.root.has_value();
@@ -100,12 +94,6 @@ std::vector<SourceArgument> inputs_of(const Options& options) {
   }
   if (share.empty()) warn("this shard has no SOURCE, so nothing is checked");
   return share;
-}
-
-Environment host_environment(const Options& options) {
-  Environment environment = Environment::of_this_process();
-  environment.overlay(options.environment);
-  return environment;
 }
 
 }  // namespace imgcheck

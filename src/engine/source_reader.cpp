@@ -1,8 +1,9 @@
-#include "cli/open_input.hpp"
+#include "engine/source_reader.hpp"
+
+#include <filesystem>
 
 #include "catalog/classifier.hpp"
 #include "catalog/prune.hpp"
-#include "cli/wrapper.hpp"
 #include "image/locate.hpp"
 #include "loader/discovery.hpp"
 #include "loader/linker.hpp"
@@ -27,38 +28,43 @@ auto naming(const std::string& name, Work work) {
   }
 }
 
-ReadSettings read_settings(const SourceArgument& input, const Options& options,
-                           const Capture& capture, Progress& progress) {
-  const Environment own = Environment::of_this_process();
+ReadSettings read_settings(const SourceArgument& input, const ReadOptions& options,
+                           const Capture& capture) {
+  const Environment& own = options.own_environment;
+  const auto on_progress = [&options, name = input.name](std::uint64_t done, std::uint64_t total) {
+    if (options.on_progress) options.on_progress(name, done, total);
+  };
   return {capture,
           Cache(Cache::default_directory(own), options.cache_size),
           {own, options.plain_http, options.ca_files, options.timeout},
           input.libs,
           options.jobs,
           options.expansion,
-          [&progress, name = input.name](std::uint64_t done, std::uint64_t total) {
-            progress.show_bar(name, done, total);
-          },
+          on_progress,
           own.get("TMPDIR")};
 }
 
-Source discover(const Options& options) {
-  Source system = open_running_system({});
-  system.starts =
-      find_installations(*system.tree, host_environment(options),
-                         options.wrapped.empty() ? "" : find_program(options.wrapped.front()));
+Source discover(const ReadOptions& options) {
+  Source system = open_running_system({}, options.own_environment);
+  system.starts = find_installations(*system.tree, options.host_environment(), options.program);
   return system;
 }
 
 }  // namespace
 
-OpenInput::OpenInput(SourceArgument input, const Options& options, const Capture& capture,
-                     Progress& progress)
+bool SourceArgument::is_another_system() const {
+  std::error_code ignored;
+  if (kind == Kind::root) return !std::filesystem::equivalent(argument, "/", ignored);
+  return kind == Kind::saved || (kind == Kind::argument && names_whole_system(argument));
+}
+
+OpenSource::OpenSource(SourceArgument input, const ReadOptions& options, const Capture& capture)
     : input_(std::move(input)),
       options_(options),
-      settings_(read_settings(input_, options, capture, progress)) {
+      settings_(read_settings(input_, options, capture)) {
   using Kind = SourceArgument::Kind;
-  if (input_.kind == Kind::libs) located_ = already_open(open_running_system(input_.libs));
+  if (input_.kind == Kind::libs)
+    located_ = already_open(open_running_system(input_.libs, options.own_environment));
   if (input_.kind == Kind::root) located_ = already_open(open_root(input_.argument, input_.libs));
   if (input_.kind == Kind::discovered) located_ = already_open(discover(options));
   if (input_.kind == Kind::argument)
@@ -66,8 +72,8 @@ OpenInput::OpenInput(SourceArgument input, const Options& options, const Capture
   if (input_.kind == Kind::saved) naming(input_.argument, [&] { load_saved(); });
 }
 
-void OpenInput::load_saved() {
-  for (const auto& [variable, value] : options_.environment) {
+void OpenSource::load_saved() {
+  for (const auto& [variable, value] : options_.overrides) {
     if (!is_read_by_rules(variable))
       throw Error(text(
           "its libraries were resolved when it was saved, so --env {} belongs to imgcheck scan",
@@ -82,7 +88,7 @@ void OpenInput::load_saved() {
   }
 }
 
-Cpu OpenInput::choose(std::optional<Cpu> wanted) const {
+Cpu OpenSource::choose(std::optional<Cpu> wanted) const {
   if (platforms().empty()) return Cpu::x86_64;
   if (!wanted) wanted = options_.platform;
   if (!wanted) return *std::min_element(platforms().begin(), platforms().end());
@@ -92,27 +98,27 @@ Cpu OpenInput::choose(std::optional<Cpu> wanted) const {
   return *wanted;
 }
 
-Source OpenInput::source(Cpu platform) const {
+Source OpenSource::source(Cpu platform) const {
   if (is_saved())
     throw Error(input_.argument + ": a saved inventory does not hold each fatbin; list its source");
   Source source = naming(name(), [&] { return located_.open(platform); });
   source.name = name();
-  source.environment.overlay(options_.environment);
+  source.environment.overlay(options_.overrides);
   return source;
 }
 
-Inventory OpenInput::saved_inventory(Cpu platform) const {
+Inventory OpenSource::saved_inventory(Cpu platform) const {
   const auto place = std::find(platforms().begin(), platforms().end(), platform);
   Inventory inventory = saved_.at(platforms().empty() ? 0 : place - platforms().begin());
-  inventory.environment.overlay(options_.environment);
+  inventory.environment.overlay(options_.overrides);
   return inventory;
 }
 
-InventoryReader::InventoryReader(const Options& options, const Matrix& matrix, Progress& progress)
-    : options_(options), matrix_(matrix), progress_(progress), files_(make_classifier(matrix)) {}
+SourceReader::SourceReader(ReadOptions options, const Matrix& matrix)
+    : options_(std::move(options)), matrix_(matrix), files_(make_classifier(matrix)) {}
 
-std::pair<Inventory, std::optional<Source>> InventoryReader::read(
-    const OpenInput& input, Cpu platform, const std::set<CacheState>& states) const {
+std::pair<Inventory, std::optional<Source>> SourceReader::read(
+    const OpenSource& input, Cpu platform, const std::set<CacheState>& states) const {
   if (input.is_saved()) return {input.saved_inventory(platform), std::nullopt};
   Source source = input.source(platform);
   Inventory inventory = scan(source, files_, options_.jobs);

@@ -1,0 +1,13 @@
+// What the command line names to be read.
+#pragma once
+
+#include "cli/options.hpp"
+#include "engine/source_reader.hpp"
+
+namespace imgcheck {
+
+/// The arguments, --sources, --root and --libs, less what --shard leaves to others. With none of
+/// them, `check` gets the frameworks of this system. Throws UsageError.
+std::vector<SourceArgument> sources_of(const Options& options);
+
+}  // namespace imgcheck

@@ -1,0 +1,166 @@
+#include "engine/check.hpp"
+
+#include <numeric>
+
+#include "analysis/loaded_driver.hpp"
+#include "engine/alike_findings.hpp"
+#include "engine/driver_search.hpp"
+#include "engine/fleet_fixes.hpp"
+#include "rules/rules.hpp"
+#include "util/parallel.hpp"
+
+namespace imgcheck {
+namespace {
+
+PlanRequest request_for(const std::optional<Source>& source, const ProbeSettings& probe) {
+  PlanRequest request{source ? source->directory : std::nullopt};
+  if (probe.level != ProbeLevel::full || !source) return request;
+  request.jit_seconds = probe.timeout.count() / 4;
+  request.list = [tree = source->tree](const File& file) {
+    return FileReader::for_listing()
+        .look_up(*tree, file.real_path, RecordPart::code)
+        .record.fatbins;
+  };
+  return request;
+}
+
+TargetResult unread(std::optional<Target> target, const Error& error) {
+  const Cpu cpu = target ? target->cpu.value_or(Cpu::x86_64) : kThisCpu;
+  return {.target = std::move(target),
+          .cpu = cpu,
+          .findings = {{.rule = &kUnreadableFile,
+                        .title = error.what(),
+                        .found = {{"problem", error.what()}},
+                        .blame = Blame::input}}};
+}
+
+/// One source against all targets.
+struct Checked {
+  SourceResult source;
+  std::vector<TargetResult> targets;
+};
+
+class Check {
+ public:
+  Check(const CheckRequest& request, const SourceReader& reader)
+      : request_(request), reader_(reader) {}
+
+  Checked on_this_host(const SourceArgument& input, Probe& probe) const {
+    try {
+      const OpenSource opened = reader_.open(input);
+      const CacheState state = input.is_another_system()
+                                   ? cache_state_under(reader_.matrix().default_runtime())
+                                   : CacheState::as_found;
+      const auto [inventory, source] = reader_.read(opened, opened.choose(kThisCpu), {state});
+      const Judge judge(inventory, reader_.matrix(), request_.detail);
+      const PlanRequest plan_request = request_for(source, request_.probe);
+      const Host host = probe.finish([&](const Host& found, const HostGpu& gpu) {
+        return judge.plan(found, gpu, plan_request);
+      });
+      Checked checked{judge.describe_source(), judge.against(host)};
+      for (TargetResult& target : checked.targets) finish(target, checked.source.name);
+      return checked;
+    } catch (const Error& error) {
+      return {{input.name}, {unread(std::nullopt, error)}};
+    }
+  }
+
+  Checked on_targets(const SourceArgument& input) const {
+    const std::vector<Target>& targets = request_.targets;
+    Checked checked{{input.name}, std::vector<TargetResult>(targets.size())};
+    // An image may lack one target's platform, and still be checked for the others.
+    const auto guarded = [&](const std::vector<std::size_t>& indexes, const auto& work) {
+      try {
+        work();
+      } catch (const Error& error) {
+        for (const std::size_t index : indexes)
+          checked.targets[index] = unread(targets[index], error);
+      }
+    };
+    std::vector<std::size_t> all(targets.size());
+    std::iota(all.begin(), all.end(), 0);
+    guarded(all, [&] {
+      const OpenSource opened = reader_.open(input);
+      std::map<Cpu, std::vector<std::size_t>> by_platform;
+      for (const std::size_t index : all)
+        guarded({index}, [&] {
+          const Cpu platform = opened.choose(targets[index].cpu);
+          by_platform[platform].push_back(index);
+        });
+      for (const auto& group : by_platform)
+        guarded(group.second, [&] { on_platform(opened, group.first, group.second, checked); });
+    });
+    return checked;
+  }
+
+ private:
+  void finish(TargetResult& result, const std::string& source) const {
+    if (request_.allow_no_gpu) allow_no_gpu(result.findings);
+    request_.waivers.apply(result, source);
+    fold_alike_findings(result.findings);
+  }
+
+  void on_platform(const OpenSource& opened, Cpu platform, const std::vector<std::size_t>& indexes,
+                   Checked& checked) const {
+    const std::vector<Target>& targets = request_.targets;
+    const Inventory inventory = reader_.read(opened, platform, cache_states_of(targets)).first;
+    const Judge judge(inventory, reader_.matrix(), request_.detail);
+    std::vector<const TargetResult*> results;
+    for (const std::size_t index : indexes) {
+      TargetResult& result = checked.targets[index] = judge.against(targets[index]);
+      add_drivers_that_would_do(judge, targets[index], result);
+      finish(result, inventory.name);
+      results.push_back(&result);
+    }
+    std::vector<FleetFix> fixes = std::move(checked.source.fixes);
+    for (FleetFix& fix :
+         targets.size() > 1 ? fixes_for_fleet(judge, results) : std::vector<FleetFix>())
+      add_once(fixes, std::move(fix));
+    checked.source = judge.describe_source();
+    checked.source.fixes = std::move(fixes);
+  }
+
+  const CheckRequest& request_;
+  const SourceReader& reader_;
+};
+
+}  // namespace
+
+std::unique_ptr<Probe> start_probe(const SourceArgument& source, ProbeSettings settings,
+                                   const ReadOptions& options) {
+  // What --env says about an image that is not running here must not reach this host's driver.
+  settings.environment =
+      source.is_another_system() ? options.own_environment : options.host_environment();
+  return std::make_unique<Probe>(std::move(settings));
+}
+
+Result check(const CheckRequest& request, const SourceReader& reader,
+             std::unique_ptr<Probe> first_probe) {
+  const Check checker(request, reader);
+  const auto& sources = request.sources;
+  std::vector<Checked> all(sources.size());
+  if (request.targets.empty()) {
+    for (std::size_t index = 0; index < sources.size(); ++index) {
+      const auto probe = first_probe ? std::exchange(first_probe, nullptr)
+                                     : start_probe(sources[index], request.probe, reader.options());
+      all[index] = checker.on_this_host(sources[index], *probe);
+    }
+  } else {
+    // Any other kind of source keeps all of the threads busy by itself.
+    const bool are_all_saved = std::all_of(
+        sources.begin(), sources.end(),
+        [](const SourceArgument& one) { return one.kind == SourceArgument::Kind::saved; });
+    parallel_for(sources.size(), are_all_saved ? reader.options().jobs : 1,
+                 [&](std::size_t index) { all[index] = checker.on_targets(sources[index]); });
+  }
+  Result result{.fail_on = request.fail_on};
+  for (Checked& checked : all) {
+    for (TargetResult& target : checked.targets)
+      result.targets.emplace_back(std::move(target)).source = result.sources.size();
+    result.sources.push_back(std::move(checked.source));
+  }
+  result.waivers = request.waivers.uses_in(result);
+  return result;
+}
+
+}  // namespace imgcheck
