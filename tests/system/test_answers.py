@@ -42,6 +42,20 @@ class Answers(Case):
             (support["oldest_driver"][:3], support["bad_driver_branches"]), ("535", [545])
         )
 
+    def test_check_and_requires_name_the_same_drivers(self):
+        requirement = "NVIDIA_REQUIRE_CUDA=cuda>=12.6 brand=tesla,driver>=470,driver<471"
+        self.image(ops("sm_80", toolkit="11.8"), env=[requirement])
+        (target,) = self.report("image", "--target=a100")["targets"]
+        (support,) = self.report("requires", "image", "--target=a100")["support"]
+        ranges = [{"from": "470.42.01", "to": "470.256.02"}, {"from": "560.28.03", "to": None}]
+        for answer in (target, support):
+            self.assertEqual((answer["oldest_driver"], answer["drivers"]), ("470.42.01", ranges))
+        for command in ("check", "requires"):
+            self.assertIn(
+                "470.42.01 to 470.256.02, and 560.28.03 or later",
+                self.imgcheck(command, "image", "--target=a100").stdout,
+            )
+
     def test_requires_gives_the_floor_and_not_the_targets_own_driver(self):
         report = self.report("requires", self.image(ops("sm_80")), "--target=a100,driver=580")
         self.assertEqual(report["support"][0]["oldest_driver"], "525.60.13")

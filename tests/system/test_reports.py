@@ -23,6 +23,26 @@ class Page(html.parser.HTMLParser):
         self.tags.append((tag, dict(attrs)))
 
 
+class Merging(Case):
+    def test_builds_for_two_cuda_releases_are_two_findings(self):
+        images = [self.image(ops("sm_80", toolkit=cuda), name=cuda) for cuda in ("12.4", "13.0")]
+        text = self.imgcheck(*images, "--target=a100,driver=470", "--target=a10,driver=470").stdout
+        self.assertEqual(text.count("error[driver-too-old]"), 2)
+        for cuda in ("12.4", "13.0"):
+            self.assertIn(f"is built for CUDA {cuda},", text)
+
+    def test_alike_files_are_one_finding_in_every_format(self):
+        ptx = b".version 8.0\n.target sm_90\n.entry kernel() {}\n"
+        self.write("store", {f"{number}.ptx": ptx for number in range(30)})
+        for name in ("text", "json", "junit", "sarif", "markdown"):
+            report = self.imgcheck("store", "--target=t4", "-v", "--format", name).stdout
+            self.assertEqual(report.count("the same goes for 29 alike files"), 1, name)
+            self.assertNotIn("in 17.ptx", report)
+        page = self.imgcheck("store", "--target=t4", "--format=html").stdout
+        self.assertEqual(page.split("<h2>Findings")[1].count("no-kernel-image"), 1)
+        self.assertEqual(len(self.report("store", "--target=t4")["targets"][0]["files"]), 30)
+
+
 class Reports(Case):
     def setUp(self):
         super().setUp()

@@ -1,0 +1,74 @@
+// A new kind of file is one analyzer, which then works in a directory and in an archive alike.
+#include "catalog/classifier.hpp"
+#include "image/locate.hpp"
+#include "scan/scanner.hpp"
+#include "support/inventory_builder.hpp"
+#include "support/sandbox.hpp"
+
+using namespace testing;
+
+namespace {
+
+/// A made-up container: the word BOX, and then one member.
+imgcheck::Analyzer box_analyzer() {
+  return {
+      imgcheck::RecordPart::code,
+      [](const imgcheck::AnalyzedFile& file, imgcheck::FileRecord& /*record*/) {
+        file.add_member("inner", imgcheck::OwnedBytes(file.bytes.read({3, file.bytes.size() - 3})));
+      },
+      [](std::string_view /*name*/, std::string_view head) { return head.starts_with("BOX"); }};
+}
+
+imgcheck::FileReader reader_with_boxes() {
+  std::vector<imgcheck::Analyzer> analyzers = imgcheck::built_in_analyzers();
+  analyzers.push_back(box_analyzer());
+  return imgcheck::FileReader(imgcheck::make_classifier(built_in_matrix()), analyzers);
+}
+
+imgcheck::Source open_with(const imgcheck::FileReader& reader, const std::string& path) {
+  return imgcheck::locate(path, {.capture = reader}).open(imgcheck::kThisCpu);
+}
+
+std::string archive_of(const Sandbox& box, const Sandbox& elsewhere) {
+  must_run({"tar", "-C", box.path(), "-cf", elsewhere.path("all.tar"), "."});
+  return elsewhere.path("all.tar");
+}
+
+}  // namespace
+
+TEST_CASE(
+    "an analyzer's members become files of the inventory, from a directory and from an archive") {
+  const Sandbox box;
+  const Sandbox elsewhere;
+  box.write("a.box", "BOXBOX" + read_file(elsewhere.library("lib.so", "sm_80")));
+  box.write("deep.box", "BOXBOXBOXBOXBOXBOX" + cubin("80"));
+  const imgcheck::FileReader reader = reader_with_boxes();
+  for (const std::string& path : {box.path(), archive_of(box, elsewhere)}) {
+    const imgcheck::Inventory inventory = imgcheck::scan(open_with(reader, path), reader, 1);
+    REQUIRE(inventory.files.size() == 2);
+    CHECK(inventory.files[0].display_path == "a.box!/inner!/inner");
+    CHECK(inventory.files[0].binary->groups.at(0).codes.at(0).name() == "sm_80");
+    CHECK(inventory.files[1].binary->problem ==
+          "files are nested in it deeper than the limit of 4");
+  }
+}
+
+TEST_CASE("a look-up in an archive tells what is absent from what was not captured") {
+  using imgcheck::RecordPart;
+  using Status = imgcheck::Lookup::Status;
+  const Sandbox box;
+  const Sandbox elsewhere;
+  box.library("lib.so", "sm_80");
+  box.write("notes.txt", "Cuda compilation tools, release 12.4, V12.4.1");
+  box.write("key", "/K7MDENGbPxRfiCYEXAMPLE/KEY\n");
+  const imgcheck::FileReader reader = reader_with_boxes();
+  const imgcheck::Source source = open_with(reader, archive_of(box, elsewhere));
+  CHECK(reader.look_up(*source.tree, "/lib.so", RecordPart::symbols).status == Status::found);
+  CHECK(reader.look_up(*source.tree, "/notes.txt", RecordPart::symbols).status == Status::absent);
+  CHECK(source.tree->not_captured().empty());
+  CHECK(reader.look_up(*source.tree, "/notes.txt", RecordPart::compiler_version).status ==
+        Status::not_captured);
+  CHECK(reader.look_up(*source.tree, "/key", RecordPart::loader_configuration).status ==
+        Status::not_captured);
+  CHECK(source.tree->not_captured().size() == 2);
+}
