@@ -16,7 +16,7 @@ enum class JitMode { normal, forced, disabled };
 
 struct Device {
   int sm = 0;
-  /// The newest PTX that the driver reads. Without it, any.
+  /// The newest PTX that the driver reads. When this is unset, the driver reads any PTX.
   std::optional<Release> newest_isa;
   JitMode jit = JitMode::normal;
   /// Tegra parts, which are outside the promise that a cubin runs on later minors.

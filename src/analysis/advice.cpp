@@ -69,7 +69,7 @@ void set_code_values(const Unit& unit, const Context& context, Finding& finding)
 Strings describe_kernels(const GroupFits& fits) {
   constexpr std::size_t kMost = 3;
   Strings names;
-  // The first name of each shape before the second of any.
+  // The first name of every group comes before the second name of any.
   for (std::size_t rank = 0; rank < kMost; ++rank) {
     for (const GroupFit& fit : fits) {
       if (rank < fit.group->kernel_names.size() && names.size() < kMost)

@@ -163,7 +163,7 @@ class OwnCode {
   }
 
  private:
-  /// The same kernels, built once for each generation.
+  /// Whether the file holds the very same kernels several times, built once for each generation.
   bool are_builds_of_same_kernels() const {
     return all_.size() > 1 && std::all_of(all_.begin(), all_.end(), [&](const GroupFit& fit) {
              return span(*fit.group, device_) == 1 && fit.group->kernel_set &&
@@ -202,8 +202,9 @@ class OwnCode {
     });
   }
 
-  /// Fatbins among the data, one for each of several generations: the program looks at the GPU and
-  /// loads one or does without. PyTorch keeps its ahead-of-time Triton kernels so.
+  /// Whether this is one of several fatbins among the data, each for one generation. The program
+  /// then looks at the GPU and loads one or does without. PyTorch keeps its ahead-of-time Triton
+  /// kernels so.
   bool is_picked_by_program(const FatbinGroup& group) const {
     const auto is_single = [&](const FatbinGroup& one) {
       return one.placement == Placement::embedded && span(one, device_) == 1;
@@ -260,7 +261,8 @@ class OwnCode {
     }
   }
 
-  /// A library for Hopper alone, with a helper or two that happen to be built for every GPU.
+  /// Whether the file is, say, a library for Hopper alone, with a helper or two that happen to be
+  /// built for every GPU.
   bool is_mostly_for_newer_gpus() const {
     const double loading = count_kernels(result_.native) + count_kernels(result_.compiled);
     const double newer = count_kernels(for_newer_gpus_);

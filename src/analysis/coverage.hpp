@@ -7,7 +7,7 @@
 
 namespace imgcheck {
 
-/// From best to worst.
+/// The values go from best to worst.
 enum class Coverage { native, jit, partial, unknown, none };
 
 const char* name_of(Coverage coverage);

@@ -1,3 +1,6 @@
+// Finds the load roots that matter on a target, and limits the severity for those that have no
+// kernels and only call NVIDIA's libraries.
+
 #include <algorithm>
 #include <functional>
 #include <set>

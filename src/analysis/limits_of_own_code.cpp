@@ -1,3 +1,9 @@
+// A package may hold dozens of files of kernels, and the job may load only one. If every file that
+// does not fit were an error, PyTorch would fail on a T4 for a linear algebra library that few jobs
+// open. So one variant of each file is picked, one file is taken for the package's main one, and a
+// finding about any other is limited to a warning or a note. These are heuristics, from size and
+// span alone.
+
 #include <numeric>
 
 #include "analysis/severity_limits.hpp"
@@ -28,8 +34,8 @@ bool lacks_libraries(const Unit& unit, const Context& context) {
          });
 }
 
-/// Leaves one of each set of variants in use: that for its framework's CUDA, else the best. Of
-/// equals, that is the one for the newest CUDA.
+/// Leaves one of each set of variants in use: the one for its framework's CUDA, or else the one
+/// that fits best. Of equals, the one for the newest CUDA wins.
 void pick_variants(const Units& units, const Component& component, const Context& context) {
   const Component* leader =
       component.framework != nullptr
@@ -97,7 +103,8 @@ bool runs(const Unit& unit) {
   return unit.is_main && !unit.wrong_cpu && unit.fit.coverage <= Coverage::partial;
 }
 
-/// What is at stake depends on what else the source holds.
+/// A loose file matters less beside programs, and an accelerator less beside a framework that runs
+/// without it.
 void limit_by_the_rest_of_the_source(Unit& unit, const Context& context, bool has_programs,
                                      bool framework_runs) {
   if (unit.file->named) return;
@@ -118,7 +125,7 @@ void limit_own_code(Context& context) {
   for (Unit& unit : context.units) {
     if (unit.component != nullptr) all.push_back(&unit);
   }
-  // The subjects of a component follow each other, in the order of its files.
+  // The units of a component follow each other, in the order of its files.
   for (auto first = all.begin(); first != all.end();) {
     const Component& component = *(*first)->component;
     const Units units(first, first + static_cast<std::ptrdiff_t>(component.gpu_files.size()));

@@ -1,3 +1,7 @@
+// An image often holds libraries of NVIDIA's that nothing uses, such as a system cuDNN beside the
+// one in PyTorch's wheels. That such a copy has dropped the GPU is no reason to fail, so it is
+// limited to a note.
+
 #include <set>
 
 #include "analysis/severity_limits.hpp"

@@ -5,7 +5,7 @@
 
 namespace imgcheck {
 
-/// One that the loader searches whatever it is told.
+/// Whether the loader searches a directory by default.
 bool is_system_directory(std::string_view directory);
 
 /// "/usr/lib/libnvJitLink.so.12 (nvidia-nvjitlink-cu12 12.1.105)"
@@ -14,7 +14,7 @@ std::string describe_copy(std::size_t file, const Context& context);
 /// Why the loader took a file for that program.
 SearchStep search_step_for(std::size_t file, const LoadedRoot& root);
 
-/// The copy, and that reason.
+/// Describes the copy that is loaded, with the step of the search that found it.
 std::string describe_loaded(std::size_t file, const LoadedRoot& root, const Context& context);
 
 /// How to keep the loader from taking a file; empty when it only followed the program's own paths.

@@ -1,3 +1,10 @@
+// libcuda must match the host's kernel module, so the host supplies it. But an image can hold
+// copies of its own: the toolkit's stub, a driver that was baked in by mistake, or a compat driver
+// that is there on purpose. Which one a program gets depends on where the runtime puts the host's,
+// so this file walks the program's search path with that place added. Under Docker,
+// /usr/local/cuda/compat on LD_LIBRARY_PATH wins over the host's driver; in ld.so.conf, it wins
+// only if it is listed first.
+
 #include "analysis/loaded_driver.hpp"
 
 #include <algorithm>

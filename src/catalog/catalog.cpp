@@ -1,3 +1,11 @@
+// An inventory is a flat list of files, of which few concern the GPU. The rules want two other
+// views: components, which are packages with their own kernels, and copies of NVIDIA's libraries,
+// each with all of its parts (libcudnn.so.9, libcudnn_ops.so.9, ...).
+//
+// Within a component, some files are alternatives: bitsandbytes has libbitsandbytes_cuda118.so and
+// libbitsandbytes_cuda124.so, and loads one. Such variants get one key here. Which of them is
+// picked depends on the target, so that is left to src/analysis.
+
 #include "catalog/catalog.hpp"
 
 #include <set>

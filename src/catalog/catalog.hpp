@@ -25,7 +25,7 @@ struct Component {
   const Framework* framework = nullptr;
   std::vector<OwnFile> gpu_files;
   std::vector<const File*> all_files;
-  std::optional<VersionEvidence> cuda;  ///< Of its largest file with kernels.
+  std::optional<VersionEvidence> cuda;  ///< The CUDA release of its largest file with kernels.
   std::optional<VersionEvidence> cudnn;
   bool damaged = false;  ///< Some file of it could not be read.
 
@@ -39,7 +39,7 @@ struct Component {
 struct VendorCopy {
   const Library* library = nullptr;
   const Package* package = nullptr;
-  std::vector<const File*> files;  ///< The first one gives it its name.
+  std::vector<const File*> files;  ///< The first file gives the copy its name.
   std::optional<Version> version;
   std::optional<VersionEvidence> cuda;
 

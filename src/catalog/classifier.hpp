@@ -5,7 +5,7 @@
 
 namespace imgcheck {
 
-/// The matrix must outlive them.
+/// The matrix must outlive the classifier.
 FileClassifier make_classifier(const Matrix& matrix);
 
 }  // namespace imgcheck

@@ -5,7 +5,8 @@
 
 namespace imgcheck {
 
-/// The variables that the rules read. Any other has done its work once the inventory is linked.
+/// The variables that the rules read. Any other variable has had its effect once the inventory is
+/// linked, and is not saved.
 bool is_read_by_rules(std::string_view variable);
 
 /// The part of an inventory that is worth saving, which gives the same findings: GPU code, what it

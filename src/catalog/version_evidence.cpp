@@ -1,3 +1,9 @@
+// No file states "this needs CUDA 12.4", so the release is inferred, and each answer keeps its
+// evidence for the report. The strong evidence comes first, and the highest release among it wins:
+// the build's own record, the sonames that it links or opens, and the compiler's stamp in its
+// cubins. Only if there is none of that do the ISA of its PTX, a label such as "+cu124" and its
+// requirements count.
+
 #include "catalog/version_evidence.hpp"
 
 #include "util/format.hpp"
@@ -12,7 +18,7 @@ constexpr std::string_view kCudart = "libcudart";
 
 Version version_of(fatbin::Release release) { return {release.major, release.minor}; }
 
-/// Keeps the higher of two needs; of equals, the first that was verified.
+/// Keeps the evidence for the higher version. Of equals, it keeps the first that was verified.
 void raise(MaybeEvidence& best, MaybeEvidence other) {
   if (other && (!best || other->version > best->version ||
                 (other->version == best->version && other->verified && !best->verified))) {

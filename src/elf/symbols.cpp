@@ -66,7 +66,8 @@ Layout read_gnu_layout(Table& table) {
       layout.hashes.push_back(even % buckets == bucket ? even : even | 1U);
     }
   }
-  // One bucket tells nothing, so those few names are read.
+  // With a single bucket the low bit cannot be recovered, so those few names are read from the
+  // string table.
   if (buckets == 1) return {layout.first_hashed + layout.hashes.size()};
   return layout;
 }

@@ -37,7 +37,7 @@ class Symbols {
   /// Throws fatbin::FormatError.
   explicit Symbols(const ElfFile& elf);
 
-  /// Those that are not weak.
+  /// The imports that are not weak.
   const std::vector<Import>& imports() const { return imports_; }
   const std::vector<VersionNeed>& version_needs() const { return version_needs_; }
 
@@ -60,7 +60,7 @@ class Symbols {
 
   std::vector<Import> imports_;
   std::vector<VersionNeed> version_needs_;
-  /// Sorted. The hash is above the low 16 bits, which are a key of `versions_`.
+  /// The exports, sorted. The hash is above the low 16 bits, which are a key of `versions_`.
   std::vector<std::uint64_t> exports_;
   std::map<std::uint16_t, std::string> versions_;
 };

@@ -28,7 +28,7 @@ struct Difference {
   Outcome outcome(FailOn fail_on) const;
 };
 
-/// Both are for the same targets, and must outlive the result.
+/// `before` and `after` are for the same targets, and must outlive the result.
 Difference compare(const Requirements& before, const Requirements& after);
 
 }  // namespace imgcheck

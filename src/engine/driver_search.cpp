@@ -12,7 +12,7 @@ bool rules_out_driver(const Finding& finding) {
   return finding.severity == Severity::error || finding.is(kGpuUnsupportedByDriver);
 }
 
-/// Whether `findings` has a problem of a kind, or in a number, that `baseline` has not.
+/// Whether `findings` has more problems than `baseline`, or one of a new rule.
 bool is_worse(const Findings& findings, const Findings& baseline) {
   const auto count = [](const Findings& all) {
     return std::count_if(all.begin(), all.end(), std::mem_fn(&Finding::is_problem));

@@ -63,7 +63,8 @@ bool is_about_cuda(const std::string& lowered) {
          });
 }
 
-/// Those whose number stands alone, or after "error", "code", "status" or "returned".
+/// The errors whose number stands alone in the question, or after "error", "code", "status" or
+/// "returned".
 std::vector<const KnownError*> errors_numbered_in(const std::string& question,
                                                   const Matrix& matrix) {
   const std::string lowered = lower(question);

@@ -7,9 +7,9 @@ namespace imgcheck {
 
 struct ExplainedError {
   const KnownError* error = nullptr;
-  /// Its possible causes.
+  /// The rules that find the error's possible causes.
   std::vector<const Rule*> rules;
-  /// Each with where to run it.
+  /// Commands that tell the causes apart, each with where to run it.
   std::vector<std::pair<std::string, std::string>> commands;
 };
 

@@ -1,3 +1,8 @@
+// Fixes for single targets can contradict each other: a V100 wants an older build, and a B200 a
+// newer one. This file looks for one change that serves every target, in this order: keep the build
+// and move the troubled machines to a newer driver, install an official build that has all of the
+// GPUs, or rebuild. Where no CUDA release knows both the oldest and the newest GPU, it says so.
+
 #include "engine/fleet_fixes.hpp"
 
 #include "analysis/advice.hpp"
@@ -13,7 +18,8 @@ bool is_about_driver(const Finding& finding) {
   return finding.is(kDriverTooOld) || finding.is(kCompressionTooNew) || finding.is(kPtxTooNew);
 }
 
-/// NVIDIA's libraries come with the framework, so their faults are put to it.
+/// Whether another build of the component would clear a finding. NVIDIA's libraries come with the
+/// framework, so their faults count as its own.
 bool is_about_build(const Finding& finding, const Component& component) {
   const bool is_its = finding.package == component.name && finding.version == component.version;
   const bool is_librarys = finding.is(kGpuUnsupportedByLibrary) &&
@@ -45,7 +51,7 @@ class Adviser {
     }
   }
 
-  /// Empty when the package needs none.
+  /// Gives an empty text when the package needs no fix.
   std::string fix_for(const Component& component) const {
     std::vector<Target> troubled;
     bool only_drivers = true;
@@ -90,7 +96,7 @@ class Adviser {
     return text("move {} to driver {} or later", listed(names, 6), driver.str());
   }
 
-  /// Empty when no driver for those GPUs would do.
+  /// Advises a newer driver, or gives an empty text when no driver for those GPUs would do.
   std::string keep_the_build(const std::vector<Target>& troubled,
                              const Component& component) const {
     Strings names;

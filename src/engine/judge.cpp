@@ -1,3 +1,12 @@
+// Judging is cheap and pure, so it is done many times: once for each target, and again for each
+// driver that a search tries. What does not depend on the target (the catalog, and the findings
+// about the source alone) is worked out once, in the constructor. For each target there are then
+// three steps:
+//
+//   make_context()    fits each unit to the GPU, and decides how much it matters
+//   findings_for()    runs every family of rules over that context
+//   describe_files()  copies what reports show out of the inventory, which they outlive
+
 #include "engine/judge.hpp"
 
 #include <array>
@@ -73,7 +82,7 @@ std::vector<FileResult> describe_files(const Context& context) {
   return results;
 }
 
-/// Depth first, with each library at the first place that needs it.
+/// Lists what is loaded depth first, with each library at the first place that needs it.
 std::vector<LoadedLibrary> describe_libraries(const Context& context) {
   std::vector<LoadedLibrary> lines;
   std::set<std::pair<std::string, std::optional<std::size_t>>> shown;

@@ -16,7 +16,7 @@ class Judge {
 
   SourceResult describe_source() const;
   TargetResult against(const Target& target) const;
-  /// The same, when only the findings are wanted.
+  /// Gives only the findings, which is faster.
   Findings findings_on(const Target& target) const;
   bool needs_jit_on(const Target& target) const;
   const SourceContext& source() const { return source_; }

@@ -102,7 +102,8 @@ Outcome Requirements::outcome() const {
 std::string Requirements::require_expression() const {
   Strings alternatives;
   for (auto first = support.begin(), last = first; first != support.end(); first = last) {
-    // Named targets are not neighbours, so there each stands alone.
+    // Neighbouring capabilities share one range of `arch`. Named targets need not be neighbours, so
+    // each stands alone.
     last = std::find_if(first + 1, support.end(), [&](const GpuSupport& other) {
       return !needs_same_driver(*first, other) || other.gpus.empty();
     });

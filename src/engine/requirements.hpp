@@ -11,7 +11,7 @@ struct GpuSupport {
   std::string name;  ///< "8.6", or that of a target that was given.
   int sm = 0;
   Strings gpus;
-  /// The target's own, if it has one. The verdict is then for that driver alone.
+  /// The target's own driver, if it names one. The verdict is then for that driver alone.
   std::optional<Version> given_driver;
   Verdict verdict = Verdict::fail;
   bool needs_jit = false;

@@ -25,7 +25,8 @@ bool is_date(const std::string& value) {
                               .ok();
 }
 
-/// Under its name or its plural. One that is there and empty would waive far more than was meant.
+/// Reads a field of patterns, under its name or its plural. A field that is there and empty would
+/// waive far more than was meant.
 Strings patterns_of(TomlRow& row, const std::string& name) {
   Strings patterns;
   for (const std::string& field : {name, name + "s"}) {
@@ -66,7 +67,7 @@ bool names_target(const std::string& pattern, const Target& target) {
   });
 }
 
-/// The whole of it, or its last parts.
+/// Whether the pattern matches the whole path, or its last parts.
 bool names_path(const std::string& pattern, const std::string& path) {
   return matches_any({pattern, "*/" + pattern, pattern + "/", "*/" + pattern + "/"}, path);
 }

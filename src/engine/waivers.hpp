@@ -12,7 +12,7 @@ class Waivers {
   /// Marks the findings that are waived. One that holds for many files is split if only some of
   /// them are.
   void apply(TargetResult& target, const std::string& source) const;
-  /// What became of each waiver.
+  /// Tells what became of each waiver.
   std::vector<WaiverUse> uses_in(const Result& result) const;
 
  private:
@@ -33,7 +33,7 @@ class Waivers {
   std::vector<Waiver> waivers_;
 };
 
-/// In UTC.
+/// Today's date in UTC, as YYYY-MM-DD.
 std::string today();
 
 }  // namespace imgcheck

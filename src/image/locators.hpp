@@ -47,7 +47,7 @@ Located locate_in_squashfs(const OpenFile& file, const ReadSettings& settings);
 /// For an archive that is no image: what was learnt from this very file before.
 std::optional<Layer> recall_file(const OpenFile& file, const ReadSettings& settings);
 void remember_file(const OpenFile& file, const Layer& layer, const ReadSettings& settings);
-/// A root if it looks like one, otherwise files on their own.
+/// Takes the files for a whole root if they look like one, and otherwise for loose files.
 Source open_files(const Layer& layer, const ReadSettings& settings);
 
 }  // namespace imgcheck

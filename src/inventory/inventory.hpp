@@ -65,20 +65,21 @@ struct FatbinGroup {
   }
 };
 
-/// What one inode holds.
+/// What was read from one file. Hard links to it share one Binary.
 struct Binary {
   FileKind kind = FileKind::loose;
   std::uint64_t size = 0;
   std::optional<Cpu> cpu;
   Dynamic dynamic;
-  /// What a part of cuDNN says of itself, or the cuDNN that is linked into the file.
+  /// The version that a part of cuDNN states, or that of a cuDNN which is linked statically into
+  /// the file.
   std::optional<Version> version;
   /// The names of NVIDIA's libraries among its strings: what it may open at run time.
   Strings opens;
   /// The CUDA release named in its `.comment` section.
   std::optional<fatbin::Release> built_with;
   std::vector<FatbinGroup> groups;
-  /// Why it could not be read to the end. Empty when it could.
+  /// Why the file could not be read to the end. This is empty when it could.
   std::string problem;
   /// The problem is only that this user may not read it.
   bool is_forbidden = false;
@@ -112,7 +113,7 @@ struct Package {
   std::string home;
   std::string build;   ///< conda's build string.
   std::string record;  ///< Its dist-info or other record, which is what tells packages apart.
-  /// As written.
+  /// Its requirements, as they are written.
   Strings requirements;
   /// The values that a framework's build left in a Python file: "cuda_version" -> "10.1".
   std::map<std::string, std::string> build_info;
@@ -163,7 +164,8 @@ struct Inventory {
   std::vector<Package> packages;
   /// Set when the source is the very system that imgcheck runs in.
   bool is_live = false;
-  /// For the states that were asked for. A source on its own has no cache, and only `as_found`.
+  /// How the files are linked, for each state of ld.so.cache that was asked for. A source on its
+  /// own has no cache, and only `as_found`.
   std::map<CacheState, Linkage> linkages;
   std::optional<MachineImage> machine;
 

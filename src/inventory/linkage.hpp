@@ -30,7 +30,7 @@ enum class SearchStep {
 
 const char* name_of(SearchStep search_step);
 
-/// How much a library is needed, in descending order.
+/// How strongly a file depends on a library, strongest first.
 enum class DependencyKind {
   linked,    ///< DT_NEEDED
   opened,    ///< At run time, and the program does not work without it.
@@ -53,20 +53,20 @@ struct Dependency {
   /// name or another version of it.
   Strings searched;
   Strings elsewhere;
-  /// A call or an import with which the user can have it found.
+  /// A call or an import that would load the library, if the job made it first.
   std::string remedy;
   bool remedy_is_call = false;
 };
 
 struct MissingSymbols {
   std::size_t importer = 0;
-  /// The loaded library that should have them, where that can be told.
+  /// The loaded library that should have the symbols, where that can be told.
   std::optional<std::size_t> provider;
-  /// A copy of that library that has them, and lost.
+  /// A copy of that library which has the symbols, and lost the search.
   std::string better_copy;
   std::string version;  ///< Set when the provider lacks this whole version.
   Strings names;
-  /// False when a program that we do not know could supply them.
+  /// This is false when a program that we do not know could supply the symbols.
   bool certain = true;
   /// A file of the same package that exports the first of them. The package is trusted to load such
   /// files first.
@@ -133,11 +133,12 @@ struct MachineImage {
 
 struct Linkage {
   std::vector<LoadRoot> load_roots;
-  /// That of a program with no RPATH.
+  /// Where the loader looks for libcuda when a program has no RPATH.
   std::vector<SearchPlace> driver_search;
-  /// By the index of the package that would run them.
+  /// The run-time compilers, by the index of the package that would run them.
   std::multimap<std::size_t, CompilerUse> compilers;
-  /// Those on any program's search path, those in /usr/local/cuda/compat, and any others in a root.
+  /// The copies of the driver on any search path, in /usr/local/cuda/compat, or anywhere else in a
+  /// root.
   std::vector<DriverFile> driver_files;
 };
 

@@ -1,3 +1,13 @@
+// Which copy of a library gets loaded depends on who asks for it. If libtorch_cuda.so needs
+// libcudnn.so.9, the answer may come from its own RPATH, from LD_LIBRARY_PATH, or from a copy that
+// `import torch` has already opened by its path. So no table of names to files can be right for a
+// whole image.
+//
+// Instead, each file of GPU code is a load root. For each one, Startup builds the process in which
+// it would really be loaded, and this file records every dependency of that process with the step
+// of the search that found it. For a name that is not found, it also looks for copies elsewhere, so
+// that a finding can say "it is at X, and nothing puts that on the path".
+
 #include "loader/linker.hpp"
 
 #include "loader/compilers.hpp"
@@ -45,7 +55,7 @@ class Linker {
   }
 
  private:
-  /// A package with kernels is represented by the files that have them.
+  /// Whether a file is a load root. In a package with kernels, only the files that have them are.
   bool is_entry(const File& file, const Component& component) const {
     const Binary& binary = *file.binary;
     if (binary.has_kernels() || file.named) return true;

@@ -1,3 +1,12 @@
+// glibc looks for a name in this order: objects that are already loaded; the RPATH of the requester
+// and of those that loaded it (unless it has a RUNPATH); LD_LIBRARY_PATH; its own RUNPATH;
+// ld.so.cache; the default directories. It passes over a file for another processor, and stops at
+// one that is not ELF. Dependencies are loaded breadth first, so the first requester of a name
+// decides its copy for all.
+//
+// PreloadHooks add what Python code does around that search. tests/cli/real_loader.cpp compares
+// this model with the real loader on seeded layouts.
+
 #include "loader/process.hpp"
 
 #include "util/path.hpp"
@@ -43,7 +52,7 @@ Strings Process::expand(std::string_view list, std::string_view separators,
       directory =
           substitute(directory, "LIB", defaults.empty() ? "lib" : defaults.front().substr(1));
     }
-    // The others depend on the working directory, which is not known.
+    // A relative directory depends on the working directory, which is not known.
     if (directory.starts_with('/')) add_once(directories, directory);
   }
   return directories;
@@ -129,7 +138,8 @@ std::string Process::search(std::optional<std::size_t> requester, Dependency& de
   for (const auto& [candidate, search_step] : system_paths(requester, dependency.name)) {
     if (attempt(candidate, search_step)) return path;
   }
-  // The loader tries these first, if the processor has that level. Which it has is not known.
+  // glibc tries its hwcaps directories first if the processor has that level. The level is not
+  // known here, so they come last.
   if (in_any(tuned_places(places, *system_, dependency.name)) || by_hook(hooks_.after)) return path;
   for (const SearchPlace& place : places)
     add_once(dependency.searched, normal_path(place.directory));
@@ -201,7 +211,7 @@ void Process::start(const std::string& executable) {
   for (const std::string_view name : words(preloads, " :\t\n")) {
     Dependency dependency{std::string(name)};
     const std::string path = search(main_, dependency);
-    // One that cannot be loaded is ignored.
+    // The loader ignores a preload that it cannot load.
     if (!dependency.to) continue;
     preloaded_.push_back(path);
     objects_[add(*dependency.to, path, SearchStep::preload, main_)].names.push_back(

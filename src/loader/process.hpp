@@ -13,7 +13,7 @@ class Process {
   struct Object {
     std::size_t file = 0;
     std::string origin;
-    Strings names;  ///< Those that it answers to.
+    Strings names;  ///< The names that the object answers to.
     /// The object whose DT_NEEDED brought it in, and whose RPATH it inherits.
     std::optional<std::size_t> loader;
     SearchStep search_step = SearchStep::path;
@@ -22,14 +22,14 @@ class Process {
     std::vector<std::optional<std::size_t>> targets;
   };
 
-  /// What the process does for itself, beside the loader.
+  /// Where Python code loads a library by its path, beside the loader's own search.
   struct PreloadHooks {
     /// A path to load for a name: ahead of the search, ahead of the system's libraries, or after
     /// the search has failed. Empty for none.
     std::function<std::string(const std::string&)> before;
     std::function<std::string(const std::string&)> ahead_of_cache;
     std::function<std::string(const std::string&)> after;
-    /// Names that are left alone: the driver's.
+    /// Whether the host supplies a name, as it does the driver's. Such a name is not searched for.
     std::function<bool(const std::string&)> is_supplied;
   };
 
@@ -41,14 +41,14 @@ class Process {
 
   /// dlopen of a path. Gives the object, which may have been loaded already.
   std::optional<std::size_t> open_path(const std::string& path);
-  /// dlopen of a name by an object, which gets a link for it.
+  /// dlopen of a name by an object, which gets a dependency for it.
   void open_name(std::size_t requester, const std::string& name, DependencyKind kind);
   /// Whether open_name would find a file.
   bool can_find(std::size_t requester, const std::string& name);
 
   const std::vector<Object>& objects() const { return objects_; }
   std::optional<std::size_t> object_of(std::size_t file) const;
-  /// `root` and all that its links lead to, breadth first.
+  /// `root` and all that its dependencies lead to, breadth first.
   std::vector<std::size_t> closure(std::size_t root) const;
   /// The directories that a search by `requester` goes through before the cache.
   std::vector<SearchPlace> search_path(std::optional<std::size_t> requester) const;

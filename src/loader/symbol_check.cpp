@@ -1,3 +1,12 @@
+// A library can be found, and still be the wrong one. libcusparse imports __nvJitLinkAddData_12_4;
+// an older libnvJitLink.so.12 on LD_LIBRARY_PATH has the right name and lacks that symbol, so the
+// import of PyTorch fails. This file checks each import against the copies that won the search.
+//
+// The difficulty is to raise no false alarm, since a symbol may come from where we cannot see: the
+// interpreter, the host's driver, or a library that Python code opened globally. So a symbol counts
+// as missing only if we know which library should have had it (by its version, by the matrix's
+// patterns, or since another copy has it), or if every library of the process was found and read.
+
 #include "loader/symbol_check.hpp"
 
 #include "util/path.hpp"

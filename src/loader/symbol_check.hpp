@@ -14,7 +14,7 @@ class SymbolCheck {
   SymbolCheck(System& system, const Inventory& inventory, const Matrix& matrix)
       : system_(system), inventory_(inventory), matrix_(matrix) {}
 
-  /// For `entry` and all that it depends on.
+  /// Checks `entry` and all that it depends on.
   std::vector<MissingSymbols> run(const Process& process, std::size_t entry, const Copies& copies);
 
  private:
@@ -32,7 +32,8 @@ class SymbolCheck {
   System& system_;
   const Inventory& inventory_;
   const Matrix& matrix_;
-  /// By the files of an object's closure: every extension of a framework shares most of its work.
+  /// Earlier results, by the files of an object's closure: every extension of a framework shares
+  /// most of its work.
   std::map<std::vector<std::size_t>, std::vector<MissingSymbols>> known_;
 };
 

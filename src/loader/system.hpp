@@ -13,7 +13,7 @@ namespace imgcheck {
 struct Candidate {
   enum class Status { absent, usable, fatal };
 
-  Status status = Status::absent;  ///< Also for another processor's library, which is passed over.
+  Status status = Status::absent;  ///< Another processor's library counts as absent too.
   std::size_t file = 0;
   std::string cause;  ///< Why it is fatal.
 };
@@ -39,10 +39,10 @@ class System {
   }
 
   const File& file(std::size_t index) const;
-  /// Null when they cannot be read.
+  /// Gives null when the file's symbols cannot be read.
   const Symbols* symbols(std::size_t index);
   Candidate examine(const std::string& path);
-  /// Tree::list, remembered.
+  /// Lists a directory, and remembers the answer.
   const Strings& names_in(const std::string& directory);
   /// Whether `path` is a library that exports `wanted`. It does not become part of the inventory.
   bool would_export(const std::string& path, const Import& wanted);

@@ -26,7 +26,7 @@ char separator_of(const std::vector<std::string_view>& lines) {
   return contains(trim(*first), "\t") ? '\t' : ',';
 }
 
-/// Null for one that is of no use here.
+/// Gives null for a heading that is of no use here.
 Column column_named(const std::string& heading) {
   const std::string name = fold_name(heading);
   if (name == "name" || name == "gpuname" || name == "gpu") return &Machine::gpu;
@@ -38,7 +38,7 @@ Column column_named(const std::string& heading) {
   return name == "hostname" || name == "host" || name == "node" ? &Machine::node : nullptr;
 }
 
-/// For --format=csv,noheader.
+/// Guesses a column from one of its cells, for --format=csv,noheader.
 Column column_like(const std::string& cell, const Matrix& matrix) {
   if (parse_capability(cell)) return &Machine::capability;
   if (const auto version = Version::parse(cell);

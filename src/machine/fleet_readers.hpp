@@ -6,7 +6,7 @@
 
 namespace imgcheck {
 
-/// As a file gives it. Any of it may be empty.
+/// One machine as a fleet file gives it. Any member may be empty.
 struct Machine {
   std::string node;
   std::string gpu;
@@ -18,7 +18,7 @@ struct Machine {
   std::string count;
 };
 
-/// 1 for empty text. Nothing for what is no count of machines.
+/// Gives 1 for empty text, and nothing for text that is no count of machines.
 std::optional<std::size_t> parse_count(const std::string& written);
 
 /// The capability that the machine reports outranks what the matrix says of its GPU's name.

@@ -9,7 +9,7 @@ namespace imgcheck {
 /// A machine to run on.
 struct Target {
   std::string id;    ///< As the user wrote it.
-  std::string name;  ///< Without the details.
+  std::string name;  ///< The id without its details.
   int sm = 0;
   std::optional<Gpu> gpu;  ///< Nothing for a bare capability, or a GPU that the matrix lacks.
   /// False when the GPU or its capability comes from a fact that nobody has checked.
@@ -18,7 +18,7 @@ struct Target {
   bool driver_assumed = false;
   /// The version of the libcuda that programs load, where that is not the kernel module's.
   std::optional<Version> libcuda;
-  std::optional<Cpu> cpu;  ///< Without one, the source's.
+  std::optional<Cpu> cpu;  ///< When this is unset, the source's processor is taken.
   Runtime runtime;
   bool runtime_assumed = true;
   /// Set for an instance type whose GPUs are joined by NVSwitch: whether that has been checked.
@@ -39,7 +39,7 @@ Version newest_driver_for(int sm, const Matrix& matrix);
 /// A target for a bare capability, with the newest driver.
 Target target_for_capability(int sm, const Matrix& matrix);
 
-/// Those that a discrete GPU has, in ascending order.
+/// One target for each compute capability that a discrete GPU has, in ascending order.
 std::vector<Target> one_target_of_each_capability(const Matrix& matrix);
 /// The short names of the GPUs that have a capability.
 Strings gpus_with(int sm, const Matrix& matrix);

@@ -226,7 +226,8 @@ struct KnownError : MatrixRow {
   Strings rules;
 };
 
-/// Whose errors a function's name, or a message in lower case, is about: as KnownError has it.
+/// The library ("CUDA", "cuDNN" or "cuBLAS") that a function's name, or a message in lower case,
+/// belongs to.
 std::string library_named_in(std::string_view lowered);
 
 /// "libcudart" for libcudart-d0da41ae.so.11.0 and for libcudart_static.a.
@@ -248,7 +249,7 @@ struct Matrix {
   std::vector<Compiler> compilers;
   std::vector<Conflict> conflicts;
   std::vector<KnownError> errors;
-  /// Those of all of the libraries.
+  /// The `wheel_directories` of all of the libraries.
   Strings wheel_directories;
 
   /// The fields that --matrix files set and that bear on how a source is read, each as
@@ -263,7 +264,7 @@ struct Matrix {
   const Runtime& no_runtime() const;
   const GpuKind& kind_of(const std::optional<Gpu>& gpu) const;
 
-  // Each of these gives null when the matrix does not know.
+  // Each of the look-ups below gives null when the matrix does not know.
 
   const Architecture* architecture(int sm) const;
   /// The release of that major and minor, or else the nearest below it of the same major.
@@ -277,13 +278,13 @@ struct Matrix {
   const DriverBranch* first_branch_with_cuda(const Version& cuda) const;
   const DriverBranch* first_branch_with_isa(const Version& isa) const;
   const DriverBranch* first_branch_with_zstd() const;
-  /// By a file's name, soname or whole path.
+  /// Finds a library by a file's name, soname or whole path.
   const Library* library_of(std::string_view path) const;
   /// The library that the `cudnn` table describes.
   const Library* cudnn() const;
   const Framework* framework_of(std::string_view package) const;
 
-  /// By the name of the function that returned it.
+  /// Finds an error by its code, and the name of the function that returned it.
   const KnownError* error_of(std::string_view call, int code) const;
   /// Whether the host supplies a library of that name.
   bool is_driver_library(std::string_view name) const;

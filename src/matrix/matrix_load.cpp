@@ -270,7 +270,7 @@ void read_table(std::vector<TomlRow>& rows, std::vector<Row>& out) {
     Row& entry = out.emplace_back();
     entry.key = row.key();
     entry.unverified = row.strings("unverified");
-    // These two are for people.
+    // The note and the sources are for people, and are only accepted here.
     row.string("note");
     row.strings("sources");
     read(row, entry);

@@ -91,7 +91,8 @@ class FatbinPlanner {
   double slow_seconds_ = 0;
 };
 
-/// What `file` links of NVIDIA's libraries, and then `file`: loading them so picks the same copies.
+/// Adds the NVIDIA libraries that `file` links, and then `file`. Loading them in this order picks
+/// the same copies as the job would.
 void add_in_order(std::size_t file, const LoadedRoot& root, const Context& context, Strings& files,
                   int depth = 0) {
   for (const Dependency& dependency : root.load_root->dependencies) {
@@ -140,7 +141,7 @@ std::vector<LibraryLoadTest> library_set_of(const LoadedRoot& root, const Contex
 
 void plan_libraries(const Context& context, ProbePlan& plan) {
   std::set<std::string> planned;
-  // Those with both libraries first, so that they need no second process.
+  // Sets that have both libraries come first, so that they need no second process.
   std::vector<std::vector<LibraryLoadTest>> library_sets;
   for (const LoadedRoot& root : context.loaded_roots) {
     if (root.unit->max_severity > Severity::note)

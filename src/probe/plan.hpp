@@ -12,7 +12,8 @@ namespace imgcheck {
 struct PlanRequest {
   /// Where the source's root is on this machine. Nothing when its files are not there to be opened.
   std::optional<std::string> root;
-  /// All fatbins of a file. Without it, one of each shape of the image's own code is tried.
+  /// Lists all fatbins of a file. Without this function, one fatbin of each group of the image's
+  /// own code is tried.
   std::function<std::vector<Fatbin>(const File&)> list;
   /// How long the driver may spend on compiling PTX, in all.
   double jit_seconds = 0.5;

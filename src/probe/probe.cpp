@@ -104,7 +104,7 @@ ProbeSettings Probe::remaining() const {
   return settings;
 }
 
-/// Tries one of each GPU's stacks in a process of its own.
+/// Tries one of each GPU's library sets in a process of its own.
 void Probe::try_library_set(std::size_t library_set, Host& host) const {
   const auto library_set_of = [&](const HostGpu& gpu) {
     const auto& library_sets = host.gpus.at(gpu.index).plan.library_sets;

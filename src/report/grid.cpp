@@ -1,3 +1,8 @@
+// With 20 targets, one fault would be printed 20 times. Here the occurrences of a finding are
+// merged when they agree in rule, file and every value that is not marked as per-target. So "needs
+// driver 525" is one finding on a T4 with driver 470 and an A100 with 515, while builds for
+// CUDA 12.4 and 13.0 in two images stay two findings.
+
 #include "report/grid.hpp"
 
 #include <array>
@@ -35,7 +40,8 @@ std::string id_of(const TargetResult& result) {
   return result.target ? result.target->name + "\n" + result.target->id : "this host";
 }
 
-/// Names, with as much of the rest as tells those apart that share one.
+/// Labels each target by its name. Targets that share a name also get their driver, or their whole
+/// id.
 std::vector<GridColumn> columns_of(const Result& result) {
   std::vector<GridColumn> columns;
   std::set<std::string> seen;
@@ -115,7 +121,7 @@ std::string describe_targets(const Strings& targets, std::size_t all) {
 /// The fixes for one finding, each with the targets that it is for.
 using Fixes = std::vector<std::pair<std::string, Strings>>;
 
-/// How the occurrences of one issue differ.
+/// How the occurrences of one merged finding differ.
 struct Variety {
   Fixes fixes;
   bool has_other_details = false;

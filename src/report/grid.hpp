@@ -5,12 +5,12 @@
 
 namespace imgcheck {
 
-/// From best to worst.
+/// The values go from best to worst.
 enum class Mark { absent, ok, waived, jit, warn, host, unknown, fail };
 
 const char* name_of(Mark mark);
 
-/// The row that it belongs to: its package, with all of NVIDIA's libraries as one.
+/// The row that a finding or a file belongs to: its package, with all of NVIDIA's libraries as one.
 std::string row_of(const Finding& finding);
 std::string row_of(const FileResult& file);
 
@@ -49,8 +49,8 @@ Grid grid_of(const Result& result);
 
 /// One finding, wherever it occurs.
 struct MergedFinding {
-  /// As on the first target, with the fixes of all, less those that one for the whole fleet
-  /// replaces.
+  /// The finding as it is on the first target. Its help joins the fixes for all targets, unless a
+  /// fix for the whole fleet replaces them.
   Finding finding;
   Strings targets;
   Strings sources;
@@ -59,7 +59,7 @@ struct MergedFinding {
   std::string scope;
 };
 
-/// The most severe first. Of all sources, or of only one.
+/// Merges the findings of all sources, or of only one. The most severe come first.
 std::vector<MergedFinding> merge_findings(const Result& result,
                                           std::optional<std::size_t> source = std::nullopt);
 

@@ -83,7 +83,7 @@ std::string grid_as_text(const Result& result, Style style) {
     for (const UncheckedFile& file : source.unchecked)
       page.line(source.name + ": " + describe(file));
   }
-  // A verbose page has had them for each target.
+  // A verbose page has already shown the findings for each target.
   if (!page.verbose()) add_findings(page, merge_findings(result));
   const Strings fixes = fleet_fixes_of(result);
   page.gap();

@@ -13,17 +13,17 @@ std::string upper_name(Verdict verdict);
 std::string label_of(const Finding& finding);
 /// The title with its details, as one sentence.
 std::string message_of(const Finding& finding);
-/// Where it is, and what was found.
+/// Says where the problem is, and what was found.
 Strings evidence_of(const Finding& finding);
 /// What the user would have met, and the fix.
 Strings advice_of(const Finding& finding);
-/// Both: all that is said below a finding's title.
+/// The evidence and the advice: all that is said below a finding's title.
 Strings lines_of(const Finding& finding);
 std::string describe(const FleetFix& fix);
 /// "470.42.01 to 470.256.02, and 560.28.03 or later"
 std::string describe(const DriverRanges& ranges);
 std::string describe(const UncheckedFile& file);
-/// Those that have expired or match nothing.
+/// One line for each waiver that has expired or matches nothing.
 Strings complaints_about_waivers(const Result& result);
 /// For XML and HTML, in text and in attributes. Control characters are written out.
 std::string escape_markup(std::string_view plain);

@@ -31,7 +31,7 @@ const Compiler* compiler_named(const std::string& key, const Matrix& matrix) {
   return found == matrix.compilers.end() ? nullptr : &*found;
 }
 
-/// Those of a package's compilers that it would use on the target's GPU.
+/// The run-time compilers that a package would use on the target's GPU.
 std::map<const Compiler*, const CompilerUse*> compilers_of(const Component& component,
                                                            const Context& context) {
   std::map<const Compiler*, const CompilerUse*> used;

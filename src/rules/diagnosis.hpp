@@ -12,10 +12,10 @@ std::string describe(const Step& step);
 /// The same, as what a finding found.
 Values values_of(const Step& step);
 
-/// By its error alone. The cause follows `title`.
+/// Makes a finding from the step's error code alone. The cause is given below `title`.
 Finding diagnose(const Step& step, const std::string& title, const Matrix& matrix);
 
-/// For a step that comes before any one GPU.
+/// Makes a finding for a step that comes before any one GPU.
 Finding diagnose_start(const Step& step, const Host& host, const Matrix& matrix);
 
 }  // namespace imgcheck

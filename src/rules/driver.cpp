@@ -30,7 +30,8 @@ std::string help_for_floor(const Version& floor, const Component* component,
       floor.major() <= architecture->last_driver->major()) {
     ways.push_back(text("upgrade the driver to {} or later", floor.str()));
   }
-  // Within its own branch, a driver that is too old has no CUDA of its own to offer.
+  // If the floor lies within the driver's own branch, no older CUDA can be suggested: only an
+  // upgrade helps.
   if (branch != nullptr && branch->branch < floor.major()) {
     const CudaRelease* release = context.matrix.cuda_release(branch->cuda);
     const std::string cuda = release != nullptr && release->minor_compatibility

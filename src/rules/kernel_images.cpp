@@ -189,7 +189,8 @@ void check_blocked(const Unit& unit, const Context& context, Findings& findings)
   GroupFits missing = with_outcome(fit.blocked, Outcome::nothing);
   if (!newer.empty()) findings.push_back(too_new(newer, unit, context));
   if (!forbidden.empty()) findings.push_back(disabled(forbidden, unit, context));
-  // Where PTX was the way forward, the specialised fatbins that lack it are not the story.
+  // When the general code is blocked by its PTX, that is the cause: specialised fatbins with no PTX
+  // are not reported beside it.
   if (fit.coverage == Coverage::none && missing.size() < fit.blocked.size()) {
     std::erase_if(missing, [&](const GroupFit& one) { return !has(fit.general, one.group); });
   }

@@ -118,7 +118,7 @@ Finding missing(const Dependency& dependency, const LoadedRoot& root, const Cont
 
 void check_missing_libraries(const Context& context, Findings& findings) {
   if (context.inventory.root_kind == RootKind::loose_files) return;
-  // Once for each library and package, by the program that needs it most.
+  // A missing library is reported once for each package, against the load root that needs it most.
   std::map<std::pair<std::string, std::size_t>, std::size_t> reported;
   for (const LoadedRoot& root : context.loaded_roots) {
     for (const Dependency& dependency : root.load_root->dependencies) {

@@ -75,7 +75,7 @@ class Mixtures {
   }
 
  private:
-  /// Many programs share their libraries, and the first of them stands for all.
+  /// Adds a finding once. Many load roots share their libraries, and the first root stands for all.
   void add(Finding finding, const std::string& about) {
     if (reported_.emplace(finding.rule, about).second) findings_.push_back(std::move(finding));
   }

@@ -65,12 +65,13 @@ extern const Rule kPtxTooNew;
 extern const Rule kStubDriver;
 extern const Rule kUnreadableFile;
 
-/// What went wrong before any one GPU, or with one of `gpus`.
+/// Reports what went wrong before any one GPU, or with one of `gpus`.
 void check_host(const Host& host, const std::vector<const HostGpu*>& gpus, const Matrix& matrix,
                 Findings& findings);
-/// What came of trying the image's own code on a GPU.
+/// Reports what came of trying the image's own code on a GPU.
 void check_load_tests(const HostGpu& gpu, const Context& context, Findings& findings);
-/// The steps on a GPU as a report shows them, with what came of the trials and what was skipped.
+/// The steps on a GPU as a report shows them, with what came of the load tests and what was
+/// skipped.
 std::vector<Step> account_of(const HostGpu& gpu);
 
 }  // namespace imgcheck

@@ -65,7 +65,7 @@ void check_target(const Context& context, Findings& findings) {
                  text("compute capability {} is not in the matrix; the general rules were applied",
                       capability_name(target.sm)),
                  findings);
-  } else if (!target.is_this_host) {  // There, the driver has just listed the GPU.
+  } else if (!target.is_this_host) {  // On this host, the driver has just listed the GPU.
     check_driver_knows_gpu(*architecture, target, findings);
   }
   if (is_newer_than_matrix(target.effective_driver(), context.matrix)) {

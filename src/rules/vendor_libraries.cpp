@@ -23,7 +23,8 @@ bool supports(const CudnnBuild& build, int sm) {
   return sm >= build.min_sm && (build.forward_compatible || sm / 10 <= build.max_sm / 10);
 }
 
-/// The builds that `version` may stand for. One that is newer than the matrix stands for the last.
+/// The builds of cuDNN that `version` may stand for. A version that is newer than the matrix stands
+/// for the last.
 std::vector<const CudnnBuild*> candidates(const Version& version,
                                           const std::optional<VersionEvidence>& cuda,
                                           const Matrix& matrix) {
@@ -107,7 +108,8 @@ void complete(Finding& finding, const Gap& gap, const Component* user, const Con
   finding.help = help_for_gap(gap, user, context);
 }
 
-/// The matrix's verdict on a cuDNN that is there. False when it has no complaint.
+/// Judges an installed cuDNN by the matrix. Gives false when the matrix says that it supports the
+/// GPU.
 bool check_cudnn_version(const Unit& unit, const Context& context, Findings& findings) {
   if (!unit.vendor->version) return false;
   const Version& version = *unit.vendor->version;
@@ -192,7 +194,7 @@ void check_named_cudnn(const Component& component, const Context& context, Findi
     if (is_there && !need.is_linked_in) return;
   }
   if (main == nullptr && !context.units.empty()) return;
-  // Any later minor would serve it.
+  // Any later minor of that cuDNN would serve the package, so only the major is looked up.
   const auto cuda = main != nullptr ? main->cuda : std::nullopt;
   const auto gap =
       find_gap(candidates(need.version.first(1), cuda, context.matrix), context.target.sm);

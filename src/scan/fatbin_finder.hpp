@@ -21,11 +21,11 @@ Fatbin bare_fatbin(const fatbin::CodeTarget& code, std::uint64_t file_size);
 fatbin::ContainerSink append_to(std::vector<Fatbin>& found, Placement placement,
                                 const std::string& place);
 
-// These append what they find, so it is kept when they throw at a later fault.
+// The next two append to `found`, so that what they found is kept when they throw at a later fault.
 
-/// The sections that nvcc fills.
+/// Looks in the sections that nvcc fills.
 void find_in_usual_sections(const ElfFile& elf, std::vector<Fatbin>& found);
-/// Every other section of data, or every segment of a file that has no section headers.
+/// Searches every other section of data, or every segment of a file that has no section headers.
 void find_in_data(const ElfFile& elf, std::vector<Fatbin>& found,
                   const fatbin::BytesSink& between = {});
 

@@ -8,7 +8,7 @@
 
 namespace imgcheck {
 
-/// A package with only what the name of its record tells.
+/// A package of which only the name of its record has been read.
 using PackageRecord = Package;
 
 /// The records of packages that are installed in `directory`, if it is a site-packages directory
@@ -24,7 +24,7 @@ using InstalledFileSink = std::function<void(std::string_view, std::optional<std
 void for_each_installed_file(const Tree& tree, const PackageRecord& package_record,
                              const InstalledFileSink& sink);
 
-/// The package with what its metadata adds: its name as spelled, its version, its requirements.
+/// Reads the package's metadata: its name as spelled, its version, its requirements.
 Package describe(const Tree& tree, const PackageRecord& package_record);
 
 /// The `name = 'value'` and `'name': 'value'` pairs in a generated Python file.

@@ -1,3 +1,12 @@
+// Users know packages, not files: a report should say "torch 2.11.0", and the rules need the
+// package's requirements. Nothing in a library names its package, so this file asks the installers'
+// records.
+//
+// They are asked in turn: pip's RECORD, conda-meta, then dpkg. A file that none lists goes to the
+// top directory of the Python package that it lies in. Two records may list one file, as the cu11
+// and cu12 wheels of NCCL both list nvidia/nccl/lib/libnccl.so.2. The one that gives the file's
+// real size is taken to have overwritten the other, which is kept as its rival.
+
 #include "scan/packages.hpp"
 
 #include <set>
@@ -67,7 +76,8 @@ class Attribution {
       if (!file.package) unowned.emplace(base_name(file.path), &file);
     }
     if (unowned.empty()) return;
-    // With each file, whether it has the size that the record gives.
+    // For each record: the files that it claims, each with whether it has the size that the record
+    // gives.
     std::vector<std::vector<std::pair<File*, bool>>> claimed(package_records.size());
     parallel_for(package_records.size(), jobs_, [&](std::size_t index) {
       const PackageRecord& package_record = package_records[index];
@@ -87,7 +97,7 @@ class Attribution {
     }
   }
 
-  /// Of two Python packages that claim a file, it is the one's whose record gives its size.
+  /// When two Python packages claim a file, it goes to the one whose record gives its real size.
   void give(File& file, const PackageRecord& package_record, bool is_its_size) {
     std::size_t claimant = index_of(package_record);
     if (!file.package) file.package = claimant;

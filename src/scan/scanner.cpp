@@ -56,7 +56,7 @@ class Collector final : public CodeVisitor {
   std::vector<File> files_;
 };
 
-/// One inode under several names is one file, unless it serves in several packages.
+/// Drops the further names of a hard-linked file, unless they are in other packages.
 void drop_second_names(std::vector<File>& files) {
   std::set<std::pair<const Binary*, std::optional<std::size_t>>> seen;
   std::erase_if(files, [&](const File& file) {
@@ -64,7 +64,8 @@ void drop_second_names(std::vector<File>& files) {
   });
 }
 
-/// A root is for the processor of its loader; anything else for that of most of its programs.
+/// A root is for the processor of its loader. Any other source is for the processor of most of its
+/// programs.
 std::optional<Cpu> cpu_of(const Source& source, const std::vector<File>& files) {
   if (source.root_kind == RootKind::root) {
     const bool x86 = source.tree->resolve("/lib64/ld-linux-x86-64.so.2").has_value();

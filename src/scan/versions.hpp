@@ -7,9 +7,10 @@
 
 namespace imgcheck {
 
-/// From what cudnnGetVersion returns, whose digits moved in cuDNN 9.
+/// Decodes what cudnnGetVersion returns, whose digits moved in cuDNN 9.
 std::optional<Version> cudnn_version_from(std::uint32_t number);
-/// Of libcudnn 7, or of one of the parts of cuDNN 8 and 9. Their dispatcher does not have it.
+/// Reads the version of libcudnn 7, or of one of the parts of cuDNN 8 and 9. Their dispatcher does
+/// not state one.
 std::optional<Version> read_cudnn_version(const ElfFile& elf, const Strings& symbol_patterns);
 
 /// Gives the constants of a program, or all of a file that is not one, to `find` piece by piece,

@@ -6,7 +6,7 @@ namespace imgcheck {
 enum class RootKind {
   running_system,  ///< --libs
   root,            ///< A whole file system.
-  loose_files,     ///< What they need from outside is unknown.
+  loose_files,     ///< Files on their own: what they need from outside is unknown.
 };
 
 }  // namespace imgcheck

@@ -31,7 +31,8 @@ struct Source {
 
 // Each of these throws Error for a path that cannot be read.
 
-/// A root if it looks like one, otherwise files on their own. `libs` are paths inside a root.
+/// Takes the files for a whole root if they look like one, and otherwise for loose files. `libs`
+/// are paths inside a root.
 Source open_path(const std::string& path, const Strings& libs);
 Source open_root(const std::string& directory, const Strings& libs);
 Source open_running_system(const Strings& libs, const Environment& environment);
@@ -39,7 +40,7 @@ Source open_running_system(const Strings& libs, const Environment& environment);
 Source open_tree(const std::string& name, std::shared_ptr<const Tree> tree, RootKind root_kind,
                  const Strings& libs);
 
-/// It has an os-release and a dynamic loader.
+/// Whether the tree has an os-release and a dynamic loader.
 bool looks_like_root(const Tree& tree);
 
 }  // namespace imgcheck

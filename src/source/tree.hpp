@@ -43,7 +43,7 @@ struct Child {
   NodeKind kind = NodeKind::missing;
 };
 
-/// A file, whatever names it has.
+/// Identifies a file, whatever names it has.
 struct Inode {
   std::pair<std::uint64_t, std::uint64_t> id;
   std::uint64_t size = 0;
@@ -87,9 +87,9 @@ class Tree {
 
   /// What is at `path`, whose parent is real, without following a link there.
   virtual Node node(const std::string& path) const = 0;
-  /// In any order. Throws Error with the cause.
+  /// Lists a directory, in any order. Throws Error with the cause.
   virtual std::vector<Child> children(const std::string& real_directory) const = 0;
-  /// Nothing when the visitor does not want the file under that name. Throws Error.
+  /// Gives nothing when the visitor does not want the file under that name. Throws Error.
   virtual std::optional<Inode> offer(const std::string& real_path, std::string_view name,
                                      const Visitor& visitor) const = 0;
 
@@ -109,9 +109,9 @@ class Tree {
   void walk(const Strings& starts, Visitor& visitor, unsigned jobs) const;
   /// The sorted names in a real directory; none when it cannot be read.
   Strings names_in(const std::string& real_directory) const;
-  /// Nothing when `path` does not exist, dangles or loops.
+  /// Gives the real path, or nothing when `path` does not exist, dangles or loops.
   std::optional<std::string> resolve(std::string_view path) const;
-  /// What `path` leads to.
+  /// The kind of node that `path` leads to.
   NodeKind kind_of(std::string_view path) const;
   Strings list(std::string_view directory) const;
   /// The first `most` bytes; nothing when `path` is not a readable file.

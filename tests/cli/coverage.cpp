@@ -1,4 +1,4 @@
-// Files with several shapes of fatbin.
+// Files with several groups of fatbins.
 #include "support/product.hpp"
 
 using namespace testing;

@@ -29,8 +29,8 @@ const RequiredWheels::Wheels& RequiredWheels::installed_in(const std::string& si
   return place->second;
 }
 
-/// The nearest first. Which extras of `package` itself were installed is not recorded, so all
-/// count.
+/// Lists the wheels that `package` requires, the most direct first. Which extras of `package`
+/// itself were installed is not recorded, so all count.
 std::vector<const Package*> RequiredWheels::required_by(const Package& package) {
   const Wheels& installed = installed_in(package.home);
   std::vector<const Package*> required;

@@ -13,13 +13,15 @@ class RequiredWheels {
  public:
   explicit RequiredWheels(const Tree& tree) : tree_(tree) {}
 
-  /// The path of the library of that name in one of them. Empty when there is none.
+  /// The path of the library of that name in a wheel that `package` requires. Empty when there is
+  /// none.
   std::string find(const Package& package, const std::string& name);
-  /// The names that it requires, and those that the wheels which require it do.
+  /// The names of the package's own requirements, and of the requirements of the wheels that
+  /// require it.
   const Strings& required_beside(const Package& package);
 
  private:
-  /// By their names, as normal_package_name gives them.
+  /// The installed wheels, by their normalised names.
   using Wheels = std::map<std::string, Package>;
   /// Paths by file name.
   using Libraries = std::map<std::string, std::string>;

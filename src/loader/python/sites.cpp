@@ -38,7 +38,8 @@ Strings Sites::of(const File& file) const {
   if (site.empty()) return shared_;
   Strings sites = {site};
   if (!sees_system_sites(tree, site)) return sites;
-  // A directory on PYTHONPATH could serve any Python; a site only its own kin.
+  // A directory on PYTHONPATH could serve any Python. A site serves only those that also see the
+  // system's sites.
   for (const std::string& other : shared_) {
     if (!is_site_directory(site) || sees_system_sites(tree, other)) add_once(sites, other);
   }

@@ -1,4 +1,8 @@
-// How a file comes to be loaded: by which program, and after which framework.
+// A library seldom loads by itself. torchvision's _C.so has no search path for libtorch.so, and
+// works only because `import torch` has opened that first; a private library relies on the RPATH of
+// the module that links it. So a file is loaded here as it is in a job: by its outermost user, in a
+// process in which the interpreter has started and the framework under it has been imported.
+
 #include "loader/python/startup.hpp"
 
 #include "loader/python/environments.hpp"
