@@ -2,6 +2,8 @@
 // docs/imgcheck.schema.json lists them.
 
 #include "util/json.hpp"
+
+#include <span>
 #include "report/report.hpp"
 #include "report/tally.hpp"
 #include "report/wording.hpp"
@@ -40,7 +42,12 @@ Json finding_json(const Finding& finding) {
                {"required", values_json(finding.required)},
                {"found", values_json(finding.found)},
                {"downgraded", array_of(finding.downgrades, downgrade_json)}};
-  if (finding.alike_paths) json["alike_paths"] = *finding.alike_paths;
+  if (finding.alike_paths) {
+    constexpr std::size_t kMostPaths = 50;
+    const Strings& paths = *finding.alike_paths;
+    json["alike_files"] = paths.size();
+    json["alike_paths"] = std::span(paths).first(std::min(paths.size(), kMostPaths));
+  }
   if (!finding.waiver.empty()) json["waiver"] = finding.waiver;
   if (!finding.symbols.empty()) json["symbols"] = finding.symbols;
   if (finding.layer) {
