@@ -13,6 +13,8 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 IMGCHECK = Path(os.environ.get("BUILD_DIR", ROOT / "build")) / "imgcheck"
+# The benchmarks time the release, which scripts/release builds.
+RELEASE = ROOT / "dist" / "imgcheck"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "imgcheck-corpus"
 ENTRIES: dict[str, Any] = tomllib.loads((ROOT / "tests/corpus/answers.toml").read_text())
 SWEEP: dict[str, Any] = tomllib.loads((ROOT / "tests/corpus/sweep.toml").read_text())
