@@ -52,10 +52,12 @@ TEST_CASE("every fatbin that cannot load and is not counted has its excuse liste
 }
 
 TEST_CASE("the worked example of docs/verdicts.md") {
-const std::vector groups = {group_of("sm_70 sm_80 sm_90", kAbc), group_of("sm_70", {"a", "b"}), group_of("sm_60 sm_70", {"sort"}), group_of("sm_90a", {"wgmma"})};
-CHECK(coverage_with_excuses(groups, "a100") == "partial kernels-load-elsewhere for-newer-gpus");
-CHECK(coverage_with_excuses(groups, "h100") == "native kernels-load-elsewhere gpu-has-own-specialised-code");
-CHECK(coverage_with_excuses(groups, "b200") == "none");
+  const std::vector groups = {group_of("sm_70 sm_80 sm_90", kAbc), group_of("sm_70", {"a", "b"}),
+                              group_of("sm_60 sm_70", {"sort"}), group_of("sm_90a", {"wgmma"})};
+  CHECK(coverage_with_excuses(groups, "a100") == "partial kernels-load-elsewhere for-newer-gpus");
+  CHECK(coverage_with_excuses(groups, "h100") ==
+        "native kernels-load-elsewhere gpu-has-own-specialised-code");
+  CHECK(coverage_with_excuses(groups, "b200") == "none");
 }
 
 TEST_CASE("nothing is excused on a set of kernels that is only a sample") {
