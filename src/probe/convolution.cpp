@@ -18,22 +18,22 @@ Convolution::Convolution(int image_count, int channel_count, int image_side)
       filter_gradient(filter.size()) {
   constexpr int kTaps = kFilter * kFilter;
   for (int image = 0; image < images; ++image) {
-    for (int max_severity = 0; max_severity < channels * channels * kTaps; ++max_severity) {
-      add_tap(image * channels + max_severity / kTaps % channels,
-              image * channels + max_severity / kTaps / channels, max_severity,
-              max_severity % kTaps / kFilter - 1, max_severity % kFilter - 1);
+    for (int weight = 0; weight < channels * channels * kTaps; ++weight) {
+      add_tap(image * channels + weight / kTaps % channels,
+              image * channels + weight / kTaps / channels, weight, weight % kTaps / kFilter - 1,
+              weight % kFilter - 1);
     }
   }
 }
 
-void Convolution::add_tap(int in_plane, int out_plane, int max_severity, int down, int across) {
+void Convolution::add_tap(int in_plane, int out_plane, int weight, int down, int across) {
   for (int row = std::max(0, -down); row < std::min(side, side - down); ++row) {
     for (int column = std::max(0, -across); column < std::min(side, side - across); ++column) {
       const int in = (in_plane * side + row + down) * side + column + across;
       const int out = (out_plane * side + row) * side + column;
-      output[out] += input[in] * filter[max_severity];
-      input_gradient[in] += output_gradient[out] * filter[max_severity];
-      filter_gradient[max_severity] += output_gradient[out] * input[in];
+      output[out] += input[in] * filter[weight];
+      input_gradient[in] += output_gradient[out] * filter[weight];
+      filter_gradient[weight] += output_gradient[out] * input[in];
     }
   }
 }

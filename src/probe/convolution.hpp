@@ -22,7 +22,7 @@ struct Convolution {
   std::vector<float> filter_gradient;
 
  private:
-  void add_tap(int in_plane, int out_plane, int max_severity, int down, int across);
+  void add_tap(int in_plane, int out_plane, int weight, int down, int across);
 };
 
 }  // namespace imgcheck

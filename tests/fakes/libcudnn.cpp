@@ -50,24 +50,21 @@ int cudnnSetTensor4dDescriptor(void* /*tensor*/, int /*layout*/, int /*type*/, i
 }
 
 int cudnnConvolutionForward(OPERANDS) {
-  return for_each_product(
-      result, images * channels * side * side,
-      [&](int in, int max_severity, int out) { result[out] += a[in] * b[max_severity]; });
+  return for_each_product(result, images * channels * side * side,
+                          [&](int in, int weight, int out) { result[out] += a[in] * b[weight]; });
 }
 
 int cudnnConvolutionBackwardData(OPERANDS) {
   static int calls = 0;
-  for_each_product(result, images * channels * side * side, [&](int in, int max_severity, int out) {
-    result[in] += a[max_severity] * b[out];
-  });
+  for_each_product(result, images * channels * side * side,
+                   [&](int in, int weight, int out) { result[in] += a[weight] * b[out]; });
   if (fault("convolution") == kWrongValues && ++calls % 5 == 0) result[7] += 1;
   return 0;
 }
 
 int cudnnConvolutionBackwardFilter(OPERANDS) {
-  return for_each_product(result, channels * channels * 9, [&](int in, int max_severity, int out) {
-    result[max_severity] += a[in] * b[out];
-  });
+  return for_each_product(result, channels * channels * 9,
+                          [&](int in, int weight, int out) { result[weight] += a[in] * b[out]; });
 }
 
 CONVOLUTION(cudnnGetConvolutionForwardWorkspace)
