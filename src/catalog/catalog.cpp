@@ -15,20 +15,31 @@
 namespace imgcheck {
 namespace {
 
+/// Whether a word begins at `at`, as "sm" does in "gemm_sm80", "gemmSm80" and "libsm80", but not in
+/// "prism2".
+bool starts_word(std::string_view name, std::size_t at) {
+  const auto is_lower = [](char letter) { return letter >= 'a' && letter <= 'z'; };
+  return at == 0 || !is_lower(name[at - 1]) || !is_lower(name[at]) ||
+         name.substr(0, at).ends_with("lib");
+}
+
 /// `name` without what tells variants apart: the numbers in "cuda118", "cuda_v12", "cu13", "sm_80".
 std::string without_variant_marks(std::string_view name) {
-  std::string result = lower(name);
+  std::string result(name);
   for (const std::string_view mark : {"cuda", "cu", "sm", "compute"}) {
-    for (std::size_t at = 0; (at = result.find(mark, at)) != std::string::npos;) {
+    std::string folded = lower(result);
+    for (std::size_t at = 0; (at = folded.find(mark, at)) != std::string::npos;) {
+      const bool is_word = starts_word(result, at);
       at += mark.size();
-      const std::size_t digits = result.find_first_not_of("_-v", at);
-      if (digits == std::string::npos || !is_digit(result[digits])) continue;
-      std::size_t end = std::min(result.find_first_not_of("0123456789.", digits), result.size());
-      if (end < result.size() && contains("afx", result.substr(end, 1))) ++end;
+      const std::size_t digits = folded.find_first_not_of("_-v", at);
+      if (!is_word || digits == std::string::npos || !is_digit(folded[digits])) continue;
+      std::size_t end = std::min(folded.find_first_not_of("0123456789.", digits), folded.size());
+      if (end < folded.size() && contains("afx", folded.substr(end, 1))) ++end;
       result.erase(at, end - at);
+      folded.erase(at, end - at);
     }
   }
-  return result;
+  return lower(result);
 }
 
 std::string variant_of(const File& file, const Matrix& matrix) {
@@ -52,13 +63,13 @@ std::optional<std::set<std::uint64_t>> whole_kernel_set(const Binary& binary) {
   return kernels;
 }
 
-/// Many modules are called _C.so. Two of one name are variants only if their directories differ
-/// just by CUDA version or GPU, or if they are known to hold the very same kernels.
+/// Many files are called _C.so or kernel.cubin. Two of one name are variants only if their
+/// directories differ just by CUDA version or GPU, or if they are known to hold the very same
+/// kernels.
 void separate_unrelated_files(std::vector<OwnFile>& files) {
   std::map<std::pair<std::string, std::set<std::uint64_t>>, std::string> by_kernels;
   std::map<std::string, std::string> by_directory;
   for (OwnFile& own : files) {
-    if (!own.file->binary->loadable()) continue;
     const std::string own_key =
         without_variant_marks(parent_path(own.file->path)) + "/" + own.variant;
     const auto [place, is_new] = by_directory.try_emplace(own_key, own_key);

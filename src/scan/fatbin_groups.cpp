@@ -100,12 +100,22 @@ fatbin::Contents open(const ByteSource& input, const Member& member) {
   return contents;
 }
 
+/// Whether `number` is a compute capability of a generation that the group has code for.
+bool is_near_target(std::string_view number, const FatbinGroup& group) {
+  const auto arch = fatbin::Arch::parse(number);
+  return arch &&
+         std::any_of(group.codes.begin(), group.codes.end(), [&](const fatbin::CodeTarget& code) {
+           return code.arch.generation() == arch->generation();
+         });
+}
+
 /// Builds of one kernel for several GPUs are often named after the target, as in "attention_sm80",
 /// so that number is left out. Inventories store the hash, so it is FNV-1a and not std::hash.
-std::uint64_t hash_of_kernel(std::string name) {
+std::uint64_t hash_of_kernel(std::string name, const FatbinGroup& group) {
   for (std::size_t at = 0; (at = name.find("sm", at)) != std::string::npos;) {
     at += name.compare(at, 3, "sm_") == 0 ? 3 : 2;
-    name.erase(at, name.find_first_not_of("0123456789", at) - at);
+    const std::size_t length = name.find_first_not_of("0123456789", at) - at;
+    if (is_near_target(std::string_view(name).substr(at, length), group)) name.erase(at, length);
   }
   std::uint64_t hash = 0xcbf29ce484222325;
   for (const unsigned char byte : name) hash = (hash ^ byte) * 0x100000001b3;
@@ -136,7 +146,7 @@ void read_kernels(const ByteSource& input, Bucket& bucket, std::size_t first,
     group.kernels += contents.kernels.size();
     group.toolkit = std::max(group.toolkit, contents.toolkit);
     for (const std::string& name : contents.kernels) {
-      hashes.insert(hash_of_kernel(name));
+      hashes.insert(hash_of_kernel(name, group));
       all_name_target =
           all_name_target && (contains(name, target) || matches_any(single_gpu_kernels, name));
       if (group.kernel_names.size() < kNamesKept)
