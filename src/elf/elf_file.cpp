@@ -74,6 +74,8 @@ ElfFile::ElfFile(const ByteSource& file, Range extent) : file_(file), extent_(ex
     sections_.clear();
   } else {
     read_segments();
+    const bool is_loaded = header_.e_type == ET_DYN || header_.e_type == ET_EXEC;
+    if (is_loaded && segment(PT_LOAD) == nullptr) throw FormatError("it has no segment to load");
   }
 }
 
@@ -123,7 +125,8 @@ void ElfFile::read_sections() {
 }
 
 void ElfFile::read_segments() {
-  if (header_.e_phnum == 0) return;
+  if (header_.e_phnum == 0 || header_.e_phoff == 0) return;
+  if (header_.e_phentsize != sizeof(Elf64_Phdr)) throw FormatError("its ELF header is damaged");
   const std::string bytes =
       file_.read({extent_.offset + header_.e_phoff, header_.e_phnum * sizeof(Elf64_Phdr)});
   for (std::size_t at = 0; at < bytes.size(); at += sizeof(Elf64_Phdr)) {
