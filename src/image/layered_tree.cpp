@@ -15,6 +15,11 @@ NodeKind node_kind(MemberKind kind) {
   return kind == MemberKind::link ? NodeKind::link : NodeKind::other;
 }
 
+bool is_empty_hard_link(const LayerEntry& entry, std::string_view real_path) {
+  return entry.kind == MemberKind::file && entry.size == 0 &&
+         base_name(entry.path) != base_name(real_path);
+}
+
 }  // namespace
 
 LayerEntry LayeredTree::Item::entry() const {
@@ -145,15 +150,24 @@ std::vector<Child> LayeredTree::children(const std::string& real_directory) cons
   return found;
 }
 
-std::optional<Inode> LayeredTree::offer(const std::string& real_path, std::string_view /*name*/,
-                                        const Visitor& /*visitor*/) const {
+std::optional<Inode> LayeredTree::offer(const std::string& real_path, std::string_view name,
+                                        const Visitor& visitor) const {
   const Item* item = find(real_path);
-  if (item == nullptr || !item->entry().has_part(RecordPart::code)) return std::nullopt;
-  return Inode{{0, reinterpret_cast<std::uintptr_t>(item->record.data())}, item->entry().size};
+  if (item == nullptr) return std::nullopt;
+  const LayerEntry entry = item->entry();
+  const Inode inode{{0, reinterpret_cast<std::uintptr_t>(item->record.data())}, entry.size};
+  if (entry.has_part(RecordPart::code)) return inode;
+  // The bytes of a hard link passed under its first name, which may have been of no interest.
+  if (is_empty_hard_link(entry, real_path) && visitor.wants_content(name, "")) return inode;
+  if (entry.size > 0 && !visitor.wants_name(base_name(entry.path)))
+    note_not_captured(real_path, RecordPart::code);
+  return std::nullopt;
 }
 
 std::unique_ptr<ByteSource> LayeredTree::open(const std::string& real_path) const {
   auto contents = captured(real_path, RecordPart::contents);
+  const Item* item = find(real_path);
+  if (!contents && item != nullptr && is_empty_hard_link(item->entry(), real_path)) contents = "";
   return contents ? std::make_unique<OwnedBytes>(std::move(*contents)) : nullptr;
 }
 
