@@ -159,6 +159,13 @@ void restore_kernel_sets(Binary& binary) {
   }
 }
 
+void migrate_from_first_release(SavedInventory& saved) {
+  for (SavedFile& one : saved.files) restore_kernel_sets(one.binary);
+  // One that was migrated and saved again has the entry already, and no other.
+  saved.inventory.unchecked = {{saved.inventory.name, "older-inventory",
+                                "imgcheck 0.1.0 saved only samples of its kernels; scan it again"}};
+}
+
 Inventory restore(SavedInventory& saved) {
   constexpr std::size_t kMostDependencies = 1'000'000;
   Inventory& inventory = saved.inventory;
@@ -166,7 +173,7 @@ Inventory restore(SavedInventory& saved) {
   // The saved form marks a call only by its parentheses.
   for (Dependency& dependency : saved.dependencies)
     dependency.remedy_is_call = dependency.remedy.ends_with(')');
-  for (SavedFile& one : saved.files) restore_kernel_sets(one.binary);
+  if (!inventory.overlaid_scan_fields) migrate_from_first_release(saved);
   for (SavedFile& one : saved.files)
     inventory.files.emplace_back(std::move(one.file)).binary =
         std::make_shared<const Binary>(std::move(one.binary));
