@@ -21,7 +21,12 @@ bool is_about_driver(const Finding& finding) {
 /// Whether another build of the component would clear a finding. NVIDIA's libraries come with the
 /// framework, so their faults count as its own.
 bool is_about_build(const Finding& finding, const Component& component) {
-  const bool is_its = finding.package == component.name && finding.version == component.version;
+  const auto is_its_file = [&](const OwnFile& own) {
+    return own.file->display_path == finding.path;
+  };
+  const bool is_its =
+      (finding.package == component.name && finding.version == component.version) ||
+      (component.package == nullptr && std::ranges::any_of(component.gpu_files, is_its_file));
   const bool is_librarys = finding.is(kGpuUnsupportedByLibrary) &&
                            finding.severity == Severity::error && component.cudnn &&
                            component.framework != nullptr;

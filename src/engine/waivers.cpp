@@ -79,6 +79,11 @@ std::string package_of(const Finding& finding, const std::string& path) {
 }
 
 Finding narrowed_to(const Strings& paths, Finding finding) {
+  const bool is_in_package = finding.package != base_name(finding.path);
+  if (finding.is_about_main_file && is_in_package && !has(paths, finding.path)) {
+    finding.is_about_main_file = false;
+    finding.downgrade(Severity::warning, "a side library");
+  }
   finding.package = package_of(finding, paths.front());
   finding.path = paths.front();
   finding.alike_paths =
