@@ -65,11 +65,12 @@ GpuSupport find_support(const Judge& judge, Target target) {
 
 Requirements find_requirements(const SourceArgument& source, std::vector<Target> targets,
                                const SourceReader& reader) {
-  if (targets.empty()) targets = one_target_of_each_capability(reader.matrix());
+  const bool has_every_capability = targets.empty();
+  if (has_every_capability) targets = one_target_of_each_capability(reader.matrix());
   const OpenSource opened = reader.open(source);
   std::map<Cpu, Inventory> inventories;
   std::map<Cpu, Judge> judges;
-  Requirements requirements{opened.name()};
+  Requirements requirements{.source = opened.name(), .has_every_capability = has_every_capability};
   for (const Target& target : targets) {
     const Cpu platform = opened.choose(target.cpu);
     if (!judges.contains(platform)) {
@@ -105,7 +106,7 @@ std::string Requirements::require_expression() const {
     // Neighbouring capabilities share one range of `arch`. Named targets need not be neighbours, so
     // each stands alone.
     last = std::find_if(first + 1, support.end(), [&](const GpuSupport& other) {
-      return !needs_same_driver(*first, other) || other.gpus.empty();
+      return !needs_same_driver(*first, other) || !has_every_capability;
     });
     if (!first->runs()) continue;
     const std::string arch = last - first == 1

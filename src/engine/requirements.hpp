@@ -36,6 +36,8 @@ struct Requirements {
   std::string source;
   std::optional<Cpu> cpu;
   std::vector<GpuSupport> support;
+  /// No targets were given, so `support` has each known compute capability, in order.
+  bool has_every_capability = false;
 
   /// A value for NVIDIA_REQUIRE_CUDA. Empty when it runs on nothing.
   std::string require_expression() const;
