@@ -5,6 +5,8 @@
 #undef NDEBUG
 #define TOML_ASSERT(condition) static_cast<void>(0)
 #define TOML_ENABLE_FORMATTERS 0
+#include <utf8.h>
+
 #include <toml++/toml.h>
 
 #include "util/error.hpp"
@@ -29,7 +31,11 @@ std::string as_ascii(std::string_view document) {
 class TomlMerger {
  public:
   TomlMerger(TomlTables& tables, const std::string& file_name, std::string_view document)
-      : tables_(tables), file_name_(file_name), document_(as_ascii(document)) {}
+      : tables_(tables), file_name_(file_name), document_(as_ascii(document)) {
+    if (const std::size_t bad = utf8::find_invalid(document); bad != std::string_view::npos)
+      throw UsageError(text("{}:{}: the line is not UTF-8", file_name,
+                            1 + std::ranges::count(document.substr(0, bad), '\n')));
+  }
 
   void run() {
     // The parser recurses for each part of a dotted key.

@@ -43,6 +43,7 @@ TEST_CASE("a mistake in an overlay is named with its line") {
       {"[instance.x]\ngpu = 'h1000'\n", "is not a known GPU"},
       {"[$a]\n", "m.toml:1: "},
       {"caf\u00e9 = 1\n", "m.toml:1: "},
+      {"\n# caf\xe9\n", "m.toml:2: the line is not UTF-8"},
       {"t\ufef8 = 1\n", "m.toml:1: "},
       {"a" + imgcheck::replace_all(std::string(100000, '.'), ".", ".a") + " = 1",
        "more dots than the limit"},
