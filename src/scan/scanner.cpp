@@ -44,7 +44,8 @@ class Collector final : public CodeVisitor {
                 source_.tree->resolve(path).value_or(path),
                 binary,
                 std::nullopt,
-                has(source_.starts, path)};
+                has(source_.starts, path.substr(0, path.find(kMemberSeparator))) ||
+                    has(source_.starts, path)};
       const std::lock_guard lock(mutex_);
       files_.push_back(std::move(file));
     }
