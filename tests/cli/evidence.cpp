@@ -1,4 +1,6 @@
 // Verdicts that must not depend on a sample, an order or the form of the source.
+#include <elf.h>
+
 #include <algorithm>
 
 #include "support/root.hpp"
@@ -112,4 +114,79 @@ TEST_CASE("a runtime is a row of the matrix") {
       root.write("ours.toml", "[runtime.ours]\ndriver = \"directory\"\ndirectory = \"/host/lib\"")};
   CHECK_HAS(Report(matrix).help("driver-not-reachable"), "LD_LIBRARY_PATH=/host/lib");
   CHECK(Report(matrix + Strings{"--env=LD_LIBRARY_PATH=/host/lib"}).verdict() == "pass");
+}
+
+TEST_CASE("loose files of one name are variants only with the same kernels") {
+  const Sandbox box;
+  box.write("ops/attn/kernel.cubin", cubin("80", {{"attend"}}));
+  box.write("ops/moe/kernel.cubin", cubin("75", {{"route"}}));
+  box.install("ops", "1.0", "ops");
+  CHECK(check(box.path(), "a100").has_finding("no-kernel-image"));
+  box.write("ops/moe/kernel.cubin", cubin("75", {{"attend"}}));
+  CHECK(check(box.path(), "a100").problems() == "");
+}
+
+TEST_CASE("a number in a name stands for a GPU only where it can be one") {
+  const Sandbox box;
+  box.library("ops/libprism80.so", "sm_80", {.kernels = {"a"}});
+  box.library("ops/libprism75.so", "sm_75", {.kernels = {"b"}});
+  box.install("ops", "1.0", "ops");
+  CHECK(check(box.path(), "a100").has_finding("no-kernel-image"));
+
+  const Strings fatbins = {make_fatbin("sm_75 sm_80", {{"softmax_sm16"}}),
+                           make_fatbin("sm_75", {{"softmax_sm32"}})};
+  CHECK(check(box.build("lib.so", {fatbins}), "a100").coverage() == "partial");
+}
+
+TEST_CASE("a library whose segments the loader cannot find is damaged") {
+  const Sandbox box;
+  const std::string whole = read_file(box.library("lib.so", "sm_80"));
+  for (const std::size_t field : {offsetof(Elf64_Ehdr, e_phoff), offsetof(Elf64_Ehdr, e_phentsize),
+                                  offsetof(Elf64_Ehdr, e_phnum)})
+    CHECK(check(box.write("lib.so", patched<std::uint16_t>(whole, field, 0)), "a100").verdict() ==
+          "unknown");
+}
+
+TEST_CASE("a library that an archive holds as a hard link to a file of no interest is not lost") {
+  const Sandbox box;
+  const auto archived_after = [&](const std::string& first_name) {
+    must_run({"ln", "-f", box.path("lib.so"), box.path(first_name)});
+    must_run(
+        {"tar", "-C", box.path(), "-cf", box.path("all.tar"), first_name, "lib.so", "good.so"});
+    return check(box.path("all.tar"), "a100", {"--no-cache"});
+  };
+  box.library("good.so", "sm_80");
+  box.write("lib.so", "");
+  CHECK(archived_after("__init__.py").verdict() == "unknown");
+  box.library("lib.so", "sm_70");
+  CHECK_HAS(archived_after("a.h").at("/sources/0/unchecked/0/path"), "lib.so");
+}
+
+TEST_CASE("alike files keep their severity under a waiver, and their fix in a fleet") {
+  const Sandbox box;
+  for (const std::string& name : kernels_named("k", 9))
+    box.write("site/ops/" + name + ".cubin", cubin("80"));
+  box.write("site/ops/main.cubin", cubin("80", {kernels_named("big", 20)}));
+  CHECK_HAS(check(box.path("site"), "a100", {"--target=h100"}).at("/sources/0/fixes"), "rebuild");
+
+  const Sandbox installed;
+  must_run({"cp", "-r", box.path("site/ops"), installed.path()});
+  installed.install("ops", "1.0", "ops");
+  const std::string waivers =
+      box.write("waivers.toml", "[[waiver]]\npath = \"ops/main.cubin\"\nreason = \"unused\"");
+  CHECK(check(installed.path(), "h100", {"--waivers", waivers}).verdict() == "warn");
+}
+
+TEST_CASE("requires does not let in the GPUs between two that were named") {
+  const Sandbox box;
+  const std::string out = imgcheck_run({"requires", box.library("lib.so", "sm_70 sm_90"),
+                                        "--target=sm_70", "--target=sm_90"})
+                              .out;
+  CHECK_HAS(out, "arch=7.0");
+  CHECK_HAS(out, "arch=9.0");
+}
+
+TEST_CASE("an inventory of the first release says what it lacks") {
+  const std::string saved = source_path("tests/data/format-1/inventory.json");
+  CHECK(check(saved, "a100").at("/sources/0/unchecked/0/kind") == "older-inventory");
 }
