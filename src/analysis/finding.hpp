@@ -22,6 +22,7 @@ struct Value {
   /// Two findings on different targets can be one finding though this value differs between them.
   bool is_per_target = false;
 
+  // NOLINTNEXTLINE(readability-implicit-bool-conversion): the compiler writes the comparison.
   auto operator<=>(const Value&) const = default;
 };
 

@@ -1,6 +1,7 @@
 #include "catalog/classifier.hpp"
 
 #include "util/format.hpp"
+#include "util/path.hpp"
 
 namespace imgcheck {
 
