@@ -48,6 +48,11 @@ Choice choose_understood(std::span<const CodeTarget> codes, const Device& device
   if (jit == JitMode::disabled) return {Outcome::jit_disabled, *ptx};
   // There is no second try: older PTX beside it does not help.
   const bool too_new = device.newest_isa && codes[*ptx].isa > *device.newest_isa;
+  const std::optional<Arch> text = codes[*ptx].text_arch;
+  // No driver would compile such text, so that outranks the driver's age.
+  if (text && !has_features({current_number(text->sm, device), text->suffix}, Kind::ptx,
+                            current_number(device.sm, device)))
+    return {Outcome::invalid_ptx, *ptx};
   return {too_new ? Outcome::ptx_too_new : Outcome::jit, *ptx};
 }
 
@@ -55,6 +60,8 @@ Choice choose_understood(std::span<const CodeTarget> codes, const Device& device
 
 std::optional<int> Choice::driver_result() const {
   switch (outcome) {
+    case Outcome::invalid_ptx:
+      return 218;
     case Outcome::ptx_too_new:
       return 222;
     case Outcome::jit_disabled:

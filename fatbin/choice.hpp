@@ -32,6 +32,7 @@ enum class Outcome {
   unofficial_cubin,  ///< A discrete GPU's cubin on a Tegra part: unsupported, seen to work.
   jit,
   ptx_too_new,
+  invalid_ptx,  ///< The PTX that was chosen by its header has a `.target` that does not fit.
   jit_disabled,
   nothing,
   not_understood,  ///< Nothing understood loads, and there is an entry that is not understood.

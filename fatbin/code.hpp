@@ -46,6 +46,9 @@ struct CodeTarget {
   Release isa;  ///< PTX only.
   Compression compression = Compression::none;
   std::uint64_t unknown_flags = 0;
+  /// The `.target` in the text of PTX, where it is known to differ from the header's `arch`. The
+  /// driver chooses an entry by its header, and then compiles the text.
+  std::optional<Arch> text_arch;
 
   /// False for a kind or flag whose meaning is unknown: nothing may be concluded from such code.
   bool understood() const;

@@ -11,11 +11,15 @@
 namespace fatbin {
 namespace {
 
-bool inflate_zstd(std::string_view stored, std::string& out) {
+ZSTD_DCtx* zstd_context() {
   thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
                                                                                   ZSTD_freeDCtx);
-  return ZSTD_decompressDCtx(context.get(), out.data(), out.size(), stored.data(), stored.size()) ==
-         out.size();
+  return context.get();
+}
+
+bool inflate_zstd(std::string_view stored, std::string& out) {
+  return ZSTD_decompressDCtx(zstd_context(), out.data(), out.size(), stored.data(),
+                             stored.size()) == out.size();
 }
 
 bool inflate_lz4(std::string_view stored, std::string& out) {
@@ -24,7 +28,41 @@ bool inflate_lz4(std::string_view stored, std::string& out) {
          size;
 }
 
+/// The first bytes of the entry, once decompressed. Damage leaves it short or empty.
+std::string read_start(const ByteSource& input, const Entry& entry) {
+  constexpr int kWanted = 1024;
+  // Zstandard gives nothing before it has a whole block.
+  const std::uint64_t enough =
+      entry.code.compression == Compression::zstd ? ZSTD_BLOCKSIZE_MAX + kWanted : 2 * kWanted;
+  std::string stored = input.read({entry.payload.offset, std::min(entry.payload.size, enough)});
+  if (entry.code.compression == Compression::none) return stored;
+  std::string start(kWanted, '\0');
+  if (entry.code.compression == Compression::lz4) {
+    start.resize(std::max(
+        0, LZ4_decompress_safe_partial(stored.data(), start.data(), static_cast<int>(stored.size()),
+                                       kWanted, kWanted)));
+    return start;
+  }
+  ZSTD_inBuffer from{stored.data(), stored.size(), 0};
+  ZSTD_outBuffer to{start.data(), start.size(), 0};
+  ZSTD_DCtx_reset(zstd_context(), ZSTD_reset_session_only);
+  start.resize(ZSTD_isError(ZSTD_decompressStream(zstd_context(), &to, &from)) != 0 ? 0 : to.pos);
+  return start;
+}
+
 }  // namespace
+
+void read_text_targets(const ByteSource& input, Container& container) {
+  for (Entry& entry : container.entries) {
+    if (entry.code.kind != Kind::ptx || !entry.code.understood()) continue;
+    const std::string start = read_start(input, entry);
+    // The last line may be cut in the middle of a number.
+    const std::string_view lines = std::string_view(start).substr(0, start.rfind('\n'));
+    const auto text =
+        lines.find(".target") != std::string_view::npos ? read_ptx_header(lines) : std::nullopt;
+    if (text && text->arch != entry.code.arch) entry.code.text_arch = text->arch;
+  }
+}
 
 std::string read_payload(const ByteSource& input, const Entry& entry) {
   if (entry.size > kLargestPayload || entry.payload.size > kLargestPayload) {

@@ -21,6 +21,10 @@ struct Contents {
 
 std::string read_payload(const ByteSource& input, const Entry& entry);
 
+/// Sets `text_arch` in each PTX entry whose text disagrees with its header. Only the start of the
+/// text is decompressed.
+void read_text_targets(const ByteSource& input, Container& container);
+
 /// Opens a cubin or PTX entry. Throws FormatError when it is damaged.
 Contents read_contents(const ByteSource& input, const Entry& entry);
 

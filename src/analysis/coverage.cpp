@@ -154,7 +154,7 @@ class OwnCode {
       result_.coverage = Coverage::unknown;
     } else if (result_.blocked.empty()) {
       result_.coverage = general_needs_jit ? Coverage::jit : Coverage::native;
-    } else if (share < (general_loads ? kLeastUsableShare : 0.5)) {
+    } else if (share < (general_loads ? kLeastUsableShare : 0.5) || is_mostly_blocked()) {
       result_.coverage = Coverage::none;
     } else {
       result_.coverage = Coverage::partial;
@@ -259,6 +259,20 @@ class OwnCode {
     } else {
       place(fit, result_);
     }
+  }
+
+  /// Whether more fails than loads. Fatbins count as well as kernels: TensorFlow has a
+  /// fatbin of one kernel for each of its commonest operations, beside a few that hold thousands.
+  /// Specialised code for one generation is left out, as a cuBLAS that is linked in has so much of
+  /// it.
+  bool is_mostly_blocked() const {
+    GroupFits blocked = result_.blocked;
+    std::erase_if(blocked, [&](const GroupFit& fit) {
+      return !has(result_.general, fit.group) && span(*fit.group, device_) == 1;
+    });
+    return count_kernels(blocked) >
+               count_kernels(result_.native) + count_kernels(result_.compiled) ||
+           count_fatbins(blocked) > count_fatbins(result_.native) + count_fatbins(result_.compiled);
   }
 
   /// Whether the file is, say, a library for Hopper alone, with a helper or two that happen to be

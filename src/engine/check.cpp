@@ -6,6 +6,7 @@
 #include "engine/alike_findings.hpp"
 #include "engine/driver_search.hpp"
 #include "engine/fleet_fixes.hpp"
+#include "fatbin/payload.hpp"
 #include "rules/rules.hpp"
 #include "util/parallel.hpp"
 
@@ -17,9 +18,11 @@ PlanRequest request_for(const std::optional<Source>& source, const ProbeSettings
   if (probe.level != ProbeLevel::full || !source) return request;
   request.jit_seconds = probe.timeout.count() / 4;
   request.list = [tree = source->tree](const File& file) {
-    return FileReader::for_listing()
-        .look_up(*tree, file.real_path, RecordPart::code)
-        .record.fatbins;
+    std::vector<Fatbin> fatbins =
+        FileReader::for_listing().look_up(*tree, file.real_path, RecordPart::code).record.fatbins;
+    const auto bytes = fatbins.empty() ? nullptr : tree->open(file.real_path);
+    for (Fatbin& one : fatbins) fatbin::read_text_targets(*bytes, one.container);
+    return fatbins;
   };
   return request;
 }

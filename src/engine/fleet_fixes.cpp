@@ -33,9 +33,10 @@ bool is_about_build(const Finding& finding, const Component& component) {
   const bool is_grave =
       finding.severity == Severity::error ||
       (finding.severity == Severity::warning && finding.is(kPtxJit) && finding.is_about_main_file);
-  return is_librarys || (is_its && is_grave &&
-                         (is_about_driver(finding) || finding.is(kNoKernelImage) ||
-                          finding.is(kPtxJit) || finding.is(kGpuUnsupportedByLibrary)));
+  return is_librarys ||
+         (is_its && is_grave &&
+          (is_about_driver(finding) || finding.is(kNoKernelImage) || finding.is(kInvalidPtx) ||
+           finding.is(kPtxJit) || finding.is(kGpuUnsupportedByLibrary)));
 }
 
 class Adviser {

@@ -46,8 +46,9 @@ GpuSupport find_support(const Judge& judge, Target target) {
   support.obstacles =
       only(findings, [](const Finding& finding) { return finding.severity == Severity::error; });
   // No driver helps where there is no code, so that is the cause to name.
-  std::stable_partition(support.obstacles.begin(), support.obstacles.end(),
-                        [](const Finding& finding) { return finding.is(kNoKernelImage); });
+  std::stable_partition(
+      support.obstacles.begin(), support.obstacles.end(),
+      [](const Finding& finding) { return finding.is(kNoKernelImage) || finding.is(kInvalidPtx); });
   if (!support.runs()) return support;
 
   support.needs_jit = judge.needs_jit_on(target);

@@ -27,6 +27,12 @@ void fields(Io& io, Release& v) {
 }
 
 template <typename Io>
+void fields(Io& io, Arch& v) {
+  io("sm", v.sm);
+  io("suffix", v.suffix);
+}
+
+template <typename Io>
 void fields(Io& io, CodeTarget& v) {
   auto kind = static_cast<int>(v.kind);  // Any number may occur.
   io("kind", kind);
@@ -36,6 +42,7 @@ void fields(Io& io, CodeTarget& v) {
   io("isa", v.isa);
   io("compression", v.compression);
   io("unknown_flags", v.unknown_flags);
+  io("text_arch", v.text_arch);
 }
 
 template <typename Io>

@@ -25,6 +25,12 @@ constexpr Rule kPtxTooNew{
     "CUDA release could write.",
     "Upgrade the driver, or rebuild with SASS for the GPU."};
 
+constexpr Rule kInvalidPtx{
+    "invalid-ptx", "The GPU needs PTX whose text was written for another GPU.",
+    "The driver chooses PTX by the fatbin's header, and then compiles the text. Here the text's "
+    "own .target, such as sm_90a, does not fit the GPU, so no driver can compile it.",
+    "Install a build that has SASS for the GPU or PTX for a plain target, or rebuild."};
+
 constexpr Rule kJitDisabled{"jit-disabled",
                             "The GPU needs PTX, and the environment forbids compiling it.",
                             "CUDA_DISABLE_PTX_JIT=1 is set, and there is no SASS for the GPU.",
@@ -129,10 +135,12 @@ Finding no_code(const GroupFits& blocked, const Unit& unit, const Context& conte
     return finding;
   }
   const bool is_whole = unit.fit.coverage == Coverage::none;
+  const bool some_loads = !unit.fit.native.empty() || !unit.fit.compiled.empty();
+  const char* lack =
+      some_loads ? " has no code for this GPU in most of its kernels" : " has no code for this GPU";
   Finding finding =
       about_blocked(is_whole ? kNoKernelImage : kPartialCoverage, blocked, unit, context,
-                    unit.title() + (is_whole ? " has no code for this GPU"
-                                             : " has code for this GPU only in part"));
+                    unit.title() + (is_whole ? lack : " has code for this GPU only in part"));
   describe_missing_code(blocked, unit, context, finding);
   finding.symptom =
       std::string(kNoKernelImageError) + (is_whole ? "" : ", if one of those kernels is called");
@@ -171,6 +179,23 @@ Finding too_new(const GroupFits& blocked, const Unit& unit, const Context& conte
   return finding;
 }
 
+Finding invalid_text(const GroupFits& blocked, const Unit& unit, const Context& context) {
+  const fatbin::CodeTarget& code = blocked.front().code();
+  const std::string written_for = "sm_" + code.text_arch.value_or(code.arch).str();
+  Finding finding =
+      about_blocked(kInvalidPtx, blocked, unit, context,
+                    text("{} needs its PTX on this GPU, and that PTX is written for {}",
+                         unit.title(), written_for));
+  finding.found.push_back({"ptx_target", written_for});
+  finding.details = {text("{} with {}; the header says {} and the text says .target {}",
+                          share_of(blocked, unit), describe_code(blocked), code.name(),
+                          written_for)};
+  add_kernels(blocked, finding);
+  finding.symptom = "CUDA_ERROR_INVALID_PTX, or: a PTX JIT compilation failed (218)";
+  finding.help = help_for_missing_code(unit, context);
+  return finding;
+}
+
 Finding disabled(const GroupFits& blocked, const Unit& unit, const Context& context) {
   Finding finding = about_blocked(
       kJitDisabled, blocked, unit, context,
@@ -187,6 +212,8 @@ void check_blocked(const Unit& unit, const Context& context, Findings& findings)
   const GroupFits newer = with_outcome(fit.blocked, Outcome::ptx_too_new);
   const GroupFits forbidden = with_outcome(fit.blocked, Outcome::jit_disabled);
   GroupFits missing = with_outcome(fit.blocked, Outcome::nothing);
+  const GroupFits invalid = with_outcome(fit.blocked, Outcome::invalid_ptx);
+  if (!invalid.empty()) findings.push_back(invalid_text(invalid, unit, context));
   if (!newer.empty()) findings.push_back(too_new(newer, unit, context));
   if (!forbidden.empty()) findings.push_back(disabled(forbidden, unit, context));
   // When the general code is blocked by its PTX, that is the cause: specialised fatbins with no PTX
@@ -256,7 +283,7 @@ void check_kernel_images(const Context& context, Findings& findings) {
 
 RuleFamily kernel_images_rules() {
   return {.for_target = {check_kernel_images},
-          .rules = {&kNoKernelImage, &kPartialCoverage, &kPtxTooNew, &kJitDisabled,
+          .rules = {&kNoKernelImage, &kPartialCoverage, &kPtxTooNew, &kInvalidPtx, &kJitDisabled,
                     &kTegraUnsupported}};
 }
 

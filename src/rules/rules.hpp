@@ -62,6 +62,7 @@ extern const Rule kNoKernelImage;
 extern const Rule kProbeFailed;
 extern const Rule kPtxJit;
 extern const Rule kPtxTooNew;
+extern const Rule kInvalidPtx;
 extern const Rule kStubDriver;
 extern const Rule kUnreadableFile;
 

@@ -1,5 +1,6 @@
 #include "scan/file_reader.hpp"
 
+#include "fatbin/payload.hpp"
 #include "inventory/inventory_fields.hpp"
 #include "scan/fatbin_groups.hpp"
 #include "scan/kept_files.hpp"
@@ -72,10 +73,16 @@ FileRecord FileReader::run(const Analyzer& analyzer, std::string_view path, cons
   const bool summarises = analyzer.part == RecordPart::code && purpose_ == Purpose::verdict;
   try {
     analyzer.analyze({path, bytes, purpose_, classifier_, add_member}, record);
-    if (summarises)
-      record.binary.groups = group_fatbins(
-          bytes, record.fatbins, classifier_.role_of_file(path, record.binary.dynamic.soname),
-          classifier_.single_gpu_kernels);
+    if (summarises) {
+      const Role role = classifier_.role_of_file(path, record.binary.dynamic.soname);
+      // NVIDIA's libraries have thousands of PTX entries, all written by nvcc, whose headers are
+      // true.
+      if (role == Role::own) {
+        for (Fatbin& one : record.fatbins) fatbin::read_text_targets(bytes, one.container);
+      }
+      record.binary.groups =
+          group_fatbins(bytes, record.fatbins, role, classifier_.single_gpu_kernels);
+    }
   } catch (const std::runtime_error& error) {
     record.binary.problem = error.what();
   }

@@ -123,3 +123,33 @@ TEST_CASE("kernels that are only for an older generation are excused when their 
   CHECK(with_old("gemm") == "native");
   CHECK(with_old("sort") == "partial");
 }
+
+TEST_CASE("PTX is judged by its own target, however it is stored") {
+  const Sandbox box;
+  for (const char* compression : {"none", "lz4", "zstd"}) {
+    const FatbinOptions options{.kernels = kernels_named("kernel", 9000),
+                                .compression = compression};
+    const std::string library =
+        box.build("lib.so", {{make_fatbin("sm_80 compute_90/90a", options)}});
+    CHECK(check(library, "h100").coverage() == "jit");
+    CHECK(check(library, "b200").problems() == "error:invalid-ptx");
+    must_run({imgcheck_path(), "scan", library, "-o", box.path("saved.json")});
+    CHECK(check(box.path("saved.json"), "b200").problems() == "error:invalid-ptx");
+  }
+  CHECK(check(box.library("lib.so", "compute_80/90"), "a100").problems() == "error:invalid-ptx");
+  CHECK(check(box.library("lib.so", "compute_90/80"), "h100").coverage() == "jit");
+}
+
+TEST_CASE("a file in which more fails than loads is not merely partial") {
+  const Sandbox box;
+  const auto coverage = [&](int loading, int fatbins, int kernels, const std::string& code) {
+    Strings all = {make_fatbin("sm_70 sm_80 sm_90", {kernels_named("loads", loading)})};
+    for (const std::string& prefix : kernels_named("fails", fatbins))
+      all.push_back(make_fatbin(code, {kernels_named(prefix + "_", kernels)}));
+    return check(box.build("lib.so", {all}), "h100").coverage();
+  };
+  CHECK(coverage(10, 1, 9, "sm_70 sm_80") == "partial");
+  CHECK(coverage(10, 1, 11, "sm_70 sm_80") == "none");
+  CHECK(coverage(10, 2, 1, "sm_70 sm_80") == "none");
+  CHECK(coverage(10, 5, 5, "sm_80") == "partial");
+}

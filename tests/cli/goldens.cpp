@@ -127,6 +127,7 @@ std::map<std::string, Example> examples_of_code() {
                             root.write("more.toml", "[library.mine]\nfiles = [\"_C\"]")}};
        }},
       {"ptx-too-new", myops_on({.code = "sm_80 compute_80@8.8"}, "h100,driver=535.104.05")},
+      {"invalid-ptx", myops_on({.code = "sm_80 compute_90/90a"}, "b200,driver=580.65.06")},
       {"jit-disabled",
        myops_on({.code = "sm_80 compute_80"}, "h100,driver=580.65.06", {"CUDA_DISABLE_PTX_JIT=1"})},
       {"tegra-unsupported", myops_on({.code = "sm_80"}, "8.7,driver=550.54.14")},

@@ -62,6 +62,18 @@ TEST_CASE("PTX that is newer than the driver is predicted, and refused") {
   CHECK(report.at("/targets/0/gpus/0/fatbins_as_predicted") == "1");
 }
 
+TEST_CASE("PTX whose text is for another GPU than its header says is predicted, and refused") {
+  if (skip_unless(has_gpu(), "GPU")) return;
+  const Sandbox box;
+  const std::string fatbin = box.write("lying.fatbin", make_fatbin("compute_75/100a@8.6"));
+  for (const char* probe : {"--probe=quick", "--probe=full"}) {
+    const Report report({"--libs", fatbin, probe});
+    INFO(report.json());
+    CHECK(report.problems() == "error:invalid-ptx");
+    CHECK(report.at("/targets/0/gpus/0/fatbins_as_predicted") == "1");
+  }
+}
+
 TEST_CASE("the toolkit's stub is the image's fault, and a bad CUDA_VISIBLE_DEVICES the host's") {
   const std::string stub = "/usr/local/cuda/lib64/stubs/libcuda.so";
   if (skip_unless(has_gpu() && std::filesystem::exists(stub), "GPU with a toolkit")) return;

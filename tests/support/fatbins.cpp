@@ -41,14 +41,16 @@ std::string compress(const std::string& bytes, const std::string& method) {
 
 std::string entry(const std::string& name, const FatbinOptions& options) {
   const auto parts = imgcheck::split(name, "_@");
-  const std::string target(parts[1]);
+  const auto targets = imgcheck::split(parts[1], "/");
+  const std::string target(targets.front());
   const std::string isa(parts.size() > 2 ? parts[2] : "7.0");
   const Arch arch = arch_of(target);
   std::uint16_t kind = 8;
   std::string payload = "LTO IR";
   if (parts[0] != "lto") {
     kind = parts[0] == "sm" ? 2 : 1;
-    payload = kind == 2 ? cubin(target, options) : ptx(target, isa, options.kernels) + '\0';
+    payload = kind == 2 ? cubin(target, options)
+                        : ptx(std::string(targets.back()), isa, options.kernels) + '\0';
   }
   std::uint64_t flags = 0x11;
   if (arch.suffix != Suffix::none) flags |= arch.suffix == Suffix::specific ? 0x100000 : 0x200000;
