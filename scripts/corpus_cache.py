@@ -96,6 +96,15 @@ def fetch(name: str, entry: dict[str, Any] | None = None) -> Path:
     return directory
 
 
+def ptxas() -> Path:
+    """Version 12.9 knows every GPU from Maxwell to Blackwell."""
+    return fetch("ptxas-12", {"conda": ["cuda-nvcc-tools=12.9.86"]}) / "bin" / "ptxas"
+
+
+def newest_ptxas() -> Path:
+    return fetch("ptxas-13", {"conda": ["cuda-nvcc-tools=13.3.33"]}) / "bin" / "ptxas"
+
+
 def cuobjdump(major: int) -> Path:
     """Version 13 refuses files with Kepler code, and 12.4 does not know Blackwell."""
     spec = {12: "cuda-cuobjdump=12.4.127", 13: "cuda-cuobjdump=13.2.51"}[major]
