@@ -94,7 +94,7 @@ TEST_CASE("a linked fatbin falls back on its inputs when all of them fit") {
   CHECK(judge({.linked = {linked}, .relocatable = {input}}, "v100").coverage() == "native");
   CHECK(judge({.linked = {linked}, .relocatable = {input, with(1, "sm_70")}}, "a100").coverage() ==
         "none");
-  CHECK(judge({.fatbins = {with(2, "sm_75")}, .linked = {linked}, .relocatable = {input}}, "a100")
+  CHECK(judge({.fatbins = {with(1, "sm_75")}, .linked = {linked}, .relocatable = {input}}, "a100")
             .coverage() == "partial");
 }
 
