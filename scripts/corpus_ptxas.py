@@ -39,11 +39,11 @@ def extract(file: Path, container: Json, entry: Json, work: Path) -> Path:
         opened.seek(container["offset"])
         (work / "one.fatbin").write_bytes(opened.read(container["size"]))
     for major in (13, 12):
-        command = [cuobjdump(major), "--extract-ptx", "all", "--all-fatbin", "one.fatbin"]
+        command = [cuobjdump(major), "--extract-ptx", "all", "one.fatbin"]
         ran = subprocess.run(command, cwd=work, capture_output=True, text=True, check=False)
         if ran.returncode == 0:
             break
-    extracted: list[str] = re.findall(r"\S+\.ptx$", ran.stdout, re.MULTILINE)
+    extracted: list[str] = re.findall(r"\S+\.ptx", ran.stdout)
     names = [one["name"] for one in container["entries"] if one["name"].startswith("compute_")]
     return work / extracted[names.index(entry["name"])]
 
