@@ -23,25 +23,6 @@ bool starts_word(std::string_view name, std::size_t at) {
          name.substr(0, at).ends_with("lib");
 }
 
-/// `name` without what tells variants apart: the numbers in "cuda118", "cuda_v12", "cu13", "sm_80".
-std::string without_variant_marks(std::string_view name) {
-  std::string result(name);
-  for (const std::string_view mark : {"cuda", "cu", "sm", "compute"}) {
-    std::string folded = lower(result);
-    for (std::size_t at = 0; (at = folded.find(mark, at)) != std::string::npos;) {
-      const bool is_word = starts_word(result, at);
-      at += mark.size();
-      const std::size_t digits = folded.find_first_not_of("_-v", at);
-      if (!is_word || digits == std::string::npos || !is_digit(folded[digits])) continue;
-      std::size_t end = std::min(folded.find_first_not_of("0123456789.", digits), folded.size());
-      if (end < folded.size() && contains("afx", folded.substr(end, 1))) ++end;
-      result.erase(at, end - at);
-      folded.erase(at, end - at);
-    }
-  }
-  return lower(result);
-}
-
 std::string variant_of(const File& file, const Matrix& matrix) {
   std::string name = without_variant_marks(base_name(file.path));
   // A loose kernel comes as a cubin for some GPUs and as PTX for the rest.
@@ -187,6 +168,24 @@ class Sorter {
 };
 
 }  // namespace
+
+std::string without_variant_marks(std::string_view name) {
+  std::string result(name);
+  for (const std::string_view mark : {"cuda", "cu", "sm", "compute"}) {
+    std::string folded = lower(result);
+    for (std::size_t at = 0; (at = folded.find(mark, at)) != std::string::npos;) {
+      const bool is_word = starts_word(result, at);
+      at += mark.size();
+      const std::size_t digits = folded.find_first_not_of("_-v", at);
+      if (!is_word || digits == std::string::npos || !is_digit(folded[digits])) continue;
+      std::size_t end = std::min(folded.find_first_not_of("0123456789.", digits), folded.size());
+      if (end < folded.size() && contains("afx", folded.substr(end, 1))) ++end;
+      result.erase(at, end - at);
+      folded.erase(at, end - at);
+    }
+  }
+  return lower(result);
+}
 
 std::string VendorCopy::title() const {
   return library->key + (version ? " " + version->first(3).str() : "");

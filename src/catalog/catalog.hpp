@@ -58,6 +58,10 @@ struct Catalog {
   const Component* framework_beside(const Component& component, const std::string& key) const;
 };
 
+/// `name` in lower case, without what tells variants apart: the numbers in "cuda118", "cuda_v12",
+/// "cu13", "sm_80".
+std::string without_variant_marks(std::string_view name);
+
 /// Which of NVIDIA's libraries or tools a file is; null for any other file.
 const Library* library_of(const File& file, const Matrix& matrix);
 

@@ -13,6 +13,7 @@ struct Dynamic {
   std::string rpath;
   std::optional<std::string> runpath;
   bool no_default_directories = false;
+  bool needs_executable_stack = false;
 };
 
 }  // namespace imgcheck

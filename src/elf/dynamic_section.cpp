@@ -55,7 +55,7 @@ std::string DynamicSection::string_at(std::uint64_t offset) {
 }
 
 Dynamic DynamicSection::read() {
-  Dynamic dynamic;
+  Dynamic dynamic{.needs_executable_stack = !entries_.empty() && elf_.needs_executable_stack()};
   for (const Elf64_Dyn& entry : entries_) {
     if (entry.d_tag == DT_SONAME) dynamic.soname = string_at(entry.d_un.d_val);
     if (entry.d_tag == DT_RPATH) dynamic.rpath = string_at(entry.d_un.d_val);

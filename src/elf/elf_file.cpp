@@ -131,6 +131,7 @@ void ElfFile::read_segments() {
       file_.read({extent_.offset + header_.e_phoff, header_.e_phnum * sizeof(Elf64_Phdr)});
   for (std::size_t at = 0; at < bytes.size(); at += sizeof(Elf64_Phdr)) {
     const auto header = load<Elf64_Phdr>(bytes, at);
+    if (header.p_type == PT_GNU_STACK) stack_flags_ = header.p_flags;
     if (header.p_type == PT_LOAD || header.p_type == PT_DYNAMIC || header.p_type == PT_INTERP)
       segments_.push_back(
           {header.p_type, header.p_vaddr, inside("segment", header.p_offset, header.p_filesz)});

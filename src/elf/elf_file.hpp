@@ -46,6 +46,10 @@ class ElfFile {
   bool is_archive_member() const { return extent_.offset > 0; }
   bool is_object() const { return header_.e_type == ET_REL; }
   bool is_position_independent() const { return header_.e_type == ET_DYN; }
+  /// A file that does not say is taken by the loader to need one on x86-64, and not on Arm.
+  bool needs_executable_stack() const {
+    return stack_flags_ ? (*stack_flags_ & PF_X) != 0 : cpu() == Cpu::x86_64;
+  }
   /// Separate debug information keeps the headers of its program but none of the contents.
   bool is_debug_information() const;
 
@@ -70,6 +74,7 @@ class ElfFile {
   Elf64_Ehdr header_{};
   std::vector<Section> sections_;
   std::vector<Segment> segments_;
+  std::optional<std::uint32_t> stack_flags_;
 };
 
 }  // namespace imgcheck

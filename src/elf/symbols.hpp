@@ -44,6 +44,7 @@ class Symbols {
   /// Exports are kept as the 32-bit hashes that the file's own table has, so about one missing
   /// symbol in 50,000 is taken for present. None that is present is ever taken for missing.
   bool exports(const Import& wanted) const;
+  bool has_versions() const { return !versions_.empty(); }
   /// Like the loader, true for a file that has no versions at all.
   bool defines(const std::string& version) const;
 

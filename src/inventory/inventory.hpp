@@ -105,6 +105,12 @@ enum class PackageKind {
   directory,  ///< The top directory of a Python package that has no metadata.
 };
 
+struct BrokenInterpreter {
+  std::string path;  ///< The environment's bin/python.
+  /// The real path of a Python of another version. It is empty when the link leads nowhere.
+  std::string leads_to;
+};
+
 struct Package {
   PackageKind kind = PackageKind::directory;
   std::string name;
@@ -117,6 +123,11 @@ struct Package {
   Strings requirements;
   /// The values that a framework's build left in a Python file: "cuda_version" -> "10.1".
   std::map<std::string, std::string> build_info;
+  /// The shared libraries that its record lists and that are gone, relative to `home`. Only a
+  /// package that concerns the GPU is examined.
+  Strings missing_files;
+  /// Set when the package is in a virtual environment that its interpreter cannot serve.
+  std::optional<BrokenInterpreter> broken_interpreter;
 
   /// Those of `requirements` that are well formed.
   std::vector<PackageRequirement> parsed_requirements() const {

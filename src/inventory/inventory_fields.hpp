@@ -138,6 +138,7 @@ void fields(Io& io, Dynamic& v) {
   io("rpath", v.rpath);
   io("runpath", v.runpath);
   io("no_default_directories", v.no_default_directories);
+  io("needs_executable_stack", v.needs_executable_stack);
 }
 
 template <typename Io>
@@ -155,6 +156,12 @@ void fields(Io& io, Binary& v) {
 }
 
 template <typename Io>
+void fields(Io& io, BrokenInterpreter& v) {
+  io("path", v.path);
+  io("leads_to", v.leads_to);
+}
+
+template <typename Io>
 void fields(Io& io, Package& v) {
   io("kind", v.kind);
   io("name", v.name);
@@ -164,6 +171,8 @@ void fields(Io& io, Package& v) {
   io("record", v.record);
   io("requirements", v.requirements);
   io("build_info", v.build_info);
+  io("missing_files", v.missing_files);
+  io("broken_interpreter", v.broken_interpreter);
 }
 
 template <typename Io>

@@ -50,6 +50,7 @@ void fields(Io& io, SavedLoadRoot& v) {
   io("links", v.dependencies);
   io("missing_symbols", v.load_root.missing_symbols);
   io("driver_search", v.load_root.driver_search);
+  io("refuses_executable_stack", v.load_root.refuses_executable_stack);
 }
 
 template <typename Io>

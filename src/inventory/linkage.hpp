@@ -114,6 +114,8 @@ struct LoadRoot {
   std::vector<Dependency> dependencies;
   std::vector<MissingSymbols> missing_symbols;
   std::vector<SearchPlace> driver_search;
+  /// It is opened with dlopen, by a glibc that will not make the stack executable for it.
+  bool refuses_executable_stack = false;
 };
 
 inline constexpr const char* kFabricManagerPath = "/usr/bin/nv-fabricmanager";

@@ -12,6 +12,7 @@
 
 #include "loader/compilers.hpp"
 #include "loader/driver_files.hpp"
+#include "loader/installs.hpp"
 #include "loader/symbol_check.hpp"
 #include "scan/packages.hpp"
 #include "util/path.hpp"
@@ -28,8 +29,7 @@ class Linker {
         startup_(system, inventory, matrix),
         symbols_(system, inventory, matrix) {}
 
-  Linkage run() {
-    const Catalog catalog = make_catalog(inventory_, matrix_);
+  Linkage run(const Catalog& catalog) {
     for (const Component& component : catalog.components) {
       const std::size_t first = linkage_.load_roots.size();
       for (const File* file : component.all_files) {
@@ -127,6 +127,8 @@ class Linker {
     load_root.missing_symbols = symbols_.run(process, *object, [&](const std::string& name) {
       return copies_of(name, sites, searched);
     });
+    load_root.refuses_executable_stack = binary.kind == FileKind::shared_library &&
+                                         !sites.empty() && process.refuses_executable_stack();
     if (!system_.is_loose_files())
       load_root.driver_search = driver_search(system_, process, object);
     linkage_.load_roots.push_back(std::move(load_root));
@@ -190,10 +192,12 @@ void link(Inventory& inventory, const Source& source, const Matrix& matrix,
     inventory.machine = find_machine_image(*source.tree, reader);
   if (inventory.root_kind == RootKind::loose_files) states.clear();
   if (states.empty() || inventory.machine) states.insert(CacheState::as_found);
+  const Catalog catalog = make_catalog(inventory, matrix);
+  examine_installs(source, catalog, inventory);
   System system(source, inventory, reader);
   for (const CacheState state : states) {
     system.assume(state);
-    inventory.linkages[state] = Linker(system, inventory, matrix).run();
+    inventory.linkages[state] = Linker(system, inventory, matrix).run(catalog);
   }
   const std::size_t first_new = inventory.files.size();
   for (File& file : system.take_new_files()) inventory.files.push_back(std::move(file));

@@ -187,6 +187,9 @@ void Process::add_dependency(std::size_t requester, const std::string& name, Dep
     target = add(*dependency.to, path, dependency.search_step,
                  inherits ? std::optional(requester) : std::nullopt);
     objects_[*target].names.push_back(name);
+  } else if (name.starts_with("ld-linux-")) {
+    // The kernel has loaded the loader by its path, which need not be on any search path.
+    return;
   }
   objects_[requester].dependencies.push_back(std::move(dependency));
   objects_[requester].targets.push_back(target);
@@ -242,6 +245,20 @@ bool Process::can_find(std::size_t requester, const std::string& name) {
   Dependency dependency{name};
   search(requester, dependency);
   return dependency.to.has_value();
+}
+
+bool Process::refuses_executable_stack() const {
+  // What is loaded at the start may still ask for such a stack, and it then serves all.
+  for (std::size_t object = 0; object < objects_.size(); ++object) {
+    const bool is_there_at_start =
+        object == main_ || objects_[object].search_step == SearchStep::preload;
+    if (is_there_at_start && dynamic_of(object).needs_executable_stack) return false;
+  }
+  if (contains(system_->environment().get("GLIBC_TUNABLES"), "glibc.rtld.execstack=2"))
+    return false;
+  const auto libc = loaded_as("libc.so.6");
+  const Symbols* symbols = libc ? system_->symbols(objects_[*libc].file) : nullptr;
+  return symbols != nullptr && symbols->has_versions() && symbols->defines("GLIBC_2.41");
 }
 
 std::vector<std::size_t> Process::closure(std::size_t root) const {

@@ -52,6 +52,9 @@ class Process {
   std::vector<std::size_t> closure(std::size_t root) const;
   /// The directories that a search by `requester` goes through before the cache.
   std::vector<SearchPlace> search_path(std::optional<std::size_t> requester) const;
+  /// Whether dlopen fails for a library that needs an executable stack, as it does from glibc 2.41
+  /// on.
+  bool refuses_executable_stack() const;
   const Strings& preloaded_paths() const { return preloaded_; }
 
  private:

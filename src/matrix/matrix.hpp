@@ -176,6 +176,7 @@ struct Framework : MatrixRow {
   std::string rebuild;
   std::string rebuild_separator;
   bool compiles = false;
+  std::string version_leader;
   std::optional<int> optional_below;
 
   bool describes_loading() const {

@@ -217,6 +217,7 @@ void read(TomlRow& row, Framework& out) {
   out.rebuild = row.string("rebuild");
   out.rebuild_separator = row.string("rebuild_separator");
   out.compiles = row.flag("compiles");
+  out.version_leader = row.string("version_leader");
   out.optional_below = capability(row, "optional_below");
 }
 

@@ -21,6 +21,7 @@ struct RuleFamily {
 #define IMGCHECK_RULE_FAMILIES(FAMILY) \
   FAMILY(contents) \
   FAMILY(saved_inventories) \
+  FAMILY(interpreters) \
   FAMILY(target_checks) \
   FAMILY(machine_images) \
   FAMILY(container_variables) \
@@ -31,7 +32,10 @@ struct RuleFamily {
   FAMILY(vendor_libraries) \
   FAMILY(mixed_libraries) \
   FAMILY(missing_libraries) \
+  FAMILY(missing_files) \
   FAMILY(missing_symbols) \
+  FAMILY(executable_stack) \
+  FAMILY(pins) \
   FAMILY(jit) \
   FAMILY(compilers) \
   FAMILY(host) \
@@ -53,16 +57,16 @@ extern const Rule kCompressionTooNew;
 extern const Rule kCudnnTooOld;
 extern const Rule kDriverNotReachable;
 extern const Rule kDriverTooOld;
-
 extern const Rule kGpuUnsupportedByDriver;
 extern const Rule kGpuUnsupportedByLibrary;
+extern const Rule kInvalidPtx;
 extern const Rule kJitDisabled;
+extern const Rule kMissingSymbol;
 extern const Rule kNoGpu;
 extern const Rule kNoKernelImage;
 extern const Rule kProbeFailed;
 extern const Rule kPtxJit;
 extern const Rule kPtxTooNew;
-extern const Rule kInvalidPtx;
 extern const Rule kStubDriver;
 extern const Rule kUnreadableFile;
 

@@ -9,7 +9,7 @@ namespace imgcheck {
 bool is_kept_file(const std::string& path, const FileClassifier& classifier) {
   constexpr std::array kEndings = {".dist-info/RECORD", ".dist-info/METADATA", ".egg-info/PKG-INFO",
                                    "/pyvenv.cfg",       "/info/index.json",    "/info/paths.json",
-                                   "/dpkg/status"};
+                                   "/dpkg/status",      ".dist-info/INSTALLER"};
   const auto ends_with = [&](std::string_view ending) { return path.ends_with(ending); };
   const std::string_view directory = parent_path(path);
   return std::any_of(kEndings.begin(), kEndings.end(), ends_with) ||

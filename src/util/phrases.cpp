@@ -101,4 +101,10 @@ std::string printable(std::string_view raw) {
   return result;
 }
 
+std::string shell_word(std::string_view word) {
+  const bool is_plain = lower(word).find_first_not_of(
+                            "abcdefghijklmnopqrstuvwxyz0123456789+-./=_") == std::string::npos;
+  return is_plain ? std::string(word) : "'" + replace_all(word, "'", "'\\''") + "'";
+}
+
 }  // namespace imgcheck

@@ -26,4 +26,7 @@ std::string short_symbol_name(const std::string& symbol);
 /// `text` with control characters and invalid UTF-8 written as escapes, safe for a terminal.
 std::string printable(std::string_view text);
 
+/// `word` as one argument of a shell command, in quotes if it needs them.
+std::string shell_word(std::string_view word);
+
 }  // namespace imgcheck

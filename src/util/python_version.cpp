@@ -128,4 +128,11 @@ bool VersionSpecifier::allows(std::string_view installed) const {
          (relation == "==");
 }
 
+std::optional<Version> python_version_in(std::string_view name) {
+  constexpr std::string_view kPrefix = "python";
+  const auto version =
+      name.starts_with(kPrefix) ? Version::parse_prefix(name.substr(kPrefix.size())) : std::nullopt;
+  return version && version->size() == 2 ? version : std::nullopt;
+}
+
 }  // namespace imgcheck

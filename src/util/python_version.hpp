@@ -25,6 +25,9 @@ struct PythonVersion {
   bool operator==(const PythonVersion& other) const { return std::is_eq(*this <=> other); }
 };
 
+/// The 3.12 of "python3.12" or "python3.12t". Any other name, "python3" among them, gives nothing.
+std::optional<Version> python_version_in(std::string_view name);
+
 /// One condition, such as ">=2.4" or "==12.*".
 struct VersionSpecifier {
   std::string relation;

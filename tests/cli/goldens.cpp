@@ -79,6 +79,42 @@ void add_cudnn_wheel(const Root& root, const std::string& version) {
 const Library kUserOfCudnn = {
     .code = "sm_70 sm_80", .needed = {"libcudnn.so.9"}, .rpath = "$ORIGIN/../nvidia/cudnn/lib"};
 
+std::map<std::string, Example> examples_of_installs() {
+  return {{"missing-file",
+           [](const Root& root) {
+             const std::string library = root.add(kSite + "/myops/libmyops_cuda.so");
+             add_myops(root);
+             must_run({"rm", library});
+             return root_on(root, "a100,driver=580.65.06");
+           }},
+          {"broken-interpreter",
+           [](const Root& root) {
+             add_myops(root);
+             root.write("opt/venv/pyvenv.cfg", "home = /usr/local/bin\n");
+             root.link("opt/venv/bin/python", "/usr/local/bin/python3.12");
+             return root_on(root, "a100,driver=580.65.06");
+           }},
+          {"wrong-python",
+           [](const Root& root) {
+             root.add(kSite + "/myops/_C.cpython-310.so", {.code = "sm_80"});
+             root.package("myops", "1.2.0", "myops");
+             return root_on(root, "a100,driver=580.65.06");
+           }},
+          {"executable-stack",
+           [](const Root& root) {
+             root.add(kSystem + "/libc.so.6", {.exports = {"puts"}, .version = "GLIBC_2.41"});
+             add_myops(root,
+                       {.code = "sm_80", .needed = {"libc.so.6"}, .needs_executable_stack = true});
+             return root_on(root, "a100,driver=580.65.06");
+           }},
+          {"pin-unmet", [](const Root& root) {
+             root.add_torch();
+             root.add(kSite + "/myops/_C.so", {.code = "sm_80"});
+             root.package("myops", "1.2.0", "myops", {"torch==2.4.0"});
+             return root_on(root, "a100,driver=580.65.06");
+           }}};
+}
+
 std::map<std::string, Example> examples_of_code() {
   return {
       {"unreadable-file",
@@ -238,6 +274,7 @@ TEST_CASE("every rule has an example, whose reports are the golden ones") {
                   "x86-64 processor without a GPU beside it, as the goldens were made on"))
     return;
   auto examples = examples_of_code();
+  examples.merge(examples_of_installs());
   examples.merge(examples_of_libraries());
   examples.merge(examples_of_drivers());
   const Report rules({"explain"});

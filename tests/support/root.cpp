@@ -30,6 +30,7 @@ std::string Root::add(const std::string& relative, const Library& library) const
   for (const std::string& name : library.exports) elf.source += text("void {}(void) {{}}\n", name);
   for (const std::string& name : library.imports)
     elf.source += text("void {0}(void); void* use_{0} = {0};\n", name);
+  if (library.needs_executable_stack) elf.flags.emplace_back("-Wl,-z,execstack");
   if (!library.runpath.empty())
     elf.flags.push_back("-Wl,--enable-new-dtags,-rpath," + library.runpath);
   if (!library.rpath.empty())

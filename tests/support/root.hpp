@@ -23,6 +23,7 @@ struct Library {
   std::string toolkit = "12.4";
   std::string soname;  ///< Its file's name, unless given.
   std::string source;
+  bool needs_executable_stack = false;
 };
 
 /// A program or library that says it is a compiler from that CUDA release.

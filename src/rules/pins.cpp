@@ -1,0 +1,75 @@
+// GPU packages that were built for each other, and are installed in versions that do not go
+// together.
+#include "rules/rules.hpp"
+#include "util/format.hpp"
+
+namespace imgcheck {
+
+constexpr Rule kPinUnmet{"pin-unmet",
+                         "A GPU package was built for another release of the framework beside it.",
+                         "It requires one exact version, and the installed one differs in more "
+                         "than the patch number; or it is a part of a framework, "
+                         "such as JAX's CUDA plugin, whose parts must all have one version. Its "
+                         "operators are then often missing, though every symbol resolves.",
+                         "Install versions that go together."};
+
+namespace {
+
+/// Gives the version that `user` must have of `other`, if the installed one is not near enough.
+std::optional<std::string> unmet_pin(const Component& user, const Component& other) {
+  if (user.framework == other.framework) {
+    const bool differs = user.version != other.version && !user.gpu_files.empty() &&
+                         normal_package_name(other.name) == other.framework->version_leader;
+    return differs ? std::optional(user.version) : std::nullopt;
+  }
+  const auto installed = PythonVersion::parse(other.version);
+  for (const PackageRequirement& requirement : user.package->parsed_requirements()) {
+    if (requirement.name != normal_package_name(other.name) || !installed ||
+        requirement.specifiers.size() != 1 ||
+        requirement.applies(
+            {{"sys_platform", "linux"}, {"platform_system", "Linux"}, {"extra", ""}}) != true)
+      continue;
+    const auto& [relation, version] = requirement.specifiers.front();
+    const auto pinned = relation == "==" ? PythonVersion::parse(version) : std::nullopt;
+    if (pinned && pinned->release.first(2) != installed->release.first(2)) return version;
+  }
+  return std::nullopt;
+}
+
+bool is_python_package(const Component& component) {
+  return component.package != nullptr && component.package->kind == PackageKind::python;
+}
+
+void check_pins(const Context& context, Findings& findings) {
+  for (const Component& user : context.catalog.components) {
+    // A symbol that is missing shows the same cause, and proves it.
+    const auto has_proof = [&](const Finding& one) {
+      return one.is(kMissingSymbol) && one.package == user.name && one.is_problem();
+    };
+    if (!is_python_package(user) || std::ranges::any_of(findings, has_proof)) continue;
+    for (const Component& other : context.catalog.components) {
+      if (!is_python_package(other) || other.framework == nullptr ||
+          other.package->home != user.package->home)
+        continue;
+      const auto pinned = unmet_pin(user, other);
+      if (!pinned) continue;
+      Finding finding = finding_about(user, kPinUnmet, Severity::warning,
+                                      text("{} is built for {} {}, and {} is installed",
+                                           title_of(user), other.name, *pinned, other.version));
+      finding.required = {{other.name, *pinned}};
+      finding.found = {{other.name, other.version}};
+      finding.symptom = "an operator or a handler that does not exist, or a crash";
+      finding.help = text("install {}=={}, or the release of {} that goes with {}", other.name,
+                          *pinned, user.name, title_of(other));
+      findings.push_back(std::move(finding));
+    }
+  }
+}
+
+}  // namespace
+
+RuleFamily pins_rules() {
+  return {.for_target = {check_pins}, .rules = {&kPinUnmet}, .rests_on_gpu = false};
+}
+
+}  // namespace imgcheck
