@@ -63,9 +63,14 @@ TEST_CASE("PTX that is newer than the driver is predicted, and refused") {
 }
 
 TEST_CASE("PTX whose text is for another GPU than its header says is predicted, and refused") {
-  if (skip_unless(has_gpu(), "GPU")) return;
+  if (skip_unless(has_gpu() && has_program("nvcc"), "GPU with nvcc")) return;
   const Sandbox box;
-  const std::string fatbin = box.write("lying.fatbin", make_fatbin("compute_75/100a@8.6"));
+  must_run({"nvcc", "-fatbin", "-gencode", "arch=compute_121,code=compute_121",
+            source_path("kernels/test_module.cu"), "-o", box.path("true.fatbin")});
+  constexpr std::size_t kTargetOfFirstEntry = 0x2c;
+  const std::string fatbin = box.write(
+      "false.fatbin",
+      patched<std::uint32_t>(read_file(box.path("true.fatbin")), kTargetOfFirstEntry, 75));
   for (const char* probe : {"--probe=quick", "--probe=full"}) {
     const Report report({"--libs", fatbin, probe});
     INFO(report.json());
