@@ -11,7 +11,7 @@ const std::string kWheels = "$ORIGIN/../../nvidia";
 
 /// cuDNN 9: a dispatcher that opens its parts by name.
 void add_cudnn(const Root& root, const std::string& directory, int minor) {
-  const Strings parts = {"graph", "ops", "engines_runtime_compiled"};
+  const Strings parts = {"graph", "ops", "engines_tensor_ir"};
   Library dispatcher{.runpath = "$ORIGIN"};
   for (const std::string& part : parts) {
     dispatcher.strings.push_back("libcudnn_" + part + ".so.9");
@@ -94,8 +94,7 @@ TEST_CASE("what is optional, or loaded by nothing, is a note at most") {
   const Root root;
   add_torch_with_cudnn(root, 10);
   SUBCASE("an optional cuDNN engine") {
-    std::filesystem::remove(
-        root.path(kSite + "/nvidia/cudnn/lib/libcudnn_engines_runtime_compiled.so.9"));
+    std::filesystem::remove(root.path(kSite + "/nvidia/cudnn/lib/libcudnn_engines_tensor_ir.so.9"));
   }
   SUBCASE("TensorRT") { root.add("app/lib.so", {.code = "sm_80", .strings = {"libnvinfer.so.8"}}); }
   SUBCASE("another toolkit") {
