@@ -10,9 +10,10 @@ namespace imgcheck {
 
 constexpr Rule kMissingFile{
     "missing-file", "A library that a GPU package installed is gone.",
-    "The package's RECORD or conda-meta lists it. This is an error when an extension module at the "
-    "top of the package links it, a warning for an extension module or a library that is named for "
-    "CUDA, and otherwise a note.",
+    "The package's RECORD or conda-meta lists it. This is an error when importing the package is "
+    "known to load it, "
+    "a warning for an extension module, what one links, or a library that is named for CUDA, and "
+    "otherwise a note.",
     "Install the package again, and keep the file when you slim the image."};
 
 namespace {
@@ -22,36 +23,50 @@ struct Weighed {
   std::string reason;
 };
 
-/// Whether `import PACKAGE` is likely to load the file: it is an extension module at the top, such
-/// as torch/_C.so.
-bool is_top_module(std::string_view path_in_site) {
-  return std::ranges::count(path_in_site, '/') <= 1 && !base_name(path_in_site).starts_with("lib");
-}
+/// By custom, a package's core is an extension module named _C, which importing the package loads.
+bool is_core_module(const File& file) { return base_name(file.path).starts_with("_C."); }
 
-const File* find_top_module_that_links(std::string_view name, const Component& component) {
-  const std::string& home = component.package->home;
+/// An extension module of the package that links `name`, and its core if that does.
+const File* find_module_that_links(std::string_view name, const Component& component) {
+  const File* found = nullptr;
   for (const File* file : component.all_files) {
-    if (has(file->binary->dynamic.needed, name) && file->binary->kind == FileKind::shared_library &&
-        is_within(file->path, home) &&
-        is_top_module(trim(std::string_view(file->path).substr(home.size()), "/")))
-      return file;
+    const bool is_module =
+        file->binary->kind == FileKind::shared_library && !base_name(file->path).starts_with("lib");
+    if (is_module && has(file->binary->dynamic.needed, name) &&
+        (found == nullptr || is_core_module(*file)))
+      found = file;
   }
-  return nullptr;
+  return found;
 }
 
+/// Whether a whole build for one CUDA or GPU was removed, and another was kept.
 bool has_variant_left(const std::string& path, const Component& component) {
-  const std::string variant = without_variant_marks(join_path(component.package->home, path));
+  const std::string lost = join_path(component.package->home, path);
+  const std::string variant = without_variant_marks(lost);
+  const auto is_beside_it = [&](const File* file) {
+    return parent_path(file->path) == parent_path(lost);
+  };
   return std::ranges::any_of(component.all_files, [&](const File* file) {
-    return without_variant_marks(file->path) == variant;
+    return without_variant_marks(file->path) == variant &&
+           (is_beside_it(file) || std::ranges::none_of(component.all_files, is_beside_it));
   });
 }
 
 Weighed weigh(const std::string& path, const Component& component) {
   const std::string name(base_name(path));
-  if (const File* user = find_top_module_that_links(name, component))
+  const Framework* framework = component.framework;
+  if (framework != nullptr && matches_any(framework->startup, path))
+    return {Severity::error, "importing the package loads it"};
+  const File* user = find_module_that_links(name, component);
+  if (user != nullptr && is_core_module(*user))
     return {Severity::error, text("{} links it", base_name(user->path))};
-  if (matches_any({"*/test/*", "*/tests/*", "*_test.so*", "*_test_*"}, path))
+  if (matches_any({"*/test/*", "*/tests/*", "*_test*.so*", "*testlib.so*"}, lower(path)))
     return {Severity::note, "only the package's tests use it"};
+  if (user != nullptr)
+    return {Severity::warning,
+            text("the job may not import {}, which links it", base_name(user->path))};
+  if (framework != nullptr && matches_any(framework->main, name))
+    return {Severity::warning, "the job may not use this package"};
   if (has_variant_left(path, component))
     return {Severity::note, "another build of it is still there"};
   if (!name.starts_with("lib")) return {Severity::warning, "the job may not import this module"};

@@ -36,6 +36,25 @@ TEST_CASE("a lost library matters as much as the evidence that it is loaded") {
     CHECK(problems_without(harmless) == "");
 }
 
+TEST_CASE("a build for one CUDA may be removed whole, and not in part") {
+  const Root root;
+  for (const char* name : {"cu12/a.so", "cu12/b.so", "cu13/a.so", "cu13/b.so"})
+    root.add(kSite + "/ops/" + name);
+  add_ops(root);
+  must_run({"rm", root.path(kSite + "/ops/cu13/a.so")});
+  CHECK(root.check().problems() == "warning:missing-file");
+  must_run({"rm", root.path(kSite + "/ops/cu13/b.so")});
+  CHECK(root.check().problems() == "");
+}
+
+TEST_CASE("a lost library that a framework's import loads is an error") {
+  const Root root;
+  const std::string lost = root.add(kSite + "/torch/lib/libtorch_global_deps.so");
+  root.add_torch();
+  must_run({"rm", lost});
+  CHECK(root.check().problems() == "error:missing-file");
+}
+
 TEST_CASE("the RECORD of a package that conda installed is not believed") {
   const Root root;
   const std::string moved = root.add(kSite + "/ops/image.so");
