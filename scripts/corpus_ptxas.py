@@ -39,7 +39,7 @@ def extract(file: Path, container: Json, entry: Json, work: Path) -> Path:
         opened.seek(container["offset"])
         (work / "one.fatbin").write_bytes(opened.read(container["size"]))
     for major in (13, 12):
-        command = [cuobjdump(major), "--extract-ptx", "all", "one.fatbin"]
+        command: list[str | Path] = [cuobjdump(major), "--extract-ptx", "all", "one.fatbin"]
         ran = subprocess.run(command, cwd=work, capture_output=True, text=True, check=False)
         if ran.returncode == 0:
             break
@@ -56,7 +56,16 @@ def refusal(file: Path, container: Json, entry: Json, sm: int) -> str:
         text = file if is_bare else extract(file, container, entry, Path(work))
         # The driver compiles for all the features of its GPU, and links afterwards.
         target = f"sm_{sm}a" if sm >= 90 else f"sm_{sm}"
-        command = [assembler, "-arch", target, "-c", "-O0", text, "-o", f"{work}/out"]
+        command: list[str | Path] = [
+            assembler,
+            "-arch",
+            target,
+            "-c",
+            "-O0",
+            text,
+            "-o",
+            f"{work}/out",
+        ]
         ran = subprocess.run(command, capture_output=True, text=True, check=False)
     return ran.stderr.strip()[-200:] if ran.returncode != 0 else ""
 
