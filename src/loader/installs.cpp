@@ -49,7 +49,7 @@ std::optional<BrokenInterpreter> find_broken_interpreter(const Source& source,
   if (!real) return BrokenInterpreter{python, ""};
   // Only a name with the minor version in it, such as python3.12, shows which Python it is.
   const auto found = python_version_in(base_name(*real));
-  const auto wanted = python_version_in(base_name(parent_path(site)));
+  const auto wanted = python_of_site(site);
   if (found && wanted && found != wanted) return BrokenInterpreter{python, *real};
   return std::nullopt;
 }

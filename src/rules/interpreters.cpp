@@ -23,10 +23,6 @@ constexpr Rule kWrongPython{
 
 namespace {
 
-std::optional<Version> python_of_site(const Package& package) {
-  return python_version_in(base_name(parent_path(package.home)));
-}
-
 void check_interpreters(const SourceContext& source, Findings& findings) {
   std::set<std::string> reported;
   const auto& components = source.catalog.components;
@@ -38,7 +34,7 @@ void check_interpreters(const SourceContext& source, Findings& findings) {
     if (component.package == nullptr) continue;
     const auto& broken = component.package->broken_interpreter;
     if (!broken || !reported.insert(broken->path).second) continue;
-    const std::string wanted = python_of_site(*component.package).value_or(Version()).str();
+    const std::string wanted = python_of_site(component.package->home).value_or(Version()).str();
     const bool dangles = broken->leads_to.empty();
     Finding finding =
         finding_about(component, kBrokenInterpreter, Severity::error,
@@ -87,7 +83,7 @@ const File* find_module_with_no_build_for(const std::string& tag, const Componen
 void check_module_versions(const SourceContext& source, Findings& findings) {
   for (const Component& component : source.catalog.components) {
     const auto python =
-        component.package != nullptr ? python_of_site(*component.package) : std::nullopt;
+        component.package != nullptr ? python_of_site(component.package->home) : std::nullopt;
     if (!python) continue;
     const std::string tag = replace_all(python->str(), ".", "");
     const File* module = find_module_with_no_build_for(tag, component);
@@ -99,13 +95,11 @@ void check_module_versions(const SourceContext& source, Findings& findings) {
                       text("{} is built for Python {}, and is installed for Python {}",
                            title_of(component), built_for, python->str()));
     finding.path = module->display_path;
-    // A wheel for several Pythons may hold an optional module for only one. By custom, _C is never
-    // optional.
+    // A wheel for several Pythons may hold an optional module for only one.
     const auto fits = [&](const File* file) {
       return python_tag_of(base_name(file->path)) == tag || file->path.ends_with(".abi3.so");
     };
-    if (!base_name(module->path).starts_with("_C.") &&
-        std::ranges::any_of(component.all_files, fits))
+    if (!is_core_module(module->path) && std::ranges::any_of(component.all_files, fits))
       finding.downgrade(Severity::note, "its other modules are built for this Python");
     finding.required = {{"python", built_for}};
     finding.found = {{"python", python->str()}};

@@ -21,10 +21,9 @@ namespace {
 struct Weighed {
   Severity severity = Severity::note;
   std::string reason;
-};
 
-/// By custom, a package's core is an extension module named _C, which importing the package loads.
-bool is_core_module(const File& file) { return base_name(file.path).starts_with("_C."); }
+  auto operator<=>(const Weighed&) const = default;
+};
 
 /// An extension module of the package that links `name`, and its core if that does.
 const File* find_module_that_links(std::string_view name, const Component& component) {
@@ -33,7 +32,7 @@ const File* find_module_that_links(std::string_view name, const Component& compo
     const bool is_module =
         file->binary->kind == FileKind::shared_library && !base_name(file->path).starts_with("lib");
     if (is_module && has(file->binary->dynamic.needed, name) &&
-        (found == nullptr || is_core_module(*file)))
+        (found == nullptr || is_core_module(file->path)))
       found = file;
   }
   return found;
@@ -58,7 +57,7 @@ Weighed weigh(const std::string& path, const Component& component) {
   if (framework != nullptr && matches_any(framework->startup, path))
     return {Severity::error, "importing the package loads it"};
   const File* user = find_module_that_links(name, component);
-  if (user != nullptr && is_core_module(*user))
+  if (user != nullptr && is_core_module(user->path))
     return {Severity::error, text("{} links it", base_name(user->path))};
   if (matches_any({"*/test/*", "*/tests/*", "*_test*.so*", "*testlib.so*"}, lower(path)))
     return {Severity::note, "only the package's tests use it"};
@@ -111,14 +110,13 @@ Finding report(const Strings& paths, const Weighed& weighed, const Component& co
 void check_missing_files(const Context& context, Findings& findings) {
   for (const Component& component : context.catalog.components) {
     if (component.package == nullptr) continue;
-    std::map<std::pair<Severity, std::string>, Strings> alike;
+    std::map<Weighed, Strings> alike;
     for (const std::string& path : component.package->missing_files) {
       if (is_known_to_loader(base_name(path), context)) continue;
-      const auto [severity, reason] = weigh(path, component);
-      alike[{severity, reason}].push_back(path);
+      alike[weigh(path, component)].push_back(path);
     }
-    for (const auto& [key, paths] : alike)
-      findings.push_back(report(paths, {key.first, key.second}, component));
+    for (const auto& [weighed, paths] : alike)
+      findings.push_back(report(paths, weighed, component));
   }
 }
 

@@ -18,6 +18,8 @@ bool is_within(std::string_view path, std::string_view directory);
 std::string_view relative_to(std::string_view path, std::string_view directory);
 /// Where Python installs packages.
 bool is_site_directory(std::string_view directory);
+/// By custom, a package's core is an extension module named _C, which importing the package loads.
+inline bool is_core_module(std::string_view path) { return base_name(path).starts_with("_C."); }
 /// "libfoo.so", "libfoo.so.1.2", "_C.abi3.so".
 bool is_shared_library_name(std::string_view name);
 

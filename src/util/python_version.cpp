@@ -3,6 +3,8 @@
 #include <array>
 #include <tuple>
 
+#include "util/path.hpp"
+
 namespace imgcheck {
 namespace {
 
@@ -133,6 +135,10 @@ std::optional<Version> python_version_in(std::string_view name) {
   const auto version =
       name.starts_with(kPrefix) ? Version::parse_prefix(name.substr(kPrefix.size())) : std::nullopt;
   return version && version->size() == 2 ? version : std::nullopt;
+}
+
+std::optional<Version> python_of_site(std::string_view site) {
+  return python_version_in(base_name(parent_path(site)));
 }
 
 }  // namespace imgcheck

@@ -27,6 +27,8 @@ struct PythonVersion {
 
 /// The 3.12 of "python3.12" or "python3.12t". Any other name, "python3" among them, gives nothing.
 std::optional<Version> python_version_in(std::string_view name);
+/// The 3.12 of "/opt/venv/lib/python3.12/site-packages".
+std::optional<Version> python_of_site(std::string_view site);
 
 /// One condition, such as ">=2.4" or "==12.*".
 struct VersionSpecifier {
