@@ -96,13 +96,10 @@ def fetch(name: str, entry: dict[str, Any] | None = None) -> Path:
     return directory
 
 
-def ptxas() -> Path:
-    """Version 12.9 knows every GPU from Maxwell to Blackwell."""
-    return fetch("ptxas-12", {"conda": ["cuda-nvcc-tools=12.9.86"]}) / "bin" / "ptxas"
-
-
-def newest_ptxas() -> Path:
-    return fetch("ptxas-13", {"conda": ["cuda-nvcc-tools=13.3.33"]}) / "bin" / "ptxas"
+def ptxas(major: int) -> Path:
+    """Version 13 knows no GPU before Turing, and 12.9 cannot read newer PTX."""
+    spec = {12: "cuda-nvcc-tools=12.9.86", 13: "cuda-nvcc-tools=13.3.33"}[major]
+    return fetch(f"ptxas-{major}", {"conda": [spec]}) / "bin" / "ptxas"
 
 
 def cuobjdump(major: int) -> Path:

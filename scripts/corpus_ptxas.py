@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from corpus_cache import cuobjdump, newest_ptxas, ptxas
+from corpus_cache import cuobjdump, ptxas
 
 Json = dict[str, Any]
 
@@ -50,7 +50,7 @@ def extract(file: Path, container: Json, entry: Json, work: Path) -> Path:
 
 def refusal(file: Path, container: Json, entry: Json, sm: int) -> str:
     """What ptxas has against the entry. It is empty when the entry compiles."""
-    assembler = newest_ptxas() if sm >= 75 else ptxas()
+    assembler = ptxas(13 if sm >= 75 else 12)
     with tempfile.TemporaryDirectory() as work:
         is_bare = container["place"] == "file" and file.suffix == ".ptx"
         text = file if is_bare else extract(file, container, entry, Path(work))
