@@ -98,18 +98,30 @@ ModelFit fit_aot_model(const CompiledModel& model, const Context& context) {
   return fit;
 }
 
-std::string_view directory_of(std::string_view path) { return path.substr(0, path.rfind('/') + 1); }
-
-/// Builds of one model lie in one directory, or have one name in directories side by side.
-bool are_builds_of_one_model(const CompiledModel& a, const CompiledModel& b) {
-  const std::string_view one = a.path;
-  const std::string_view other = b.path;
-  const auto above = [](std::string_view path) {
-    return directory_of(trim(directory_of(path), "/"));
+/// Whether a word of a path names a GPU, its generation or its capability: "a100", "ampere", "sm80".
+bool is_gpu_mark(const std::string& word, const Matrix& matrix) {
+  const auto names_architecture = [&](const Architecture& one) {
+    const std::string sm = std::to_string(one.sm);
+    return word == lower(one.family) || word == sm ||
+           matches_any({"sm" + sm, "sm" + sm + "[af]", "cc" + sm, "compute" + sm}, word);
   };
-  return a.engine().has_value() == b.engine().has_value() &&
-         (directory_of(one) == directory_of(other) ||
-          (base_name(one) == base_name(other) && above(one) == above(other)));
+  const auto names_gpu = [&](const Gpu& gpu) {
+    return word == fold_name(gpu.key) || has(words(lower(gpu.name), " -"), word);
+  };
+  return has(Strings{"sm", "cc", "compute"}, word) ||
+         std::ranges::any_of(matrix.architectures, names_architecture) ||
+         std::ranges::any_of(matrix.gpus, names_gpu);
+}
+
+/// Builds of one model have the same path, but for the words that name their GPUs. An encoder
+/// therefore never stands in for the decoder beside it.
+Strings identity_of(const CompiledModel& model, const Matrix& matrix) {
+  Strings kept;
+  const std::string path = lower(model.path + "/" + model.name);
+  for (const std::string_view word : words(path, "/!:._- ")) {
+    if (!is_gpu_mark(std::string(word), matrix)) kept.emplace_back(word);
+  }
+  return kept;
 }
 
 }  // namespace
@@ -120,14 +132,17 @@ std::vector<ModelFit> fit_models(const Context& context) {
     const std::optional<Engine>& engine = model.engine();
     fits.push_back(engine ? fit_engine(model, *engine, context) : fit_aot_model(model, context));
   }
+  if (std::ranges::count(fits, Coverage::none, &ModelFit::coverage) == 0) return fits;
+  std::map<Strings, const CompiledModel*> that_fit;
+  for (const ModelFit& fit : fits) {
+    if (fit.coverage <= Coverage::jit && !fit.gpus.empty())
+      that_fit.try_emplace(identity_of(*fit.model, context.matrix), fit.model);
+  }
   for (ModelFit& fit : fits) {
-    const auto stands_in = [&](const ModelFit& other) {
-      return other.coverage <= Coverage::jit && !other.gpus.empty() &&
-             are_builds_of_one_model(*fit.model, *other.model);
-    };
-    const auto other =
-        fit.coverage == Coverage::none ? std::ranges::find_if(fits, stands_in) : fits.end();
-    if (other != fits.end()) fit.picked_instead = other->model;
+    const auto other = fit.coverage == Coverage::none
+                           ? that_fit.find(identity_of(*fit.model, context.matrix))
+                           : that_fit.end();
+    if (other != that_fit.end()) fit.picked_instead = other->second;
   }
   return fits;
 }

@@ -87,6 +87,15 @@ TEST_CASE("of one model for each GPU, one that fits is enough") {
   CHECK(server.check("a100").problems() == kCannotRun);
 }
 
+TEST_CASE("another model in the same directory does not stand in for one that cannot run") {
+  const Server server("10.3.0");
+  server.write("models/encoder.plan", engine({10, 3, 0}, 80));
+  server.write("models/decoder.plan", engine({10, 3, 0}, 75));
+  CHECK(server.check("a100").problems() == kCannotRun);
+  server.write("models/decoder.Ampere.sm_80.plan", engine({10, 3, 0}, 80));
+  CHECK(server.check("a100").verdict() == "pass");
+}
+
 TEST_CASE("an AOTInductor package is judged by its cubins, also beside a framework") {
   const Root root;
   root.add_torch();
