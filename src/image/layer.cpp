@@ -43,6 +43,13 @@ std::string pack_parts(const CapturedParts& parts) {
   return packed;
 }
 
+std::string checked_path(const ArchiveMember& member) {
+  if (std::max(member.path.size(), member.link_target.size()) > kLongestPath)
+    throw Error(
+        text("the name {}... is longer than the limit of 4,096 bytes", member.path.substr(0, 60)));
+  return normal_path(member.path);
+}
+
 std::optional<StoredPart> find_part(std::string_view packed, RecordPart part) {
   while (!packed.empty()) {
     if (const auto stored = PackedReader(packed).take<StoredPart>(); stored.part == part)
@@ -86,17 +93,19 @@ CapturedParts LayerBuilder::capture(const std::string& path, std::uint64_t size,
 }
 
 void LayerBuilder::add(const ArchiveMember& member, Stream& contents) {
-  const bool is_file = member.kind == MemberKind::file && member.path.size() <= kLongestPath;
-  append(member,
-         is_file ? capture(normal_path(member.path), member.size, contents) : CapturedParts());
+  const std::string path = checked_path(member);
+  append(path, member,
+         member.kind == MemberKind::file ? capture(path, member.size, contents) : CapturedParts());
 }
 
-void LayerBuilder::append(const ArchiveMember& member, const CapturedParts& parts) {
-  if (std::max(member.path.size(), member.link_target.size()) > kLongestPath)
-    throw Error(
-        text("the name {}... is longer than the limit of 4,096 bytes", member.path.substr(0, 60)));
+void LayerBuilder::add_without_contents(const ArchiveMember& member) {
+  append(checked_path(member), member, {});
+}
+
+void LayerBuilder::append(const std::string& path, const ArchiveMember& member,
+                          const CapturedParts& parts) {
   const std::size_t before = records_.size();
-  PackedWriter(records_).write(LayerEntry{normal_path(member.path), member.kind, member.size,
+  PackedWriter(records_).write(LayerEntry{path, member.kind, member.size,
                                           member.link_target, pack_parts(parts),
                                           member.is_executable});
   limits_.count_entry(records_.size() - before);

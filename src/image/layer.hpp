@@ -34,12 +34,12 @@ class LayerBuilder {
 
   /// Reads as much of `contents` as the capture wants. Throws Error.
   void add(const ArchiveMember& member, Stream& contents);
-  void add_without_contents(const ArchiveMember& member) { append(member, {}); }
+  void add_without_contents(const ArchiveMember& member);
   void add_all(Archive& archive);
   Layer finish() { return std::make_shared<const std::string>(std::move(records_)); }
 
  private:
-  void append(const ArchiveMember& member, const CapturedParts& parts);
+  void append(const std::string& path, const ArchiveMember& member, const CapturedParts& parts);
   CapturedParts capture(const std::string& path, std::uint64_t size, Stream& contents);
 
   const ReadSettings& settings_;
