@@ -67,7 +67,7 @@ std::optional<int> Choice::driver_result() const {
     case Outcome::jit_disabled:
       return 223;
     case Outcome::nothing:
-      return 209;
+      return is_bare_ptx ? 218 : 209;
     case Outcome::not_understood:
       return std::nullopt;
     default:
@@ -89,6 +89,8 @@ Choice choose(std::span<const CodeTarget> codes, const Device& device, Packaging
       !choice.loads() && strange != codes.end()) {
     choice = {Outcome::not_understood, static_cast<std::size_t>(strange - codes.begin())};
   }
+  choice.is_bare_ptx =
+      packaging == Packaging::bare && !codes.empty() && codes.front().kind == Kind::ptx;
   const auto seen = device.observed.empty() ? device.observed.end()
                                             : device.observed.find({codes.begin(), codes.end()});
   if (seen == device.observed.end() || seen->second == choice.driver_result()) return choice;

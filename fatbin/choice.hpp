@@ -42,6 +42,8 @@ struct Choice {
   Outcome outcome = Outcome::nothing;
   /// The entry that the outcome is about; meaningless for `nothing`.
   std::size_t index = 0;
+  /// The driver compiles PTX that has no fatbin around it even when it is for a later GPU.
+  bool is_bare_ptx = false;
 
   bool native() const { return outcome == Outcome::cubin || outcome == Outcome::unofficial_cubin; }
   bool loads() const { return native() || outcome == Outcome::jit; }

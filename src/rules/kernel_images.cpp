@@ -48,6 +48,9 @@ using fatbin::Outcome;
 constexpr const char* kNoKernelImageError =
     "no kernel image is available for execution on the device (209)";
 
+constexpr const char* kInvalidPtxError =
+    "CUDA_ERROR_INVALID_PTX, or: a PTX JIT compilation failed (218)";
+
 GroupFits with_outcome(const GroupFits& fits, Outcome outcome) {
   GroupFits result;
   std::copy_if(fits.begin(), fits.end(), std::back_inserter(result),
@@ -142,8 +145,8 @@ Finding no_code(const GroupFits& blocked, const Unit& unit, const Context& conte
       about_blocked(is_whole ? kNoKernelImage : kPartialCoverage, blocked, unit, context,
                     unit.title() + (is_whole ? lack : " has code for this GPU only in part"));
   describe_missing_code(blocked, unit, context, finding);
-  finding.symptom =
-      std::string(kNoKernelImageError) + (is_whole ? "" : ", if one of those kernels is called");
+  finding.symptom = blocked.front().choice.is_bare_ptx ? kInvalidPtxError : kNoKernelImageError;
+  if (!is_whole) finding.symptom += ", if one of those kernels is called";
   if (context.device.jit == fatbin::JitMode::forced) {
     finding.details.emplace_back("CUDA_FORCE_PTX_JIT=1 makes the driver ignore all SASS");
     finding.help = "unset CUDA_FORCE_PTX_JIT";
@@ -191,7 +194,7 @@ Finding invalid_text(const GroupFits& blocked, const Unit& unit, const Context& 
                           share_of(blocked, unit), describe_code(blocked), code.name(),
                           written_for)};
   add_kernels(blocked, finding);
-  finding.symptom = "CUDA_ERROR_INVALID_PTX, or: a PTX JIT compilation failed (218)";
+  finding.symptom = kInvalidPtxError;
   finding.help = help_for_missing_code(unit, context);
   return finding;
 }
