@@ -1,15 +1,13 @@
-#!/usr/bin/env python3
-"""Writes matrices/driver_functions.toml from the link stubs and headers of conda-forge's CUDA packages.
-
-Needs micromamba and nm.
-"""
+"""The CUDA release whose driver brought each function, from link stubs, headers and drivers."""
 
 import re
-import textwrap
-import tomllib
 from collections import defaultdict
+from pathlib import Path
 
-from corpus_cache import ROOT, fetch, run
+from corpus_cache import fetch, run
+
+from .cuda import compat_drivers, read_driver
+from .toml_text import read_table, write_tables
 
 Release = tuple[int, int]
 DRIVER_STUBS = ["12.0.107", "12.1.105", "12.2.140", "12.4.127", "12.5.82", "12.6.77", "12.8.90"]
@@ -21,15 +19,6 @@ HEADERS = "cuda-cudart-dev_linux-64=13.2.75"
 BASELINE = (11, 0)
 # A late release of an older branch has these: 535.261.03 does.
 BACKPORTED = {"nvmlDeviceGetLastBBXFlushTime", "nvmlDeviceGetSramEccErrorStatus"}
-HEAD = """\
-# The functions of libcuda and NVML, by the CUDA release whose driver first has them.
-# scripts/driver-functions writes this file. Where the packages leave the release in doubt, the
-# earliest one is given, so a function is never taken for newer than it is.
-format = 1
-
-[sources]
-stubs = "the link stubs in conda-forge's cuda-driver-dev and cuda-nvml-dev, and cudaTypedefs.h"
-"""
 
 
 def release_of(version: str) -> Release:
@@ -37,13 +26,16 @@ def release_of(version: str) -> Release:
     return int(major), int(minor)
 
 
-KNOWN = sorted(map(release_of, tomllib.loads((ROOT / "matrices/cuda.toml").read_text())["cuda"]))
+KNOWN = sorted(map(release_of, read_table("cuda.toml", "cuda")))
+
+
+def functions_of(library: Path) -> set[str]:
+    return set(re.findall(r" T ((?:cu|nvml)\w+)", run("nm", "-D", "--defined-only", library)))
 
 
 def exports(package: str, version: str) -> set[str]:
     directory = fetch(f"{package}-{version}", {"conda": [f"{package}={version}"]})
-    table = run("nm", "-D", "--defined-only", next(directory.rglob("stubs/lib*.so")))
-    return set(re.findall(r" T ((?:cu|nvml)\w+)", table))
+    return functions_of(next(directory.rglob("stubs/lib*.so")))
 
 
 def from_stubs(package: str, versions: list[str]) -> dict[str, Release]:
@@ -69,21 +61,31 @@ def from_headers() -> dict[str, Release]:
     return first
 
 
-def main() -> None:
+def correct_by_drivers(first: dict[str, Release]) -> None:
+    """A real driver may have a function before any toolkit names it."""
+    for version, libcuda in compat_drivers().items():
+        release = release_of(read_driver(version, libcuda)["cuda"])
+        for name in functions_of(libcuda) & first.keys():
+            first[name] = min(first[name], release)
+
+
+def write() -> None:
     first = from_stubs("cuda-driver-dev_linux-64", DRIVER_STUBS) | from_headers()
     first |= from_stubs("cuda-nvml-dev", NVML_STUBS)
+    correct_by_drivers(first)
     by_release = defaultdict(list)
     for name, release in sorted(first.items()):
         if release > BASELINE and name not in BACKPORTED:
-            by_release[release].append(f'"{name}",')
-    rows = [
-        f'\n[cuda."{major}.{minor}"]\ndriver_functions = [\n'
-        + textwrap.fill(" ".join(names), 100, initial_indent="  ", subsequent_indent="  ")
-        + '\n]\nsources = ["stubs"]\n'
+            by_release[release].append(name)
+    rows = {
+        f"{major}.{minor}": {"driver_functions": names}
         for (major, minor), names in sorted(by_release.items())
-    ]
-    (ROOT / "matrices/driver_functions.toml").write_text(HEAD + "".join(rows))
-
-
-if __name__ == "__main__":
-    main()
+    }
+    write_tables(
+        "driver_functions.toml",
+        "It has the functions of libcuda and NVML, by the CUDA release whose driver first has "
+        "them. They are from the link stubs, cudaTypedefs.h and the compat drivers of conda-forge. "
+        "Where those leave the release in doubt, the earliest one is given, so a function is never "
+        "taken for newer than it is.",
+        {"cuda": rows},
+    )
