@@ -48,8 +48,13 @@ void Cache::store(const std::string& key, std::string_view value) const {
   const std::string path = path_of(key);
   try {
     std::filesystem::create_directories(directory_);
-    write_file(path, compress(std::string(base_name(path)).append(value)), 0600);
-    trim();
+    const std::string packed = compress(std::string(base_name(path)).append(value));
+    write_file(path, packed, 0600);
+    // Trimming lists the whole directory, so it waits until enough has been added to matter.
+    if (!added_->is_trimmed.exchange(true) || (added_->bytes += packed.size()) > most_bytes_ / 16) {
+      added_->bytes = 0;
+      trim();
+    }
   } catch (const std::runtime_error&) {
     // The disk is full or read-only.
   }

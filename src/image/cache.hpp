@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include <atomic>
+#include <memory>
 #include "util/environment.hpp"
 
 namespace imgcheck {
@@ -25,8 +27,15 @@ class Cache {
   std::string path_of(const std::string& key) const;
   void trim() const;
 
+  /// What this cache and its copies have stored since they last trimmed.
+  struct Added {
+    std::atomic<bool> is_trimmed = false;
+    std::atomic<std::uint64_t> bytes = 0;
+  };
+
   std::string directory_;
   std::uint64_t most_bytes_;
+  std::shared_ptr<Added> added_ = std::make_shared<Added>();
 };
 
 }  // namespace imgcheck

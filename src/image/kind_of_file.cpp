@@ -16,6 +16,7 @@ struct KindOfFile {
 
 constexpr const char* kMountIt = "mount it, and give that directory as --root";
 constexpr const char* kBuildIt = "build the image, and check that";
+constexpr const char* kExportIt = "export it as a pylock.toml or requirements.txt, and check that";
 constexpr const char* kCheckItsImage = "check the image that loads it";
 
 constexpr std::array kKindsOfFile = {
@@ -35,6 +36,9 @@ constexpr std::array kKindsOfFile = {
                "", "a program for a processor that CUDA does not run on"},
     KindOfFile{"GGUF", "*.safetensors", "a model's weights", kCheckItsImage},
     KindOfFile{"", "*.onnx", "an ONNX model", kCheckItsImage},
+    KindOfFile{"", "*.lock", "the lock file of another tool than uv", kExportIt},
+    KindOfFile{"", "pyproject.toml", "a Python project", "run uv lock, and check uv.lock"},
+    KindOfFile{"", "*.txt", "text", "a requirements file needs \"requirements\" in its name"},
     KindOfFile{"#!", "*.py", "a script", "name the libraries that it loads with --libs"},
     KindOfFile{"<", "*.html", "a web page or XML"}};
 

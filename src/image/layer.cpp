@@ -94,8 +94,20 @@ CapturedParts LayerBuilder::capture(const std::string& path, std::uint64_t size,
 
 void LayerBuilder::add(const ArchiveMember& member, Stream& contents) {
   const std::string path = checked_path(member);
-  append(path, member,
-         member.kind == MemberKind::file ? capture(path, member.size, contents) : CapturedParts());
+  if (member.kind != MemberKind::file || member.size > 0) {
+    append(
+        path, member,
+        member.kind == MemberKind::file ? capture(path, member.size, contents) : CapturedParts());
+    return;
+  }
+  // A zip file that was written as a stream gives a member's size only after its contents.
+  CountingStream counted_contents(contents);
+  const CapturedParts parts = capture(path, 0, counted_contents);
+  while (counted_contents.read(buffer_) > 0) {
+  }
+  ArchiveMember sized = member;
+  sized.size = counted_contents.count();
+  append(path, sized, parts);
 }
 
 void LayerBuilder::add_without_contents(const ArchiveMember& member) {
@@ -105,9 +117,8 @@ void LayerBuilder::add_without_contents(const ArchiveMember& member) {
 void LayerBuilder::append(const std::string& path, const ArchiveMember& member,
                           const CapturedParts& parts) {
   const std::size_t before = records_.size();
-  PackedWriter(records_).write(LayerEntry{path, member.kind, member.size,
-                                          member.link_target, pack_parts(parts),
-                                          member.is_executable});
+  PackedWriter(records_).write(LayerEntry{path, member.kind, member.size, member.link_target,
+                                          pack_parts(parts), member.is_executable});
   limits_.count_entry(records_.size() - before);
 }
 

@@ -53,6 +53,7 @@ Located locate_path(const std::string& path, const std::string& wanted,
   }
   const OpenFile file(std::move(descriptor), status.st_size);
   const std::string head = file.head(1024);
+  if (is_lock_file_name(path)) return locate_in_lock_file(path, settings);
   if (starts_squashfs(head)) return locate_in_squashfs(file, settings);
   const bool must_be_archive = path == "-" || is_package_name(path) || is_image_archive_name(path);
   if (is_packed(head) || must_be_archive) return locate_in_archive(file, wanted, settings);
@@ -109,7 +110,8 @@ bool is_image_archive_name(const std::string& name) {
 
 bool names_whole_system(const std::string& argument) {
   struct stat status {};
-  if (stat(argument.c_str(), &status) != 0) return argument == "-" || contains(argument, ":");
+  if (stat(argument.c_str(), &status) != 0)
+    return argument == "-" || (contains(argument, ":") && !argument.starts_with("pypi:"));
   if (S_ISDIR(status.st_mode))
     return is_layout(DirectoryTree(argument)) || looks_like_root(DirectoryTree(argument));
   if (!S_ISREG(status.st_mode)) return true;

@@ -22,6 +22,7 @@ namespace imgcheck {
   TRANSPORT("oci:", path) \
   TRANSPORT("dir:", path) \
   TRANSPORT("file:", path) \
+  TRANSPORT("pypi:", pypi) \
   TRANSPORT("sif:", path) \
   TRANSPORT("singularity:", path)
 // clang-format on
@@ -45,6 +46,10 @@ Layer read_package(const OpenFile& file, const ReadSettings& settings);
 bool is_package_name(const std::string& name);
 /// Has the packages that lie directly in a directory of loose files read, each at PATH!/.
 void mount_packages(Source& directory, const ReadSettings& settings);
+
+/// pylock.toml, uv.lock and pip's requirements files are known by their names.
+bool is_lock_file_name(const std::string& path);
+Located locate_in_lock_file(const std::string& path, const ReadSettings& settings);
 
 /// squashfs, alone or inside a SIF file.
 bool starts_squashfs(std::string_view head);

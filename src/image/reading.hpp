@@ -24,6 +24,7 @@ struct ReadSettings {
   /// Where a large file of an archive is copied to be analysed: $TMPDIR, or empty for the usual
   /// places.
   std::string temporary_directory;
+  WheelRequest wheels;
 
   unsigned layers_at_once() const { return std::min(jobs, 6U); }
   std::shared_ptr<ReadLimits> new_limits() const {
@@ -37,6 +38,8 @@ struct Located {
   std::vector<Cpu> platforms;
   /// Takes one of `platforms`, or anything when there are none. Throws Error.
   std::function<Source(Cpu)> open;
+  /// A lock file has any platform that is asked for, and none is read unless it is.
+  bool is_made_on_demand = false;
 };
 
 inline Located already_open(Source source) {

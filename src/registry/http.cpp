@@ -52,6 +52,7 @@ class HttpResponse::Transfer {
     set(CURLOPT_HTTPHEADER, sent_headers_.get());
     if (!request.form.empty()) set(CURLOPT_COPYPOSTFIELDS, request.form.c_str());
     set(CURLOPT_USERAGENT, text("imgcheck/{}", program_version()).c_str());
+    if (request.uses_netrc) set(CURLOPT_NETRC, static_cast<long>(CURL_NETRC_OPTIONAL));
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_BUFFERSIZE, 512L << 10U);
     set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);

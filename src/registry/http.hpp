@@ -21,6 +21,7 @@ struct HttpRequest {
   std::string url;
   Strings headers;
   std::string form;  ///< Makes it a POST.
+  bool uses_netrc = false;
 };
 
 /// "https://example.com:5000" for a URL there, in lower case.

@@ -4,6 +4,8 @@
 #include "source/layer_origin.hpp"
 #include "source/root_kind.hpp"
 #include "source/tree.hpp"
+#include "source/unchecked_file.hpp"
+#include "source/wheel_choice.hpp"
 #include "util/environment.hpp"
 
 namespace imgcheck {
@@ -25,6 +27,10 @@ struct Source {
   /// For an image: its layers from the bottom up, and the digest of its configuration.
   std::vector<LayerOrigin> layers;
   std::string image_id;
+  /// It is set for a lock file.
+  std::optional<WheelChoice> wheels;
+  /// The parts of the source that are not in the tree.
+  std::vector<UncheckedFile> unchecked;
 
   std::string shown_path(const std::string& path) const;
 };

@@ -54,10 +54,11 @@ std::size_t ProgramStream::read(std::span<char> out) {
   int status = 0;
   if (count > 0 || pid_ < 0 || waitpid(std::exchange(pid_, -1), &status, 0) < 0 || status == 0)
     return count;
-  std::array<char, 400> said{};
+  std::array<char, 4000> said{};
   const bool spoke = pread(errors_.get(), said.data(), said.size() - 1, 0) > 0;
-  throw Error(
-      text("{} failed{}{}", name_, spoke ? ": " : "", replace_all(trim(said.data()), "\n", " ")));
+  Strings sentence;
+  for (const std::string_view word : words(said.data())) sentence.emplace_back(word);
+  throw Error(text("{} failed{}{}", name_, spoke ? ": " : "", join(sentence, " ")));
 }
 
 }  // namespace imgcheck

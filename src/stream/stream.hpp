@@ -54,6 +54,21 @@ class RestartedStream final : public Stream {
   Stream& rest_;
 };
 
+class CountingStream final : public Stream {
+ public:
+  explicit CountingStream(Stream& stream) : stream_(stream) {}
+  std::size_t read(std::span<char> out) override {
+    const std::size_t count = stream_.read(out);
+    count_ += count;
+    return count;
+  }
+  std::uint64_t count() const { return count_; }
+
+ private:
+  Stream& stream_;
+  std::uint64_t count_ = 0;
+};
+
 /// A ByteSource from its first byte to its last. The source must outlive it.
 class ByteSourceStream final : public Stream {
  public:
