@@ -20,15 +20,6 @@ const Framework* framework_for_rebuild(const Component* component, const File& f
   return nullptr;
 }
 
-bool runs_on(const Build& build, const Target& target, Cpu cpu, const Matrix& matrix) {
-  std::vector<fatbin::CodeTarget> codes;
-  for (const fatbin::Arch arch : cpu == Cpu::aarch64 ? build.sass_aarch64 : build.sass)
-    codes.push_back({.kind = fatbin::Kind::cubin, .arch = arch});
-  const auto floor = driver_floor(build.cuda, matrix);
-  return floor && *floor <= target.effective_driver() &&
-         fatbin::choose(codes, device_of(target, matrix, {})).outcome == fatbin::Outcome::cubin;
-}
-
 }  // namespace
 
 std::string describe_code(const std::vector<const FatbinGroup*>& groups) {
@@ -103,69 +94,25 @@ std::string rebuild_setting(const Unit& unit, const Context& context) {
   return rebuild_setting(unit.component, *unit.file, {context.target.sm}, context.matrix);
 }
 
-const Build* nearest_build(const Component* component, const std::vector<Target>& targets, Cpu cpu,
-                           const Matrix& matrix) {
-  if (component == nullptr || component->framework == nullptr) return nullptr;
-  const Version current = Version::parse_prefix(component->version).value_or(Version());
-  const Build* best = nullptr;
-  // The same version, else the next newer, else the next older; then the newest CUDA.
-  const auto is_better = [&](const Build& build) {
-    const auto is_older = [&](const Build& b) {
-      return b.last_version < current.first(b.last_version.size());
-    };
-    if (is_older(build) != is_older(*best)) return !is_older(build);
-    if (build.version == best->version) {
-      return std::pair(build.verified("sass"), build.cuda) >
-             std::pair(best->verified("sass"), best->cuda);
-    }
-    return is_older(build) == (build.version > best->version);
-  };
-  for (const Build& build : matrix.builds) {
-    const auto runs = [&](const Target& target) { return runs_on(build, target, cpu, matrix); };
-    if (build.framework != component->framework->key ||
-        !std::all_of(targets.begin(), targets.end(), runs))
-      continue;
-    if (best == nullptr || is_better(build)) best = &build;
-  }
-  return best;
-}
-
-std::string title_of(const Build& build, const Framework& framework) {
-  return text("{} {} for CUDA {}{}", framework.title, build.version.str(), build.cuda.str(),
-              build.variant.empty() ? "" : " (" + build.variant + ")");
-}
-
-std::string nearest_build(const Component* component, const Context& context) {
-  const Build* build = nearest_build(component, {context.target}, context.cpu, context.matrix);
-  return build != nullptr ? title_of(*build, *component->framework) : "";
-}
-
 std::string help_for_missing_code(const Unit& unit, const Context& context) {
   const Architecture* architecture = context.matrix.architecture(context.target.sm);
   const std::string rebuild = "with " + rebuild_setting(unit, context);
-  // The matrix says what a build's main file has, and nothing of its side libraries.
+
   if (!unit.is_main) return "nothing, unless you use that part; if you do, rebuild " + rebuild;
   if (!unit.fit.native.empty() && unit.fit.coverage != Coverage::none &&
       (architecture == nullptr || !unit.cuda || unit.cuda->version >= architecture->first_cuda))
     return text("install a build in which all kernels have sm_{}, or rebuild {}", context.target.sm,
                 rebuild);
-  const Build* build = nearest_build(unit.component, {context.target}, context.cpu, context.matrix);
-  const std::string official = build != nullptr ? title_of(*build, *unit.component->framework) : "";
-  const std::string example = official.empty() ? "" : ", such as " + official;
-  // A build for an earlier minor of the GPU's generation runs on it, though its CUDA could not
-  // target it.
-  if (build != nullptr && architecture != nullptr && build->cuda < architecture->first_cuda)
-    return text("install {}, or rebuild on CUDA {} or later {}", official,
-                architecture->first_cuda.value_or(Version()).str(), rebuild);
+
   if (architecture != nullptr && architecture->last_cuda &&
       (!unit.cuda || unit.cuda->version.major() > architecture->last_cuda->major())) {
-    return text("install an older build, for CUDA {} or earlier{}, or rebuild on such a CUDA {}",
-                architecture->last_cuda->str(), example, rebuild);
+    return text("install an older build, for CUDA {} or earlier, or rebuild on such a CUDA {}",
+                architecture->last_cuda->str(), rebuild);
   }
   if (architecture != nullptr && architecture->first_cuda &&
       (!unit.cuda || unit.cuda->version < *architecture->first_cuda)) {
-    return text("install a build for CUDA {} or later{}, or rebuild on such a CUDA {}",
-                architecture->first_cuda->str(), example, rebuild);
+    return text("install a build for CUDA {} or later, or rebuild on such a CUDA {}",
+                architecture->first_cuda->str(), rebuild);
   }
   const auto& general = unit.fit.general;
   const bool all_newer = std::all_of(general.begin(), general.end(), [&](const FatbinGroup* group) {
@@ -175,8 +122,8 @@ std::string help_for_missing_code(const Unit& unit, const Context& context) {
   const std::string since = architecture != nullptr && architecture->first_cuda && !all_newer
                                 ? text(" (CUDA {} or later)", architecture->first_cuda->str())
                                 : "";
-  return text("install {} build that has sm_{}{}{}, or rebuild {}",
-              all_newer ? "an older or wider" : "a", context.target.sm, since, example, rebuild);
+  return text("install {} build that has sm_{}{}, or rebuild {}",
+              all_newer ? "an older or wider" : "a", context.target.sm, since, rebuild);
 }
 
 }  // namespace imgcheck

@@ -16,16 +16,9 @@ void set_code_values(const Unit& unit, const Context& context, Finding& finding)
 /// The setting that would build the unit for the target's GPU.
 std::string rebuild_setting(const Unit& unit, const Context& context);
 
-/// The official build of a framework that is nearest to this one and runs on the target:
-/// "pytorch 2.7 (cu128)". Empty when there is none, or the package is not a framework.
-std::string nearest_build(const Component* component, const Context& context);
-
-// These two give the rebuild setting and the nearest build for several targets at once.
+/// The same for several GPUs at once.
 std::string rebuild_setting(const Component* component, const File& file,
                             const std::set<int>& capabilities, const Matrix& matrix);
-const Build* nearest_build(const Component* component, const std::vector<Target>& targets, Cpu cpu,
-                           const Matrix& matrix);
-std::string title_of(const Build& build, const Framework& framework);
 
 /// How to get machine code for the target's GPU.
 std::string help_for_missing_code(const Unit& unit, const Context& context);

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "analysis/remedy.hpp"
 #include "analysis/rule.hpp"
 #include "source/layer_origin.hpp"
 #include "util/severity.hpp"
@@ -85,7 +86,14 @@ struct Finding {
   std::optional<std::pair<std::size_t, LayerOrigin>> layer;
   /// The reason of the waiver that covers it. A finding that has one changes no verdict.
   std::string waiver;
+  Remedies remedies;
+  /// A step of the source's plan clears it, so a report need not give its `help`.
+  bool is_planned = false;
 
+  const Remedy* remedy_of_kind(Remedy::Kind kind) const {
+    const auto remedy = std::ranges::find(remedies, kind, &Remedy::kind);
+    return remedy != remedies.end() ? &*remedy : nullptr;
+  }
   bool is(const Rule& other) const { return rule == &other; }
   bool is_problem() const { return severity > Severity::note && waiver.empty(); }
   /// Whether what it is about cannot work, however little that may matter.

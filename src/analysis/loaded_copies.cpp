@@ -55,6 +55,32 @@ std::string help_to_avoid(std::size_t file, const LoadedRoot& root, const Contex
              : help_to_avoid(std::string(parent_path(context.file(file).path)), search_step);
 }
 
+Remedies remedies_to_avoid(const std::string& directory, SearchStep search_step) {
+  if (search_step != SearchStep::library_path) return {};
+  return {Remedy::stop_searching_in(directory)};
+}
+
+Remedies remedies_to_avoid(std::size_t file, const LoadedRoot& root, const Context& context) {
+  return remedies_to_avoid(std::string(parent_path(context.file(file).path)),
+                           search_step_for(file, root));
+}
+
+Remedies keep_only(const Package& kept, const Package& rival) {
+  if (kept.kind != PackageKind::python) return {};
+  return {{Remedy::Kind::uninstall, rival.name, rival.home},
+          {Remedy::Kind::reinstall, kept.name + "==" + kept.version, kept.home}};
+}
+
+Remedies remedies_for_rivals(const File& file, const Unit& user, const Inventory& inventory) {
+  const Package* owner = inventory.package_of(file);
+  const Package* rival = &inventory.packages[file.rival_packages.front()];
+  if (!user.cuda) return {};
+  const std::string suffix = text("-cu{}", user.cuda->version.major());
+  if (normal_package_name(rival->name).ends_with(suffix)) std::swap(owner, rival);
+  return normal_package_name(owner->name).ends_with(suffix) ? keep_only(*owner, *rival)
+                                                            : Remedies();
+}
+
 std::string describe_rivals(const File& file, const Inventory& inventory) {
   Strings names;
   const auto add = [&](const Package& package) {

@@ -24,4 +24,13 @@ std::string help_to_avoid(std::size_t file, const LoadedRoot& root, const Contex
 /// "nvidia-nccl-cu11 2.14.3 and nvidia-nccl-cu12 2.21.5", for a file that several packages claim.
 std::string describe_rivals(const File& file, const Inventory& inventory);
 
+// These do what help_to_avoid() says, where a variable is enough for that.
+Remedies remedies_to_avoid(const std::string& directory, SearchStep search_step);
+Remedies remedies_to_avoid(std::size_t file, const LoadedRoot& root, const Context& context);
+
+/// Uninstalling a package removes the files that it shares, so the other is installed again.
+Remedies keep_only(const Package& kept, const Package& rival);
+/// Of two of NVIDIA's wheels that claim a file, keeps the one for the CUDA of its user.
+Remedies remedies_for_rivals(const File& file, const Unit& user, const Inventory& inventory);
+
 }  // namespace imgcheck

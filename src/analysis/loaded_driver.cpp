@@ -77,6 +77,17 @@ bool reaches_host(const SearchPlace& place, const Target& target) {
          place.directory == target.runtime.directory;
 }
 
+std::optional<Version> equivalent_of_jetson_driver(const Target& target, const Matrix& matrix) {
+  const Architecture* architecture = matrix.architecture(target.sm);
+  const JetsonDriver* jetson = architecture != nullptr && architecture->tegra
+                                   ? matrix.jetson_driver(target.driver)
+                                   : nullptr;
+  const DriverBranch* branch =
+      jetson != nullptr ? matrix.first_branch_with_cuda(jetson->cuda) : nullptr;
+  if (branch == nullptr) return std::nullopt;
+  return branch->latest.shown_as(target.driver.str());
+}
+
 void take_driver_from_image(Target& target, const Inventory& inventory) {
   const Linkage& linkage = inventory.linkage(CacheState::as_found);
   std::optional<Version> version =
@@ -122,6 +133,7 @@ CompatObstacle compat_obstacle(const DriverFile& compat, const Target& target,
 }
 
 Target effective_target(Target target, const Inventory& inventory, const Matrix& matrix) {
+  target.equivalent_driver = equivalent_of_jetson_driver(target, matrix);
   if (inventory.root_kind == RootKind::loose_files || (target.is_this_host && inventory.is_live))
     return target;
   // The source would be a container here, or a machine of its own.

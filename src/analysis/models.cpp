@@ -98,7 +98,8 @@ ModelFit fit_aot_model(const CompiledModel& model, const Context& context) {
   return fit;
 }
 
-/// Whether a word of a path names a GPU, its generation or its capability: "a100", "ampere", "sm80".
+/// Whether a word of a path names a GPU, its generation or its capability: "a100", "ampere",
+/// "sm80".
 bool is_gpu_mark(const std::string& word, const Matrix& matrix) {
   const auto names_architecture = [&](const Architecture& one) {
     const std::string sm = std::to_string(one.sm);

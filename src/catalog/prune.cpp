@@ -112,7 +112,8 @@ Inventory prune(Inventory inventory, const Matrix& matrix) {
   drop_files(inventory, catalog, matrix);
   drop_packages(inventory, std::move(packages));
   for (const auto& [name, value] : std::exchange(inventory.environment, {})) {
-    if (is_read_by_rules(name) || switches_a_feature(name, matrix) ||
+    // A plan that takes a directory off the search path has to spell out the others.
+    if (is_read_by_rules(name) || name == "LD_LIBRARY_PATH" || switches_a_feature(name, matrix) ||
         std::ranges::count(matrix.frameworks, name, &Framework::cuda_variable) > 0)
       inventory.environment.set(name, value);
   }

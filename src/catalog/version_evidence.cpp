@@ -6,6 +6,7 @@
 
 #include "catalog/version_evidence.hpp"
 
+#include "matrix/build.hpp"
 #include "util/format.hpp"
 #include "util/path.hpp"
 
@@ -140,7 +141,7 @@ const Build* official_build(const Package& package, const Framework& framework,
                             const MaybeEvidence& cuda, const Matrix& matrix) {
   const auto version = Version::parse_prefix(package.version);
   const Build* best = nullptr;
-  for (const Build& build : matrix.builds) {
+  for (const Build& build : matrix.builds()) {
     if (build.framework != framework.key || !version || *version < build.version ||
         version->first(build.last_version.size()) > build.last_version ||
         (cuda && cuda->version.major() != build.cuda.major())) {
@@ -184,7 +185,7 @@ MaybeEvidence cudnn_in_files(const std::vector<const File*>& files, const Librar
 MaybeEvidence cudnn_of_later_release(const Package& package, const Framework& framework,
                                      const VersionEvidence& cuda, const Matrix& matrix) {
   const Build* last = nullptr;
-  for (const Build& build : matrix.builds) {
+  for (const Build& build : matrix.builds()) {
     if (build.framework == framework.key && build.cudnn &&
         build.cuda.major() == cuda.version.major() &&
         (last == nullptr || build.version > last->version))

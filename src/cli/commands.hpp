@@ -19,6 +19,7 @@ int run_host(const Options& options);
 int run_targets(const Options& options);
 int run_scan(const Options& options);
 int run_requires(const Options& options);
+int run_suggest(const Options& options);
 int run_diff(const Options& options);
 int run_explain(const Options& options);
 

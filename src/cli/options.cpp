@@ -1,5 +1,6 @@
 #include "cli/options.hpp"
 
+#include <unistd.h>
 #include <array>
 
 #define CXXOPTS_NO_REGEX  // std::regex costs milliseconds at every start.
@@ -29,6 +30,9 @@ constexpr std::array kFlags = {
     Flag{"sources", "FILE", "more SOURCEs, one to a line (repeatable)"},
     Flag{"shard", "I/N", "only every Nth SOURCE, starting at number I of 0 to N-1"},
     Flag{"platform", "PLATFORM", "linux/amd64 or linux/arm64, where no target's processor decides"},
+    Flag{"python", "VERSION",
+         "pick wheels for this Python (default: the lock file's or this machine's)"},
+    Flag{"glibc", "VERSION", "pick wheels for this C library (default: 2.39)"},
     Flag{"waivers", "FILE", "findings that do not count (repeatable)"},
     Flag{"env", "KEY=VALUE", "set a variable in the environment that is judged (repeatable)"},
     Flag{"matrix", "FILE", "lay a TOML file over the built-in matrix (repeatable)"},
@@ -211,6 +215,17 @@ std::pair<std::size_t, std::size_t> shard_of(const std::string& value) {
   return {*index, *count};
 }
 
+std::optional<Version> minor_version_of(const GivenOptions& values, const std::string& name,
+                                        const Version& example) {
+  const auto value = values.last(name);
+  if (!value) return std::nullopt;
+  const auto version = Version::parse(*value);
+  if (!version || version->size() < 2 || version->major() != example.major())
+    throw UsageError(
+        text("--{} takes a version such as {}, not '{}'", name, example.str(), *value));
+  return version;
+}
+
 void read_source_options(const GivenOptions& values, Options& options) {
   options.source_lists = values.all("sources");
   if (const auto shard = values.last("shard")) options.shard = shard_of(*shard);
@@ -220,6 +235,8 @@ void read_source_options(const GivenOptions& values, Options& options) {
     if (!options.reading.platform)
       throw UsageError(text("--platform takes linux/amd64 or linux/arm64, not '{}'", *platform));
   }
+  options.reading.wheels = {minor_version_of(values, "python", {3, 12}),
+                            minor_version_of(values, "glibc", {2, 28})};
   options.reading.plain_http = values.is_on("plain-http");
   options.reading.ca_files = values.all("ca-file");
   if (const auto size = values.last("cache-size"))
@@ -250,7 +267,13 @@ Options parse_options(const Strings& arguments, const Environment& variables,
   options.reading.own_environment = variables;
   if (dashes != arguments.end()) options.wrapped.assign(dashes + 1, arguments.end());
   options.arguments = values.positional();
-  if (!options.arguments.empty() && has(commands, options.arguments.front())) {
+  // Before there was such a command, `imgcheck suggest` checked the file of that name.
+  const bool is_older_usage = !options.arguments.empty() &&
+                              options.arguments.front() == "suggest" &&
+                              std::ranges::all_of(options.arguments, [](const std::string& one) {
+                                return access(one.c_str(), F_OK) == 0 || contains(one, ":");
+                              });
+  if (!options.arguments.empty() && has(commands, options.arguments.front()) && !is_older_usage) {
     options.command = options.arguments.front();
     options.arguments.erase(options.arguments.begin());
   }

@@ -38,6 +38,8 @@ constexpr std::array kCommands = {
     Command{"host", "host", "this machine's driver and GPUs", run_host},
     Command{"targets", "targets [WORD]", "the GPUs and instance types that are known", run_targets},
     Command{"requires", "requires SOURCE", "the GPUs and drivers that it runs on", run_requires},
+    Command{"suggest", "suggest PACKAGE...",
+            "the newest releases that fit the targets and each other", run_suggest},
     Command{"scan", "scan SOURCE -o FILE", "save its inventory; FILE is then a SOURCE", run_scan},
     Command{"diff", "diff OLD NEW", "what support was lost or gained", run_diff},
     Command{"explain", "explain [RULE|TEXT]",
@@ -52,8 +54,9 @@ std::string help() {
   return lines +
          "\nA SOURCE is docker://NAME in a registry, docker-daemon:NAME, podman:NAME, an image "
          "archive or\n"
-         "layout, a SIF file, a wheel, a conda package, a directory, a file, or - for standard "
-         "input.\n"
+         "layout, a SIF file, a wheel, a conda package, a lock file, pypi:NAME==VERSION, a "
+         "directory, a file,\n"
+         "or - for standard input.\n"
          "\nOptions, which can also be set as IMGCHECK_<NAME>:\n" +
          describe_options() +
          "\nExit status: 0 runs, 1 incompatible, 2 could not check, 3 the host is at fault.\n";

@@ -5,7 +5,7 @@
 #include "analysis/runtimes.hpp"
 #include "engine/alike_findings.hpp"
 #include "engine/driver_search.hpp"
-#include "engine/fleet_fixes.hpp"
+#include "engine/planning/planner.hpp"
 #include "engine/smoke_check.hpp"
 #include "fatbin/payload.hpp"
 #include "rules/rules.hpp"
@@ -47,7 +47,7 @@ struct Checked {
 class Check {
  public:
   Check(const CheckRequest& request, const SourceReader& reader)
-      : request_(request), reader_(reader) {}
+      : request_(request), reader_(reader), trials_(reader.matrix(), request.uses) {}
 
   Checked on_this_host(const SourceArgument& input, Probe& probe) const {
     try {
@@ -63,10 +63,13 @@ class Check {
       });
       Checked checked{judge.describe_source(), judge.against(host)};
       std::optional<SmokeCheck> smoke = smoke_check_of(input, judge, source);
+      std::vector<TargetResult*> results;
       for (TargetResult& target : checked.targets) {
         if (smoke) smoke->add_to(target, &host);
         finish(target, checked.source.name);
+        results.push_back(&target);
       }
+      checked.source.plan = make_plan(judge, results, trials_);
       return checked;
     } catch (const Error& error) {
       return {{input.name}, {unread(std::nullopt, error)}};
@@ -123,7 +126,7 @@ class Check {
         reader_.read(opened, platform, cache_states_of(targets, reader_.matrix()));
     const Judge judge(inventory, reader_.matrix(), request_.detail, request_.uses);
     std::optional<SmokeCheck> smoke = smoke_check_of(input, judge, source);
-    std::vector<const TargetResult*> results;
+    std::vector<TargetResult*> results;
     for (const std::size_t index : indexes) {
       TargetResult& result = checked.targets[index] = judge.against(targets[index]);
       if (smoke) smoke->add_to(result, nullptr);
@@ -131,16 +134,16 @@ class Check {
       finish(result, inventory.name);
       results.push_back(&result);
     }
-    std::vector<FleetFix> fixes = std::move(checked.source.fixes);
-    for (FleetFix& fix :
-         targets.size() > 1 ? fixes_for_fleet(judge, results) : std::vector<FleetFix>())
-      add_once(fixes, std::move(fix));
+    // Each platform of an image adds its own steps.
+    Plan plan = std::move(checked.source.plan);
+    std::ranges::move(make_plan(judge, results, trials_), std::back_inserter(plan));
     checked.source = judge.describe_source();
-    checked.source.fixes = std::move(fixes);
+    checked.source.plan = std::move(plan);
   }
 
   const CheckRequest& request_;
   const SourceReader& reader_;
+  mutable BuildTrials trials_;
 };
 
 }  // namespace

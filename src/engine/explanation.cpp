@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include <array>
 #include "rules/rules.hpp"
 #include "util/error.hpp"
 #include "util/format.hpp"
@@ -11,7 +12,7 @@ namespace imgcheck {
 namespace {
 
 ExplainedError explain_error(const KnownError& error) {
-  ExplainedError explained{&error};
+  ExplainedError explained{std::make_shared<KnownError>(error)};
   bool from_files = false;
   for (const std::string& id : error.rules) {
     const Rule* rule = find_rule(id);
@@ -39,6 +40,33 @@ ExplainedFeature explain_feature(const Feature& feature, const Matrix& matrix) {
     for (const std::string& key : keys) alternatives.push_back(matrix.need(key));
   }
   return explained;
+}
+
+/// What a job prints when it lacks one of the things that the profiles name.
+std::vector<KnownError> errors_of_needs(const Matrix& matrix) {
+  constexpr std::size_t kShortestMessage = 14;
+  constexpr std::array kRuleByKind = {"missing-tool",    "missing-tool",     "missing-library",
+                                      "missing-package", "feature-disabled", "missing-capability",
+                                      "driver-too-old"};
+  std::vector<KnownError> errors;
+  for (const Need& need : matrix.needs) {
+    // People leave out the exception's name, which alone says nothing.
+    const std::string message =
+        need.symptom.substr(contains(need.symptom, ": ") ? need.symptom.find(": ") + 2 : 0);
+    const auto has_it = [&](const KnownError& known) { return known.messages.front() == message; };
+    if (message.size() < kShortestMessage || message.ends_with("Error") ||
+        std::ranges::any_of(errors, has_it))
+      continue;
+    KnownError& error = errors.emplace_back();
+    error.messages = {message};
+    error.blames_image = true;
+    error.cause = "the job needs " + need.title;
+    error.help = need.install.empty() || !need.install_for.empty()
+                     ? "imgcheck gives the command for this install"
+                     : need.install;
+    error.rules = {kRuleByKind.at(static_cast<std::size_t>(need.kind))};
+  }
+  return errors;
 }
 
 /// How well the question names the error. A whole name or message outranks a part of one.
@@ -129,6 +157,12 @@ Explanation explain(const std::string& question, const Matrix& matrix) {
   for (const KnownError& error : matrix.errors) {
     known.insert(known.end(), error.names.begin(), error.names.end());
     if (const std::size_t length = match_length(folded, error); length > 0)
+      found.emplace(length, &error);
+  }
+  const std::vector<KnownError> unmet_needs = errors_of_needs(matrix);
+  for (const KnownError& error : unmet_needs) {
+    if (const std::size_t length = match_length(folded, error);
+        length > 1 || (length > 0 && found.empty()))
       found.emplace(length, &error);
   }
   // TensorFlow says "UNKNOWN ERROR (34)" of any error that the driver cannot name.

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <memory>
 #include "analysis/rule.hpp"
 #include "matrix/matrix.hpp"
 
 namespace imgcheck {
 
 struct ExplainedError {
-  const KnownError* error = nullptr;
+  std::shared_ptr<const KnownError> error;
   /// The rules that find the error's possible causes.
   std::vector<const Rule*> rules;
   /// Commands that tell the causes apart, each with where to run it.

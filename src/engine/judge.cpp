@@ -148,6 +148,7 @@ Judge::Judge(const Inventory& inventory, const Matrix& matrix, Detail detail, St
 SourceResult Judge::describe_source() const {
   SourceResult result{source_.inventory.name, source_.inventory.image_id};
   result.unchecked = source_.inventory.unchecked;
+  result.wheels = source_.inventory.wheels;
   if (source_.inventory.root_kind != RootKind::loose_files) return result;
   std::set<std::string> wanted;
   for (const Component& component : source_.catalog.components) {

@@ -4,9 +4,11 @@
 #include "analysis/coverage.hpp"
 #include "analysis/finding.hpp"
 #include "engine/outcome.hpp"
+#include "engine/plan.hpp"
 #include "fleet/account.hpp"
 #include "machine/host.hpp"
 #include "machine/smoke_test.hpp"
+#include "source/wheel_choice.hpp"
 
 namespace imgcheck {
 
@@ -109,21 +111,15 @@ struct TargetResult {
   bool is_unread() const;
 };
 
-/// What to do about one package, for all of the targets at once.
-struct FleetFix {
-  std::string package;
-  std::string text;
-
-  bool operator==(const FleetFix&) const = default;
-};
-
 struct SourceResult {
   std::string name;
   std::string image_id;
   /// NVIDIA's libraries that a source on its own needs and does not hold.
   Strings needs_from_outside;
-  std::vector<FleetFix> fixes;
+  Plan plan;
   std::vector<UncheckedFile> unchecked;
+  /// It is set for a lock file.
+  std::optional<WheelChoice> wheels;
 };
 
 /// What became of one entry of a waiver file.

@@ -8,7 +8,9 @@ SavedSource scan_source(const SourceArgument& input, const std::vector<Target>& 
                         const SourceReader& reader) {
   const OpenSource opened = reader.open(input);
   std::vector<Cpu> platforms =
-      reader.options().platform || !targets.empty() ? std::vector<Cpu>() : opened.platforms();
+      reader.options().platform || !targets.empty() || opened.is_made_on_demand()
+          ? std::vector<Cpu>()
+          : opened.platforms();
   for (const Target& target : targets) {
     if (!target.cpu || has(opened.platforms(), *target.cpu))
       add_once(platforms, opened.choose(target.cpu));

@@ -46,7 +46,8 @@ ReadSettings read_settings(const SourceArgument& input, const ReadOptions& optio
           options.jobs,
           options.expansion,
           on_progress,
-          own.get("TMPDIR")};
+          own.get("TMPDIR"),
+          options.wheels};
 }
 
 Source discover(const ReadOptions& options) {

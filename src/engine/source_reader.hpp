@@ -35,6 +35,7 @@ struct ReadOptions {
   std::optional<Cpu> platform;
   /// The path of a program that is about to be run, whose frameworks are among those discovered.
   std::string program;
+  WheelRequest wheels;
   bool plain_http = false;
   Strings ca_files;
   std::chrono::duration<double> timeout{60};
@@ -65,6 +66,7 @@ class OpenSource {
   const std::string& name() const { return input_.name; }
   /// The list is empty unless a processor has to be chosen.
   const std::vector<Cpu>& platforms() const { return located_.platforms; }
+  bool is_made_on_demand() const { return located_.is_made_on_demand; }
   /// The platform that stands for `wanted`.
   Cpu choose(std::optional<Cpu> wanted) const;
 

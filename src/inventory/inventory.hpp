@@ -12,6 +12,8 @@
 #include "inventory/linkage.hpp"
 #include "source/layer_origin.hpp"
 #include "source/root_kind.hpp"
+#include "source/unchecked_file.hpp"
+#include "source/wheel_choice.hpp"
 #include "util/cpu.hpp"
 #include "util/environment.hpp"
 #include "util/package_requirement.hpp"
@@ -151,6 +153,10 @@ struct Package {
   Strings missing_requirements;
   /// The names of the packages beside it that require it.
   Strings required_by;
+  /// What those of them that restrict its version require, by their names.
+  std::map<std::string, std::string> pinned_by;
+  /// The program that installed it, where its record says so: "pip" or "uv".
+  std::string installer;
 
   /// The virtual environment or conda prefix that it is in, or else its home.
   std::string environment() const {
@@ -188,17 +194,6 @@ struct File {
   bool is_cached = false;
 };
 
-/// A file that could matter, and was not read. That alone changes no verdict.
-struct UncheckedFile {
-  static constexpr const char* kLoaderConfiguration = "loader-configuration";
-  static constexpr const char* kArchive = "archive";
-  static constexpr const char* kModel = "model";
-
-  std::string path;
-  std::string kind;
-  std::string reason;
-};
-
 struct Inventory {
   std::string name;
   RootKind root_kind = RootKind::loose_files;
@@ -227,6 +222,8 @@ struct Inventory {
   /// Matrix::overlaid_scan_fields as it was when the source was read. Release 0.1.0 did not save
   /// it.
   std::optional<Strings> overlaid_scan_fields;
+  /// It is set for a lock file.
+  std::optional<WheelChoice> wheels;
 
   const Linkage& linkage(CacheState state) const {
     // A linkage with the driver first is only kept where that order changes something.

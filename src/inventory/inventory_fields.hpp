@@ -187,6 +187,15 @@ void fields(Io& io, Package& v) {
   io("imported_modules", v.imported_modules);
   io("missing_requirements", v.missing_requirements);
   io("required_by", v.required_by);
+  io("pinned_by", v.pinned_by);
+  io("installer", v.installer);
+}
+
+template <typename Io>
+void fields(Io& io, WheelChoice& v) {
+  io("python", v.python);
+  io("glibc", v.glibc);
+  io("uv_project", v.uv_project);
 }
 
 template <typename Io>

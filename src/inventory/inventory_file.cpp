@@ -83,6 +83,7 @@ void fields(Io& io, SavedInventory& v) {
   io("runtime", v.inventory.runtime);
   io("unchecked", v.inventory.unchecked);
   io("overlaid_scan_fields", v.inventory.overlaid_scan_fields);
+  io("wheels", v.inventory.wheels);
 }
 
 Json save_inventory(const Inventory& inventory) {

@@ -10,12 +10,15 @@
 namespace imgcheck {
 namespace {
 
+std::string installer_of(const Tree& tree, const Package& package) {
+  return std::string(trim(tree.read(join_path(package.record, "INSTALLER"), 64).value_or("")));
+}
+
 /// conda keeps the RECORD of the wheel that it built, and may have moved those files to other
 /// packages.
 bool has_true_record(const Tree& tree, const Package& package) {
   if (package.kind != PackageKind::python) return package.kind == PackageKind::conda;
-  const std::string installer = join_path(package.record, "INSTALLER");
-  return !tree.read(installer, 64).value_or("").starts_with("conda");
+  return !installer_of(tree, package).starts_with("conda");
 }
 
 struct RecordedFiles {
@@ -117,9 +120,10 @@ void add_packages_without_libraries(const Source& source, const Matrix& matrix,
     const std::set<std::string> suspects = frameworks_and_extensions(wheels, installed, matrix);
     for (const auto& [name, wheel] : wheels) {
       if (known.contains(wheel.record)) continue;
+      // One of NVIDIA's wheels is not in the inventory yet if it has lost all of its libraries.
+      const bool is_suspect = suspects.contains(name) || name.starts_with("nvidia-");
       if (has_profile(wheel, matrix) ||
-          (suspects.contains(name) &&
-           !compare_with_record(*source.tree, wheel, matrix).missing.empty()))
+          (is_suspect && !compare_with_record(*source.tree, wheel, matrix).missing.empty()))
         inventory.packages.push_back(wheel);
     }
   }
@@ -156,16 +160,21 @@ void examine_installs(const Source& source, const Matrix& matrix, InstalledWheel
   add_packages_without_libraries(source, matrix, installed, inventory);
   if (source.root_kind != RootKind::loose_files) add_compilers_beside(matrix, installed, inventory);
   const Catalog catalog = make_catalog(inventory, matrix);
+  std::vector<const Package*> vendor_packages;
+  for (const VendorCopy& copy : catalog.vendors) add_once(vendor_packages, copy.package);
   for (std::size_t index = 0; index < inventory.packages.size(); ++index) {
     Package& package = inventory.packages[index];
-    if (index < scanned && catalog.component_of(package) == nullptr &&
-        !has_profile(package, matrix))
-      continue;
+    const bool concerns_gpu = catalog.component_of(package) != nullptr ||
+                              has_profile(package, matrix) || has(vendor_packages, &package);
+    if (index < scanned && !concerns_gpu) continue;
     const RecordedFiles files = compare_with_record(*source.tree, package, matrix);
     package.missing_files = files.missing;
     examine_imports(source, installed, files.tops, package);
     package.broken_interpreter = find_broken_interpreter(source, package.home);
-    if (package.kind == PackageKind::python) package.required_by = installed.requirers_of(package);
+    if (package.kind != PackageKind::python) continue;
+    package.required_by = installed.requirers_of(package);
+    package.pinned_by = installed.pins_on(package);
+    package.installer = installer_of(*source.tree, package);
   }
 }
 

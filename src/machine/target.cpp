@@ -47,7 +47,7 @@ std::vector<Target> one_target_of_each_capability(const Matrix& matrix) {
 Strings gpus_with(int sm, const Matrix& matrix) {
   Strings names;
   for (const Gpu& gpu : matrix.gpus) {
-    if (gpu.sm == sm) names.push_back(gpu.key);
+    if (gpu.sm == sm && !gpu.is_from_list) names.push_back(gpu.key);
   }
   return names;
 }

@@ -34,8 +34,14 @@ struct Target {
   /// What this host's driver returned for fatbins of these entries.
   std::map<std::vector<fatbin::CodeTarget>, int> observed;
 
+  /// On a Jetson, the ordinary driver that runs the same CUDA. It is shown by the Jetson's number.
+  std::optional<Version> equivalent_driver;
+
   /// The driver whose limits apply.
-  const Version& effective_driver() const { return libcuda ? *libcuda : driver; }
+  const Version& effective_driver() const {
+    if (libcuda) return *libcuda;
+    return equivalent_driver ? *equivalent_driver : driver;
+  }
 };
 
 /// The newest driver that supports a GPU.

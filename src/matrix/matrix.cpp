@@ -97,6 +97,12 @@ const DriverBranch* Matrix::branch_named(const Version& number) const {
   });
 }
 
+const JetsonDriver* Matrix::jetson_driver(const Version& driver) const {
+  return last_row(jetson_drivers, [&](const JetsonDriver& row) {
+    return row.version.major() == driver.major() && row.version <= driver;
+  });
+}
+
 const DriverBranch* Matrix::first_branch_with_cuda(const Version& cuda) const {
   return first_row(drivers, [&](const DriverBranch& row) { return row.cuda >= cuda; });
 }

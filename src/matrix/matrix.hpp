@@ -2,6 +2,7 @@
 // use. docs/matrix.md describes the files behind it.
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "fatbin/code.hpp"
@@ -52,6 +53,14 @@ struct DriverBranch : MatrixRow {
   /// The default size of the JIT cache and its limit, in bytes.
   std::uint64_t jit_cache = 0;
   std::uint64_t largest_jit_cache = 0;
+  /// The branches of the kernel modules on which this branch's compat driver works.
+  Strings compat_works_on;
+};
+
+/// Jetson's drivers have numbers of their own.
+struct JetsonDriver : MatrixRow {
+  Version version;
+  Version cuda;
 };
 
 struct Gpu : MatrixRow {
@@ -59,6 +68,8 @@ struct Gpu : MatrixRow {
   int sm = 0;
   std::string kind;
   std::optional<Cpu> cpu;
+  /// It is one of the many names in NVIDIA's list, and has no short name.
+  bool is_from_list = false;
 };
 
 /// matrices/gpu_kinds.toml explains the fields.
@@ -117,19 +128,13 @@ struct CudnnBuild : MatrixRow {
   int max_sm = 0;
   std::optional<Version> min_driver;
   bool forward_compatible = false;
+  /// Later GPUs than it supports, on which people report it to work.
+  GpuRanges reported_on;
+  /// The version of its wheel. It is empty where none was read.
+  std::string release;
 };
 
-struct Build : MatrixRow {
-  std::string framework;
-  Version version;
-  Version last_version;
-  std::string variant;
-  Version cuda;
-  std::optional<Version> cudnn;
-  std::vector<fatbin::Arch> sass;
-  std::vector<fatbin::Arch> sass_aarch64;
-  std::vector<fatbin::Arch> ptx;
-};
+struct Build;
 
 enum class LibraryRole { vendor, runtime, tool, driver };
 
@@ -163,6 +168,9 @@ struct Library : MatrixRow {
   Strings version_symbols;
   std::optional<int> static_until;
   Strings wheel_directories;
+  /// Its wheel is nvidia-WHEEL, with -cu12 or the like where NVIDIA's name has that.
+  std::string wheel;
+  bool wheel_keeps_suffix = false;
 
   /// The name of its main file for that major version: "libcudnn.so.9".
   std::string soname(const Version& version) const {
@@ -272,7 +280,7 @@ struct Matrix {
   std::vector<GpuKind> gpu_kinds;
   std::vector<Runtime> runtimes;
   std::vector<InstanceFamily> instances;
-  std::vector<Build> builds;
+  std::vector<JetsonDriver> jetson_drivers;
   std::vector<Library> libraries;
   std::vector<LibraryRange> library_ranges;
   std::vector<Framework> frameworks;
@@ -288,8 +296,14 @@ struct Matrix {
   /// "table.key.field = value".
   Strings overlaid_scan_fields;
 
-  /// The built-in matrix with the files of `overlays` laid over it. Throws UsageError.
-  static Matrix load(const Strings& overlays);
+  /// This is null unless an overlay has builds.
+  std::shared_ptr<const std::vector<Build>> overlaid_builds;
+
+  /// The official builds of the frameworks. They are many, so they are read at their first use.
+  const std::vector<Build>& builds() const;
+
+  /// The built-in matrix with those files laid over it. Throws UsageError.
+  static Matrix load(const Strings& overlay_paths);
 
   const Runtime& default_runtime() const;
   /// The runtime of a VM or of this host: no container at all.
@@ -307,6 +321,8 @@ struct Matrix {
   const DriverBranch* branch_of(const Version& driver) const;
   /// The branch that a bare number, such as 535, names.
   const DriverBranch* branch_named(const Version& number) const;
+  /// The row for a Jetson's driver, or else the nearest below it in the same branch.
+  const JetsonDriver* jetson_driver(const Version& driver) const;
   const DriverBranch* first_branch_with_cuda(const Version& cuda) const;
   const DriverBranch* first_branch_with_isa(const Version& isa) const;
   const DriverBranch* first_branch_with_zstd() const;

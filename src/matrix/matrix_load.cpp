@@ -1,20 +1,16 @@
 // From the rows of the TOML files to the Matrix.
+#include <set>
+
 #include "matrix/row_reading.hpp"
 #include "util/descriptor.hpp"
-#include "util/embedded.hpp"
+
+#include "matrix/build.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
 #include "util/format.hpp"
 
 namespace imgcheck {
 namespace {
-
-constexpr int kFormat = 1;
-constexpr const char* kBuiltIn = "built-in ";
-
-Version required_version(TomlRow& row, const std::string& name) {
-  return row.required(name, row.version(name));
-}
 
 Version key_version(const TomlRow& row) {
   const auto version = Version::parse(row.key());
@@ -32,25 +28,6 @@ std::optional<int> capability(TomlRow& row, const std::string& name) {
 
 int required_capability(TomlRow& row, const std::string& name) {
   return row.required(name, capability(row, name));
-}
-
-std::optional<Cpu> cpu(TomlRow& row) {
-  const std::string value = row.string("cpu");
-  const auto parsed = parse_cpu(lower(value));
-  if (!parsed && !value.empty())
-    row.fail("cpu", text("must be x86_64 or aarch64, not \"{}\"", value));
-  return parsed;
-}
-
-std::vector<fatbin::Arch> archs(TomlRow& row, const std::string& name) {
-  std::vector<fatbin::Arch> result;
-  for (const std::string& value : row.strings(name)) {
-    const auto arch = fatbin::Arch::parse(value);
-    if (!arch)
-      row.fail(name, text("must list targets such as \"80\" or \"90a\", not \"{}\"", value));
-    result.push_back(*arch);
-  }
-  return result;
 }
 
 std::uint64_t mebibytes(TomlRow& row, const std::string& name) {
@@ -96,17 +73,41 @@ void read(TomlRow& row, DriverBranch& out) {
   out.ptx_isa = required_version(row, "ptx_isa");
   out.latest = row.version("latest").value_or(key_version(row));
   out.zstd = row.flag("zstd");
+  out.compat_works_on = row.strings("compat_works_on");
   out.jit_cache = mebibytes(row, "jit_cache_mib");
   out.largest_jit_cache = mebibytes(row, "largest_jit_cache_mib");
+}
+
+void read(TomlRow& row, JetsonDriver& out) {
+  out.version = key_version(row);
+  out.cuda = required_version(row, "cuda");
+}
+
+std::string gpu_kind(TomlRow& row) {
+  const Strings kinds = {"datacenter", "workstation", "geforce", "jetson"};
+  return kinds[row.choice("kind", kinds, 0)];
 }
 
 void read(TomlRow& row, Gpu& out) {
   out.name = row.string("name");
   if (out.name.empty()) out.name = row.key();
   out.sm = required_capability(row, "capability");
-  const Strings kinds = {"datacenter", "workstation", "geforce", "jetson"};
-  out.kind = kinds[row.choice("kind", kinds, 0)];
+  out.kind = gpu_kind(row);
   out.cpu = cpu(row);
+}
+
+/// These come first among the GPUs, so that any other row for the same name wins.
+void add_listed_gpus(std::vector<TomlRow>& rows, Matrix& matrix) {
+  for (TomlRow& row : rows) {
+    Gpu gpu{
+        .sm = required_capability(row, "capability"), .kind = gpu_kind(row), .is_from_list = true};
+    for (const std::string& name : row.strings("names")) {
+      gpu.name = name;
+      gpu.key = replace_all(replace_all(name, "NVIDIA ", ""), " ", "-");
+      matrix.gpus.push_back(gpu);
+    }
+    row.reject_unread_fields();
+  }
 }
 
 void read(TomlRow& row, GpuKind& out) {
@@ -160,18 +161,8 @@ void read(TomlRow& row, CudnnBuild& out) {
   out.max_sm = required_capability(row, "max_capability");
   out.min_driver = row.version("min_driver");
   out.forward_compatible = row.flag("forward_compatible");
-}
-
-void read(TomlRow& row, Build& out) {
-  out.framework = required_string(row, "framework");
-  out.version = required_version(row, "version");
-  out.last_version = row.version("last_version").value_or(out.version);
-  out.variant = row.string("variant");
-  out.cuda = required_version(row, "cuda");
-  out.cudnn = row.version("cudnn");
-  out.sass = archs(row, "sass");
-  out.sass_aarch64 = archs(row, "sass_aarch64");
-  out.ptx = archs(row, "ptx");
+  out.reported_on = gpu_ranges(row, "reported_on");
+  out.release = row.string("release");
 }
 
 void read(TomlRow& row, Library& out) {
@@ -195,6 +186,8 @@ void read(TomlRow& row, Library& out) {
   out.without_plugin = row.string("without_plugin");
   out.release_part = row.string("release_part");
   out.wheel_directories = row.strings("wheel_directories");
+  out.wheel = row.string("wheel");
+  out.wheel_keeps_suffix = row.flag("wheel_keeps_suffix");
 }
 
 void read(TomlRow& row, LibraryRange& out) {
@@ -341,25 +334,24 @@ Strings find_overlaid_scan_fields(TomlTables& tables) {
 
 }  // namespace
 
-Matrix Matrix::load(const Strings& overlays) {
-  TomlTables tables({"architecture", "cuda", "driver", "cudnn", "gpu", "instance", "build",
-                     "library", "framework", "compiler", "conflict", "error", "runtime", "gpu_kind",
-                     "library_range", "feature", "need"},
-                    kFormat);
-  for (const EmbeddedFile& file : embedded_matrices())
-    tables.merge(kBuiltIn + std::string(file.name), file.bytes);
-  for (const std::string& path : overlays) tables.merge(path, read_text_file(path));
+Matrix Matrix::load(const Strings& overlay_paths) {
+  Overlays overlays;
+  for (const std::string& path : overlay_paths) overlays.emplace_back(path, read_text_file(path));
+  TomlTables tables = merge_matrix_files(MatrixPart::all_but_builds, overlays);
 
   Matrix matrix;
+  if (!tables.rows("build").empty())
+    matrix.overlaid_builds = std::make_shared<const std::vector<Build>>(load_builds(overlays));
   read_table(tables.rows("architecture"), matrix.architectures, read);
   read_table(tables.rows("cuda"), matrix.cuda_releases, read);
   read_table(tables.rows("driver"), matrix.drivers, read);
   read_table(tables.rows("cudnn"), matrix.cudnn_builds, read);
+  add_listed_gpus(tables.rows("gpu_list"), matrix);
   read_table(tables.rows("gpu"), matrix.gpus, read);
   read_table(tables.rows("gpu_kind"), matrix.gpu_kinds, read);
   read_table(tables.rows("runtime"), matrix.runtimes, read);
   read_table(tables.rows("instance"), matrix.instances, read);
-  read_table(tables.rows("build"), matrix.builds, read);
+  read_table(tables.rows("jetson_driver"), matrix.jetson_drivers, read);
   read_table(tables.rows("library"), matrix.libraries, read);
   read_table(tables.rows("framework"), matrix.frameworks, read);
   read_table(tables.rows("compiler"), matrix.compilers, read);
@@ -367,6 +359,13 @@ Matrix Matrix::load(const Strings& overlays) {
   read_table(tables.rows("error"), matrix.errors, read);
   read_table(tables.rows("library_range"), matrix.library_ranges, read);
   read_profiles(tables, matrix);
+  std::set<std::string> named;
+  for (const Gpu& gpu : matrix.gpus) {
+    if (!gpu.is_from_list) named.insert({gpu.name, gpu.key});
+  }
+  std::erase_if(matrix.gpus, [&](const Gpu& gpu) {
+    return gpu.is_from_list && (named.contains(gpu.name) || named.contains(gpu.key));
+  });
   check_instance_gpus(tables.rows("instance"), matrix);
   for (const Library& library : matrix.libraries) {
     for (const std::string& pattern : library.wheel_directories)
@@ -376,6 +375,7 @@ Matrix Matrix::load(const Strings& overlays) {
   sort_by(matrix.architectures, &Architecture::sm);
   sort_by(matrix.cuda_releases, &CudaRelease::version);
   sort_by(matrix.drivers, &DriverBranch::branch);
+  sort_by(matrix.jetson_drivers, &JetsonDriver::version);
   sort_by(matrix.cudnn_builds, &CudnnBuild::version);
   // A branch is like the one before it unless it says otherwise, so an overlay's new branch need
   // not repeat these.

@@ -37,6 +37,13 @@ struct Need : MatrixRow {
   Kind kind = Kind::file;
   std::string title;
   std::string install;
+  /// The same as `install`, for a plan to carry out.
+  struct Step {
+    enum class Kind { pip, reinstall, apt, run };
+    Kind kind = Kind::run;
+    std::string argument;
+  };
+  std::vector<Step> steps;
   std::string install_for;
   std::string symptom;
   GpuRanges gpus;

@@ -1,22 +1,10 @@
 // From the rows of the `feature` and `need` tables to the Matrix.
 #include "matrix/row_reading.hpp"
 #include "util/format.hpp"
+#include "util/phrases.hpp"
 
 namespace imgcheck {
 namespace {
-
-VersionSpecifiers version_specifiers(TomlRow& row, const std::string& name) {
-  VersionSpecifiers specifiers;
-  for (const std::string& entry : row.strings(name)) {
-    for (const std::string_view written : words(entry, ",")) {
-      const auto specifier = VersionSpecifier::parse(written);
-      if (!specifier)
-        row.fail(name, text(R"(must list conditions such as ">=2.4", not "{}")", written));
-      specifiers.push_back(*specifier);
-    }
-  }
-  return specifiers;
-}
 
 /// The field without which a need of that kind says nothing.
 void require_fields_of_kind(TomlRow& row, const Need& need) {
@@ -30,12 +18,33 @@ void require_fields_of_kind(TomlRow& row, const Need& need) {
   if (need.kind == Kind::driver) required_string(row, "driver");
 }
 
+/// A need with steps and no `install` is described by their commands.
+void read_steps(TomlRow& row, Need& out) {
+  const Strings kinds = {"pip", "reinstall", "apt", "run"};
+  const Strings commands = {"pip install ", "pip install --force-reinstall --no-deps ",
+                            "apt-get update && apt-get install -y ", ""};
+  Strings described;
+  for (const std::string& written : row.strings("steps")) {
+    const std::size_t colon = written.find(": ");
+    const auto kind = std::ranges::find(kinds, written.substr(0, colon));
+    if (kind == kinds.end() || colon == std::string::npos)
+      row.fail("steps", text(R"(must list steps such as "pip: ninja", not "{}")", written));
+    const Need::Step& step = out.steps.emplace_back(
+        Need::Step{static_cast<Need::Step::Kind>(kind - kinds.begin()), written.substr(colon + 2)});
+    described.push_back(commands[kind - kinds.begin()] + (step.kind < Need::Step::Kind::apt
+                                                              ? shell_word(step.argument)
+                                                              : step.argument));
+  }
+  if (out.install.empty()) out.install = join(described, " && ");
+}
+
 void read_need(TomlRow& row, Need& out) {
   required_string(row, "kind");
   out.kind = static_cast<Need::Kind>(row.choice(
       "kind", {"program", "file", "library", "package", "variable", "capability", "driver"}, 0));
   out.title = required_string(row, "title");
   out.install = row.string("install");
+  read_steps(row, out);
   out.install_for = row.string("install_for");
   out.symptom = row.string("symptom");
   out.gpus = gpu_ranges(row, "gpus");
@@ -66,12 +75,7 @@ void read_conditions(TomlRow& row, Feature& out) {
   out.versions = version_specifiers(row, "versions");
   out.core_on = gpu_ranges(row, "core_on");
   out.gpus = gpu_ranges(row, "gpus");
-  for (const std::string& written : row.strings("beside")) {
-    const auto requirement = PackageRequirement::parse(written);
-    if (!requirement)
-      row.fail("beside", text(R"(must list requirements such as "torch>=2.4", not "{}")", written));
-    out.beside.push_back(*requirement);
-  }
+  out.beside = package_requirements(row, "beside");
 }
 
 void read_feature(TomlRow& row, Feature& out) {

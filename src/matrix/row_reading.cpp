@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "util/embedded.hpp"
 #include "util/format.hpp"
 
 namespace imgcheck {
@@ -10,6 +11,56 @@ std::string required_string(TomlRow& row, const std::string& name) {
   std::string value = row.string(name);
   if (value.empty()) row.fail(name, "is missing");
   return value;
+}
+
+Version required_version(TomlRow& row, const std::string& name) {
+  return row.required(name, row.version(name));
+}
+
+std::optional<Cpu> cpu(TomlRow& row) {
+  const std::string value = row.string("cpu");
+  const auto parsed = parse_cpu(lower(value));
+  if (!parsed && !value.empty())
+    row.fail("cpu", text("must be x86_64 or aarch64, not \"{}\"", value));
+  return parsed;
+}
+
+VersionSpecifiers version_specifiers(TomlRow& row, const std::string& name) {
+  VersionSpecifiers specifiers;
+  for (const std::string& entry : row.strings(name)) {
+    for (const std::string_view written : words(entry, ",")) {
+      const auto specifier = VersionSpecifier::parse(written);
+      if (!specifier)
+        row.fail(name, text(R"(must list conditions such as ">=2.4", not "{}")", written));
+      specifiers.push_back(*specifier);
+    }
+  }
+  return specifiers;
+}
+
+std::vector<PackageRequirement> package_requirements(TomlRow& row, const std::string& name) {
+  std::vector<PackageRequirement> requirements;
+  for (const std::string& written : row.strings(name)) {
+    const auto requirement = PackageRequirement::parse(written);
+    if (!requirement)
+      row.fail(name, text(R"(must list requirements such as "torch>=2.4", not "{}")", written));
+    requirements.push_back(*requirement);
+  }
+  return requirements;
+}
+
+TomlTables merge_matrix_files(MatrixPart part, const Overlays& overlays) {
+  constexpr int kFormat = 1;
+  TomlTables tables({"architecture", "cuda", "driver", "jetson_driver", "cudnn", "gpu", "gpu_list",
+                     "instance", "build", "library", "framework", "compiler", "conflict", "error",
+                     "runtime", "gpu_kind", "library_range", "feature", "need"},
+                    kFormat);
+  for (const EmbeddedFile& file : embedded_matrices()) {
+    if (file.name.starts_with("builds") == (part == MatrixPart::builds))
+      tables.merge(kBuiltIn + std::string(file.name), file.bytes);
+  }
+  for (const auto& [path, document] : overlays) tables.merge(path, document);
+  return tables;
 }
 
 Strings package_patterns(TomlRow& row, const std::string& name) {

@@ -6,7 +6,20 @@
 
 namespace imgcheck {
 
+/// The place of a row or a field starts so, unless it is from an overlay.
+inline constexpr const char* kBuiltIn = "built-in ";
+
+/// The path and the text of each file that --matrix names.
+using Overlays = std::vector<std::pair<std::string, std::string>>;
+
+enum class MatrixPart { builds, all_but_builds };
+TomlTables merge_matrix_files(MatrixPart part, const Overlays& overlays);
+
 std::string required_string(TomlRow& row, const std::string& name);
+Version required_version(TomlRow& row, const std::string& name);
+std::optional<Cpu> cpu(TomlRow& row);
+VersionSpecifiers version_specifiers(TomlRow& row, const std::string& name);
+std::vector<PackageRequirement> package_requirements(TomlRow& row, const std::string& name);
 Strings package_patterns(TomlRow& row, const std::string& name);
 GpuRanges gpu_ranges(TomlRow& row, const std::string& name);
 
@@ -18,9 +31,10 @@ void read_table(std::vector<TomlRow>& rows, std::vector<Row>& out,
     Row& entry = out.emplace_back();
     entry.key = row.key();
     entry.unverified = row.strings("unverified");
-    // The note and the sources are for people, and are only accepted here.
+    // These fields are for people, and are only accepted here.
     row.string("note");
-    row.strings("sources");
+    for (const char* evidence : {"sources", "wheels", "shares", "compiles_for"})
+      row.strings(evidence);
     read_fields(row, entry);
     row.reject_unread_fields();
   }
@@ -28,5 +42,7 @@ void read_table(std::vector<TomlRow>& rows, std::vector<Row>& out,
 
 /// Reads the `need` and `feature` tables. The compilers must have been read.
 void read_profiles(TomlTables& tables, Matrix& matrix);
+
+std::vector<Build> load_builds(const Overlays& overlays);
 
 }  // namespace imgcheck

@@ -30,7 +30,8 @@ const char* wording_of(Heading heading) {
 
 }  // namespace
 
-Strings describe_features(const std::vector<LabelledFeatures>& targets, bool in_full) {
+Strings describe_features(const std::vector<LabelledFeatures>& targets, Extent extent) {
+  const bool in_full = extent == Extent::reasons;
   std::map<std::tuple<Heading, std::string, std::string>, Strings> labels_by_feature;
   for (const LabelledFeatures& target : targets) {
     for (const FeatureResult& feature : *target.features)
@@ -40,9 +41,10 @@ Strings describe_features(const std::vector<LabelledFeatures>& targets, bool in_
   std::map<std::tuple<Heading, Strings, std::string>, Strings> ids_by_line;
   for (const auto& [feature, labels] : labels_by_feature) {
     const auto& [heading, id, reason] = feature;
-    const bool is_everywhere = labels.size() == targets.size();
+    const bool is_everywhere = labels.size() == targets.size() && extent != Extent::obstacles;
     // Where such a feature runs follows from the other lines.
-    if (heading != Heading::runs || is_everywhere)
+    const bool is_obstacle = heading > Heading::runs && heading < Heading::off;
+    if (extent == Extent::obstacles ? is_obstacle : heading != Heading::runs || is_everywhere)
       ids_by_line[{heading, is_everywhere ? Strings() : labels, reason}].push_back(id);
   }
   Strings lines;
@@ -56,7 +58,9 @@ Strings describe_features(const std::vector<LabelledFeatures>& targets, bool in_
 }
 
 Strings describe_features(const TargetResult& target, bool in_full) {
-  Strings lines = target.target ? describe_features({{"", &target.features}}, in_full) : Strings();
+  Strings lines = target.target ? describe_features({{"", &target.features}},
+                                                    in_full ? Extent::reasons : Extent::summary)
+                                : Strings();
   std::map<std::string, Strings> by_result;
   for (const FeatureResult& feature : target.features) {
     if (feature.smoke == SmokeTest::Status::passed)
@@ -76,13 +80,18 @@ Strings describe_scope(const Result& result) {
   if (result.sources.size() == 1) {
     std::vector<LabelledFeatures> targets;
     const Grid grid = grid_of(result);
-    for (const GridColumn& column : grid.columns)
-      targets.push_back({column.label, &column.first->features});
-    lines = targets.size() == 1 ? describe_features(result.targets.front(), false)
-                                : describe_features(targets, false);
+    for (const GridColumn& column : grid.columns) {
+      if (column.first->verdict() != Verdict::fail)
+        targets.push_back({column.label, &column.first->features});
+    }
+    const Extent extent =
+        targets.size() < grid.columns.size() ? Extent::obstacles : Extent::summary;
+    lines = grid.columns.size() == 1 ? describe_features(result.targets.front(), false)
+                                     : describe_features(targets, extent);
   }
   for (const SourceResult& source : result.sources) {
     const std::string whose = result.sources.size() == 1 ? "" : source.name + ": ";
+    if (source.wheels) lines.push_back(whose + describe(*source.wheels));
     if (!source.needs_from_outside.empty())
       lines.push_back(whose + "needs from outside: " + listed(source.needs_from_outside, 8));
     for (const std::string& line : describe_unchecked(source.unchecked, false))

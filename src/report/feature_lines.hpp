@@ -11,9 +11,14 @@ struct LabelledFeatures {
   const std::vector<FeatureResult>* features = nullptr;
 };
 
-/// One line for each state and set of targets: "features that are off on a100 and l4: vllm.mla".
-/// With `in_full`, a feature that does not run has a line of its own, with the reason.
-Strings describe_features(const std::vector<LabelledFeatures>& targets, bool in_full);
+enum class Extent {
+  obstacles,  ///< A report that fails says only what else is broken or slow.
+  summary,
+  reasons,  ///< A feature that does not run has a line of its own, with the reason.
+};
+
+/// One line for each state and set of targets: "off on a100 and l4: vllm.mla".
+Strings describe_features(const std::vector<LabelledFeatures>& targets, Extent extent);
 /// The same for one target, with what its smoke tests showed.
 Strings describe_features(const TargetResult& target, bool in_full);
 /// What a verdict on one source covers and what it does not: its features, and what was not

@@ -110,9 +110,9 @@ auto identity_of(const Finding& finding) {
 
 using FindingIdentity = decltype(identity_of({}));
 
-void say_whose_details(MergedFinding& entry) {
+void say_whose_details(MergedFinding& entry, const std::string& target) {
   Strings& details = entry.finding.details;
-  if (!details.empty()) details.front() = text("on {}: {}", entry.targets.front(), details.front());
+  if (!details.empty()) details.front() = text("on {}: {}", target, details.front());
 }
 
 std::string describe_targets(const Strings& targets, std::size_t all) {
@@ -126,6 +126,8 @@ using Fixes = std::vector<std::pair<std::string, Strings>>;
 struct Variety {
   Fixes fixes;
   bool has_other_details = false;
+  /// The target whose details are shown.
+  std::string example;
 };
 
 void add_fix(Fixes& fixes, const std::string& fix, const std::string& target) {
@@ -144,12 +146,6 @@ std::string describe_fixes(const Fixes& fixes) {
   };
   return text("{}; {}{}", describe_one(fixes.front()), describe_one(fixes.back()),
               fixes.size() > 2 ? "; and the like for the others" : "");
-}
-
-bool is_replaced_by_fleet_fix(const Finding& finding, const SourceResult& source) {
-  return (finding.is(kNoKernelImage) || finding.is(kDriverTooOld) || finding.is(kPtxJit)) &&
-         std::any_of(source.fixes.begin(), source.fixes.end(),
-                     [&](const FleetFix& fix) { return fix.package == finding.package; });
 }
 
 }  // namespace
@@ -202,6 +198,7 @@ std::vector<MergedFinding> merge_findings(const Result& result, std::optional<st
   for (const TargetResult& target : result.targets) {
     std::map<FindingIdentity, int> repeats;
     if (source && source != target.source) continue;
+    const bool runs = target.verdict() != Verdict::fail;
     for (const Finding& finding : target.findings) {
       const FindingIdentity key = identity_of(finding);
       const auto [place, is_new] = known.try_emplace({key, repeats[key]++}, merged.size());
@@ -212,10 +209,19 @@ std::vector<MergedFinding> merge_findings(const Result& result, std::optional<st
       MergedFinding& entry = merged[place->second];
       const std::string& column = columns[positions.at(id_of(target))].label;
       Variety& variety = varieties[place->second];
-      if (!is_replaced_by_fleet_fix(finding, result.sources[target.source]))
-        add_fix(variety.fixes, finding.help, column);
       if (values_that_are(true, finding) != values_that_are(true, entry.finding))
         variety.has_other_details = true;
+      const bool is_planned = entry.finding.is_planned && finding.is_planned;
+      // The details that matter most are those of a target that has no error.
+      if (is_new || (runs && !entry.is_on_running_target)) {
+        entry.finding = finding;
+        variety.example = column;
+        variety.fixes.clear();
+      }
+      entry.finding.is_planned = is_planned;
+      entry.is_on_running_target = entry.is_on_running_target || runs;
+      if (!finding.is_planned && runs == entry.is_on_running_target)
+        add_fix(variety.fixes, finding.help, column);
       add_once(entry.targets, column);
       const std::string& name = result.sources[target.source].name;
       if (entry.sources.empty() || entry.sources.back() != name) entry.sources.push_back(name);
@@ -223,32 +229,19 @@ std::vector<MergedFinding> merge_findings(const Result& result, std::optional<st
   }
   for (std::size_t index = 0; index < merged.size(); ++index) {
     MergedFinding& entry = merged[index];
-    if (varieties[index].has_other_details) say_whose_details(entry);
+    if (varieties[index].has_other_details) say_whose_details(entry, varieties[index].example);
     entry.finding.help = describe_fixes(varieties[index].fixes);
     entry.scope = "on " + describe_targets(entry.targets, columns.size());
     if (result.sources.size() > 1 && !source) entry.scope += " in " + listed(entry.sources, 3);
   }
   const auto rank = [](const MergedFinding& entry) {
-    return std::tuple(entry.finding.is_problem(), entry.finding.severity, entry.sources.size());
+    return std::tuple(entry.finding.is_problem(), entry.finding.severity, entry.sources.size(),
+                      entry.targets.size());
   };
   std::stable_sort(
       merged.begin(), merged.end(),
       [&](const MergedFinding& a, const MergedFinding& b) { return rank(a) > rank(b); });
   return merged;
-}
-
-Strings fleet_fixes_of(const Result& result) {
-  Strings fixes;
-  std::map<std::string, Strings> sources;
-  for (const SourceResult& source : result.sources) {
-    for (const FleetFix& fix : source.fixes) {
-      add_once(fixes, describe(fix));
-      sources[describe(fix)].push_back(source.name);
-    }
-  }
-  for (std::string& fix : fixes)
-    fix += result.sources.size() > 1 ? text(" (in {})", listed(sources[fix], 3)) : "";
-  return fixes;
 }
 
 std::string summary_of(const Result& result) {

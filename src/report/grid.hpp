@@ -49,22 +49,22 @@ Grid grid_of(const Result& result);
 
 /// One finding, wherever it occurs.
 struct MergedFinding {
-  /// The finding as it is on the first target. Its help joins the fixes for all targets, unless a
-  /// fix for the whole fleet replaces them.
+  /// The finding as it is on the first target, or on the first that runs. Its help joins the fixes
+  /// for the targets where the plan has no step for it.
   Finding finding;
   Strings targets;
   Strings sources;
 
   /// "on t4 and v100", and with several sources "on t4 in a, b and 3 more".
   std::string scope;
+  /// On one of its targets, no error stands in the way.
+  bool is_on_running_target = false;
 };
 
 /// Merges the findings of all sources, or of only one. The most severe come first.
 std::vector<MergedFinding> merge_findings(const Result& result,
                                           std::optional<std::size_t> source = std::nullopt);
 
-/// The fixes for the fleet, each once, with the sources that it is for when there are several.
-Strings fleet_fixes_of(const Result& result);
 /// "7 targets: 2 failed (14 of 96 nodes), 5 passed"
 std::string summary_of(const Result& result);
 

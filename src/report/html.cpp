@@ -1,7 +1,10 @@
 // One page with no script and nothing to fetch. A cell links to a panel, which CSS shows.
 
+#include <map>
+#include "report/causes.hpp"
 #include "report/feature_lines.hpp"
 #include "report/grid.hpp"
+#include "report/plan_lines.hpp"
 #include "report/report.hpp"
 #include "report/wording.hpp"
 #include "util/format.hpp"
@@ -36,6 +39,13 @@ aside { display: none; position: fixed; inset: 0 0 0 auto; width: min(40em, 85vw
   overflow: auto; background: Canvas; box-shadow: 0 0 2em #0006 }
 aside:target { display: block }
 aside > a { float: right }
+.runs { background: #c9ecd0; color: #14501f } .slow, .unused { background: #ffe49a; color: #5c4300 }
+.broken { background: #c62828; color: #fff; font-weight: bold } .off, .unchecked { opacity: .6 }
+td[title] { padding: .2em } tr.part th { padding-top: 1em; font-weight: bold }
+pre { user-select: all; white-space: pre-wrap; max-width: 70em; margin: .3em 0; padding: .6em;
+      border-radius: 4px; background: #8882; cursor: copy }
+details { margin: .3em 0 .3em 1.5em } summary { cursor: pointer; max-width: 70em }
+ol > li { margin-bottom: .8em }
 </style>
 )";
 
@@ -76,7 +86,24 @@ std::string html_panel(const std::string& id, const GridRow& row, const GridColu
   return panel + "</aside>\n";
 }
 
-std::string html_grid(const Grid& grid) {
+/// A row for each feature of one source, below its packages.
+std::string html_features(const Grid& grid) {
+  std::map<std::string, Strings> rows;
+  for (std::size_t column = 0; column < grid.columns.size(); ++column) {
+    for (const FeatureResult& feature : grid.columns[column].first->features) {
+      const bool is_unused = feature.state == FeatureState::broken && !feature.matters;
+      rows.try_emplace(feature.id, grid.columns.size(), "<td></td>").first->second[column] = text(
+          R"(<td class="{}" title="{}">{}</td>)", is_unused ? "unused" : name_of(feature.state),
+          escape_markup(feature.reason), name_of(feature.state));
+    }
+  }
+  std::string table = rows.empty() ? "" : "<tr class=\"part\"><th>Features</th></tr>\n";
+  for (const auto& [id, cells] : rows)
+    table += text("<tr><th>{}</th>{}</tr>\n", escape_markup(id), join(cells, ""));
+  return table;
+}
+
+std::string html_grid(const Grid& grid, bool with_features) {
   std::string table = "<table><thead><tr><th></th>";
   for (const GridColumn& column : grid.columns) {
     table += text("<th>{}<small>{}</small><small>{}</small></th>", escape_markup(column.heading),
@@ -96,7 +123,42 @@ std::string html_grid(const Grid& grid) {
     }
     table += "</tr>\n";
   }
-  return table + "</tbody></table>\n" + panels;
+  return table + (with_features ? html_features(grid) : "") + "</tbody></table>\n" + panels;
+}
+
+std::string html_action(const Action& action) {
+  Strings lines;
+  for (const std::string& command : action.commands) lines.push_back(escape_markup(command));
+  return escape_markup(action.title) +
+         (lines.empty() ? "" : "<pre>" + join(lines, "\n") + "</pre>");
+}
+
+std::string html_plan(const SharedPlan& shared) {
+  std::string steps;
+  for (const PlanStep& step : *shared.plan) {
+    steps += "<li>" + html_action(step) + html_list(remarks_on(step));
+    if (!step.alternatives.empty()) {
+      steps += text("<details><summary>{}</summary><ul>",
+                    counted(step.alternatives.size(), "other way"));
+      for (const Action& other : step.alternatives) steps += "<li>" + html_action(other) + "</li>";
+      steps += "</ul></details>";
+    }
+    steps += "</li>\n";
+  }
+  return text("<h2>T{}</h2><p>One click selects a block of commands.</p><ol>{}</ol>\n",
+              escape_markup(shared.heading().substr(1)), steps);
+}
+
+std::string html_cause(const Cause& cause) {
+  std::string folded;
+  for (const auto* others : {&cause.alike, &cause.followers}) {
+    for (const MergedFinding* other : *others) folded += html_finding(other->finding, other->scope);
+  }
+  const std::string first = html_finding(cause.first->finding, cause.first->scope);
+  if (folded.empty()) return first;
+  const Strings lines = cause.folded_lines();
+  return text("{}<details><summary>{}</summary>{}</details>\n", first,
+              lines.empty() ? "more of the same" : escape_markup(join(lines, "; ")), folded);
 }
 
 std::string check_as_html(const Result& result, Style /*style*/) {
@@ -106,17 +168,15 @@ std::string check_as_html(const Result& result, Style /*style*/) {
       "class=\"{2}\">{1}</span></h1>\n<p>{3}{4}. Click a cell for its details.</p>\n{5}",
       kHtmlHead, upper_name(result.verdict()), classes[static_cast<std::size_t>(result.verdict())],
       result.sources.size() == 1 ? escape_markup(result.sources.front().name) + ", " : "",
-      summary_of(result), html_grid(grid_of(result)));
+      summary_of(result), html_grid(grid_of(result), result.sources.size() == 1));
+  for (const SharedPlan& shared : plans_of(result)) page += html_plan(shared);
   if (const Strings scope = describe_scope(result); !scope.empty())
     page += "<h2>What was checked</h2>" + html_list(scope);
-  if (const Strings fixes = fleet_fixes_of(result); !fixes.empty())
-    page += "<h2>Fix for the whole fleet</h2>" + html_list(fixes);
   if (const Strings complaints = complaints_about_waivers(result); !complaints.empty())
     page += "<h2>Waivers</h2>" + html_list(complaints);
   std::string findings;
-  for (const MergedFinding& entry : merge_findings(result))
-    findings +=
-        entry.finding.severity > Severity::note ? html_finding(entry.finding, entry.scope) : "";
+  const std::vector<MergedFinding> merged = merge_findings(result);
+  for (const Cause& cause : fold_causes(merged, Severity::warning)) findings += html_cause(cause);
   return page + (findings.empty() ? "" : "<h2>Findings</h2>\n") + findings + "</body></html>\n";
 }
 

@@ -4,6 +4,7 @@
 #include "util/json.hpp"
 
 #include <span>
+#include "report/json_plan.hpp"
 #include "report/report.hpp"
 #include "report/tally.hpp"
 #include "report/wording.hpp"
@@ -165,13 +166,12 @@ Json unchecked_json(const UncheckedFile& file) {
 }
 
 Json source_json(const SourceResult& source) {
-  const auto fix_json = [](const FleetFix& fix) -> Json {
-    return {{"package", fix.package}, {"help", fix.text}};
-  };
   return {{"name", source.name},
           {"image_id", source.image_id.empty() ? Json() : Json(source.image_id)},
           {"needs_from_outside", source.needs_from_outside},
-          {"fixes", array_of(source.fixes, fix_json)},
+          {"wheels", source.wheels ? wheels_json(*source.wheels) : Json()},
+          {"plan", plan_json(source.plan)},
+          {"fixes", fixes_json(source.plan)},
           {"unchecked", array_of(source.unchecked, unchecked_json)}};
 }
 
@@ -345,6 +345,15 @@ std::string difference_as_json(const Difference& difference, Style /*style*/) {
                {"features", features}});
 }
 
+std::string suggestion_as_json(const Suggestion& suggestion, Style /*style*/) {
+  return dump({{"schema", kSchema},
+               {"kind", "suggestion"},
+               {"wheels", wheels_json(suggestion.wheels)},
+               {"one_fit", suggestion.is_one_fit},
+               {"plan", plan_json(suggestion.stacks)},
+               {"unserved", target_ids_json(suggestion.unserved)}});
+}
+
 std::string explanation_as_json(const Explanation& explanation, Style /*style*/) {
   const auto rule_json = [](const Rule* rule) -> Json {
     return {{"rule", rule->id},
@@ -397,8 +406,15 @@ std::string explanation_as_json(const Explanation& explanation, Style /*style*/)
 }  // namespace
 
 ReportFormat json_format() {
-  return {"json",          check_as_json,        listing_as_json,    host_as_json,
-          targets_as_json, requirements_as_json, difference_as_json, explanation_as_json};
+  return {"json",
+          check_as_json,
+          listing_as_json,
+          host_as_json,
+          targets_as_json,
+          requirements_as_json,
+          difference_as_json,
+          explanation_as_json,
+          suggestion_as_json};
 }
 
 }  // namespace imgcheck

@@ -3,6 +3,7 @@
 #include "report/feature_lines.hpp"
 #include "report/fleet_lines.hpp"
 #include "report/grid.hpp"
+#include "report/plan_lines.hpp"
 #include "report/report.hpp"
 #include "report/wording.hpp"
 #include "util/format.hpp"
@@ -47,8 +48,9 @@ void add_case(const TargetResult& target, const Result& result, JunitSuite& suit
                      [&](const Finding& one) { return outcome_of(one, fail_on) == outcome; });
     const bool is_error = outcome != Outcome::incompatible;
     ++(is_error ? suite.errors : suite.failures);
-    for (const FleetFix& fix : source.fixes)
-      body += "fix for the whole fleet: " + escape_markup(describe(fix)) + "\n";
+    if (!source.plan.empty()) body += "to fix:\n";
+    for (const std::string& line : script_of(source.plan))
+      body += "  " + escape_markup(line) + "\n";
     suite.cases +=
         text(R"(<{0} type="{1}" message="{2}">{3}</{0}>)", is_error ? "error" : "failure",
              first->rule->id, escape_markup(first->title), body);

@@ -1,7 +1,9 @@
 // For a pull request, whose comments hold 65,536 characters.
 
+#include "report/causes.hpp"
 #include "report/feature_lines.hpp"
 #include "report/grid.hpp"
+#include "report/plan_lines.hpp"
 #include "report/report.hpp"
 #include "report/wording.hpp"
 #include "util/format.hpp"
@@ -57,6 +59,19 @@ std::string markdown_list(const Strings& lines, std::size_t most = 30) {
   return list;
 }
 
+/// An indented block is code whatever it holds, where a fence could be closed from inside.
+std::string markdown_plans(const Result& result) {
+  constexpr std::size_t kLongest = 15'000;
+  std::string blocks;
+  for (const SharedPlan& shared : plans_of(result)) {
+    if (blocks.size() > kLongest) return blocks + "\nThe JSON report has the other plans.\n";
+    blocks += text("\n### T{}\n\n", escape_markdown(shared.heading().substr(1)));
+    for (const std::string& line : script_of(*shared.plan))
+      blocks += "    " + printable(line) + "\n";
+  }
+  return blocks;
+}
+
 std::string check_as_markdown(const Result& result, Style /*style*/) {
   constexpr std::size_t kLongest = 55'000;
   std::string page =
@@ -65,20 +80,19 @@ std::string check_as_markdown(const Result& result, Style /*style*/) {
            summary_of(result), markdown_grid(grid_of(result)));
   if (const Strings scope = describe_scope(result); !scope.empty())
     page += "\n### What was checked\n\n" + markdown_list(scope);
-  if (const Strings fixes = fleet_fixes_of(result); !fixes.empty())
-    page += "\n### Fix for the whole fleet\n\n" + markdown_list(fixes);
+  page += markdown_plans(result);
   if (const Strings complaints = complaints_about_waivers(result); !complaints.empty())
     page += "\n### Waivers\n\n" + markdown_list(complaints);
 
-  std::vector<MergedFinding> merged = merge_findings(result);
-  std::erase_if(
-      merged, [](const MergedFinding& entry) { return entry.finding.severity == Severity::note; });
-  if (!merged.empty()) page += "\n### Findings\n";
-  for (std::size_t index = 0; index < merged.size(); ++index) {
-    if (page.size() > kLongest) return page + text("\nand {} more\n", merged.size() - index);
-    const auto& [finding, targets, sources, scope] = merged[index];
-    page += text("\n`{}` **{}**, {}\n\n{}", label_of(finding), escape_markdown(finding.title),
-                 escape_markdown(scope), markdown_list(lines_of(finding)));
+  const std::vector<MergedFinding> merged = merge_findings(result);
+  const std::vector<Cause> causes = fold_causes(merged, Severity::warning);
+  if (!causes.empty()) page += "\n### Findings\n";
+  for (std::size_t index = 0; index < causes.size(); ++index) {
+    if (page.size() > kLongest) return page + text("\nand {} more\n", causes.size() - index);
+    const Finding& finding = causes[index].first->finding;
+    page += text("\n`{}` **{}**, {}\n\n{}{}", label_of(finding), escape_markdown(finding.title),
+                 escape_markdown(causes[index].first->scope), markdown_list(lines_of(finding)),
+                 markdown_list(causes[index].folded_lines()));
   }
   return page;
 }

@@ -39,6 +39,8 @@ inline Colour colour_of(Verdict verdict) {
 /// Shows findings, with those that have one cause folded together unless the page is verbose.
 void add_findings(Page& page, const std::vector<MergedFinding>& merged);
 void add_findings(Page& page, const Findings& findings);
+void add_plan(Page& page, const std::string& heading, const Plan& plan);
+void add_plans(Page& page, const Result& result);
 /// "GPU 0: test module from SASS passed, ..."
 void add_probe_steps(Page& page, const HostGpu& gpu);
 

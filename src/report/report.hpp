@@ -4,6 +4,7 @@
 #include "engine/difference.hpp"
 #include "engine/explanation.hpp"
 #include "engine/result.hpp"
+#include "engine/suggestion.hpp"
 #include "scan/listing.hpp"
 
 namespace imgcheck {
@@ -44,6 +45,7 @@ struct ReportFormat {
   Renderer<Requirements> requirements = nullptr;
   Renderer<Difference> difference = nullptr;
   Renderer<Explanation> explanation = nullptr;
+  Renderer<Suggestion> suggestion = nullptr;
 };
 
 // A new format is a file that defines NAME_format(), and its name here. The first is the default.

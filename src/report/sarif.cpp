@@ -2,6 +2,7 @@
 
 #include "report/feature_lines.hpp"
 #include "report/grid.hpp"
+#include "report/plan_lines.hpp"
 #include "report/report.hpp"
 #include "report/wording.hpp"
 #include "rules/rules.hpp"
@@ -35,9 +36,8 @@ Json sarif_result(const MergedFinding& entry, const SourceResult& source) {
   const Finding& finding = entry.finding;
   Strings lines = lines_of(finding);
   lines.insert(lines.begin(), text("{}: {} ({})", source.name, finding.title, entry.scope));
-  for (const FleetFix& fix : source.fixes) {
-    if (fix.package == finding.package) lines.push_back("fix for the whole fleet: " + fix.text);
-  }
+  if (const Strings script = script_for(finding, source.plan); !script.empty())
+    lines.push_back("to fix:\n" + join(script, "\n"));
   // Code scanning services want a relative path and a line, even for a file that they do not have.
   const std::string_view path = trim(finding.path.empty() ? source.name : finding.path, "/");
   const Json place = {

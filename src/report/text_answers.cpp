@@ -129,7 +129,9 @@ std::string requirements_as_text(const Requirements& requirements, Style style) 
     if (support.runs()) running.push_back({support.label(), &support.features});
   }
   page.gap();
-  for (const std::string& line : describe_features(running, page.verbose())) page.item(line);
+  for (const std::string& line :
+       describe_features(running, page.verbose() ? Extent::reasons : Extent::summary))
+    page.item(line);
   if (requirements.require_expression().empty()) return page.take();
   page.gap();
   page.line(text("NVIDIA_REQUIRE_CUDA=\"{}\"", requirements.require_expression()));

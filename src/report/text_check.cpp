@@ -150,6 +150,7 @@ void add_summary(Page& page, const TargetResult& target, const Result& result) {
   const Strings& outside = result.sources[target.source].needs_from_outside;
   if (!outside.empty() && (runs || page.verbose()))
     page.item("needs from outside: " + listed(outside, page.verbose() ? outside.size() : 8));
+  if (const auto& wheels = result.sources[target.source].wheels) page.item(describe(*wheels));
   if (!target.drivers.empty()) page.item(describe_drivers(target));
 
   add_unchecked(page, result.sources[target.source]);
@@ -194,6 +195,7 @@ std::string check_as_text(const Result& result, Style style) {
   for (const std::string& line : page.quiet() ? Strings() : describe_fleet(result.fleet))
     page.line(line);
   if (is_grid) return page.take() + "\n" + grid_as_text(result, {Verbosity::verbose, style.colour});
+  add_plans(page, result);
   add_waivers(page, result);
   return page.take();
 }

@@ -1,4 +1,7 @@
+#include <set>
+#include "report/causes.hpp"
 #include "report/page.hpp"
+#include "report/plan_lines.hpp"
 #include "report/wording.hpp"
 #include "util/format.hpp"
 #include "util/phrases.hpp"
@@ -6,78 +9,71 @@
 namespace imgcheck {
 namespace {
 
-/// Findings of one rule and cause. The first is shown whole, and the others by name.
-using Group = std::vector<const MergedFinding*>;
-
-/// This many groups make one screen. Past that, they get a line each.
+/// This many causes make one screen. Past that, they get a line each.
 constexpr std::size_t kMostInFull = 3;
 constexpr std::size_t kMostInBrief = 8;
 
-bool has_same_cause(const MergedFinding& first, const MergedFinding& other) {
-  const Finding& a = first.finding;
-  const Finding& b = other.finding;
-  return !a.cause.empty() && a.rule == b.rule && a.cause == b.cause && a.waiver == b.waiver &&
-         first.scope == other.scope && (a.severity == b.severity || a.package == b.package);
-}
-
-std::vector<Group> fold(const std::vector<MergedFinding>& merged, const Page& page) {
-  std::vector<Group> groups;
-  for (const MergedFinding& entry : merged) {
-    if (!page.verbose() &&
-        entry.finding.severity < (page.quiet() ? Severity::error : Severity::warning))
-      continue;
-    const auto same = page.verbose()
-                          ? groups.end()
-                          : std::find_if(groups.begin(), groups.end(), [&](const Group& group) {
-                              return has_same_cause(*group.front(), entry);
-                            });
-    if (same == groups.end()) {
-      groups.push_back({&entry});
-    } else {
-      same->push_back(&entry);
-    }
-  }
-  return groups;
-}
-
-void add_group(Page& page, const Group& group, const Strings& evidence,
-               const Strings& advice = {}) {
-  const Finding& finding = group.front()->finding;
+void add_cause(Page& page, const Cause& cause, Strings evidence, const Strings& advice = {}) {
+  const Finding& finding = cause.first->finding;
   const Colour for_problem = finding.severity == Severity::error ? Colour::red : Colour::yellow;
   page.add(label_of(finding), finding.is_problem() ? for_problem : Colour::cyan)
       .add(": ")
       .line(finding.title, Colour::bold);
-  if (!group.front()->scope.empty()) page.item(group.front()->scope);
-  Strings others;
-  for (const MergedFinding* other : std::span(group).subspan(1))
-    add_once(others, other->finding.subject);
-  for (const std::string& line : evidence) page.item(line);
-  if (!others.empty()) page.item("the same goes for " + listed(others, 6));
-  for (const std::string& line : advice) page.item(line);
+  const std::string& scope = cause.first->scope;
+  if (!scope.empty() && !evidence.empty() && evidence.front().starts_with("in ")) {
+    evidence.front().insert(0, scope + ", ");
+  } else if (!scope.empty()) {
+    page.item(scope);
+  }
+  for (const Strings& lines : {evidence, cause.folded_lines(), advice}) {
+    for (const std::string& line : lines) page.item(line);
+  }
+}
+
+std::vector<Cause> causes_for(const Page& page, const std::vector<MergedFinding>& merged) {
+  if (!page.verbose())
+    return fold_causes(merged, page.quiet() ? Severity::error : Severity::warning);
+  std::vector<Cause> each;
+  for (const MergedFinding& entry : merged) each.push_back({&entry});
+  return each;
+}
+
+/// Gives the number of findings that it showed in full.
+std::size_t add_causes(Page& page, const std::vector<Cause>& causes) {
+  std::size_t position = 0;
+  std::size_t in_full = 0;
+  std::set<std::string> explained;
+  for (const Cause& cause : causes) {
+    const MergedFinding& entry = *cause.first;
+    const Finding& finding = entry.finding;
+    // A warning about a target that fails anyway can wait.
+    const bool can_wait = finding.severity < Severity::error && !entry.is_on_running_target;
+    const std::size_t explained_before = explained.size();
+    if (!can_wait) explained.insert(entry.targets.begin(), entry.targets.end());
+    if (page.verbose() || (position < kMostInFull && finding.waiver.empty() && !can_wait)) {
+      Finding shown = finding;
+      // A crowded screen has room for one symptom.
+      if (!page.verbose() && position > 0 && causes.size() >= kMostInFull) shown.symptom.clear();
+      page.gap();
+      add_cause(page, cause, evidence_of(shown), advice_of(shown));
+      if (&cause != &causes.back()) page.gap();
+      in_full += 1 + cause.alike.size();
+    } else if (!finding.waiver.empty()) {
+      add_cause(page, cause, {"waived: " + finding.waiver});
+    } else if (can_wait && !entry.targets.empty()) {
+      continue;
+    } else if (position < kMostInFull + kMostInBrief || explained.size() > explained_before) {
+      add_cause(page, cause, {});
+    }
+    ++position;
+  }
+  return in_full;
 }
 
 }  // namespace
 
 void add_findings(Page& page, const std::vector<MergedFinding>& merged) {
-  const std::vector<Group> groups = fold(merged, page);
-  const bool has_error =
-      !groups.empty() && groups.front().front()->finding.severity == Severity::error;
-  std::size_t shown = 0;
-  for (std::size_t index = 0; index < groups.size(); ++index) {
-    const Finding& finding = groups[index].front()->finding;
-    // While there is an error to fix, warnings can wait.
-    if (page.verbose() || (index < kMostInFull && finding.waiver.empty() &&
-                           (finding.severity == Severity::error || !has_error))) {
-      page.gap();
-      add_group(page, groups[index], evidence_of(finding), advice_of(finding));
-      page.gap();
-      shown += groups[index].size();
-    } else if (!finding.waiver.empty()) {
-      add_group(page, groups[index], {"waived: " + finding.waiver});
-    } else if (index < kMostInFull + kMostInBrief) {
-      add_group(page, groups[index], {});
-    }
-  }
+  const std::size_t shown = add_causes(page, causes_for(page, merged));
   if (page.verbose() || page.quiet() || shown == merged.size()) return;
   const auto notes = static_cast<std::size_t>(std::count_if(
       merged.begin(), merged.end(),
@@ -90,8 +86,21 @@ void add_findings(Page& page, const std::vector<MergedFinding>& merged) {
 
 void add_findings(Page& page, const Findings& findings) {
   std::vector<MergedFinding> merged;
-  for (const Finding& finding : findings) merged.push_back({finding});
+  const bool runs = verdict_of(findings) != Verdict::fail;
+  for (const Finding& finding : findings)
+    merged.push_back({.finding = finding, .is_on_running_target = runs});
   add_findings(page, merged);
+}
+
+void add_plan(Page& page, const std::string& heading, const Plan& plan) {
+  page.gap();
+  page.line(heading + ":", Colour::bold);
+  for (const std::string& line : script_of(plan))
+    page.add("  ").line(line, line.starts_with('#') ? Colour::plain : Colour::cyan);
+}
+
+void add_plans(Page& page, const Result& result) {
+  for (const SharedPlan& shared : plans_of(result)) add_plan(page, shared.heading(), *shared.plan);
 }
 
 void add_probe_steps(Page& page, const HostGpu& gpu) {

@@ -29,6 +29,7 @@ void add_table(Page& page, const std::vector<ColouredRow>& rows) {
     for (std::size_t used = std::min(widths[0], kWidth / 2);
          last < widths.size() && (last == first || used + widths[last] <= kWidth); ++last)
       used += widths[last];
+    if (first > 1) page.gap();
     for (const ColouredRow& row : rows) {
       page.add(row[0].first, row[0].second);
       for (std::size_t column = first, before = 0; column < last; before = column++)
@@ -36,8 +37,21 @@ void add_table(Page& page, const std::vector<ColouredRow>& rows) {
             .add(row[column].first, row[column].second);
       page.line();
     }
-    page.gap();
   }
+}
+
+/// Whether a row is of a side package that has trouble only where the source fails anyway.
+bool adds_nothing(const GridRow& row) {
+  return row.package &&
+         std::ranges::any_of(row.cells,
+                             [](const Cell& cell) { return cell.mark == Mark::absent; }) &&
+         std::ranges::all_of(row.cells, [&](const Cell& cell) {
+           return cell.mark == Mark::absent ||
+                  std::ranges::any_of(cell.result->findings, [&](const Finding& other) {
+                    return other.is_problem() && other.severity == Severity::error &&
+                           other.is_about_main_file && row_of(other) != row.package;
+                  });
+         });
 }
 
 void add_grid(Page& page, const Grid& grid) {
@@ -54,6 +68,7 @@ void add_grid(Page& page, const Grid& grid) {
     rows.pop_back();
   std::size_t hidden = 0;
   for (const GridRow& row : grid.rows) {
+    if (!page.verbose() && adds_nothing(row)) continue;
     if (!page.verbose() && (page.quiet() || grid.rows.size() > kManyRows) &&
         row.worst() <= Mark::ok) {
       ++hidden;
@@ -84,13 +99,10 @@ std::string grid_as_text(const Result& result, Style style) {
        page.verbose() || page.quiet() ? Strings() : describe_scope(result))
     page.item(line);
   // A verbose page has already shown the findings for each target.
+  page.gap();
   if (!page.verbose()) add_findings(page, merge_findings(result));
-  const Strings fixes = fleet_fixes_of(result);
-  page.gap();
-  if (!fixes.empty()) page.line("fix for the whole fleet:", Colour::bold);
-  for (const std::string& fix : fixes) page.item(fix);
+  add_plans(page, result);
   add_waivers(page, result);
-  page.gap();
   page.add(upper_name(result.verdict()), colour_of(result.verdict()))
       .line(": " + summary_of(result));
   return page.take();

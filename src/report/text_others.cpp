@@ -1,7 +1,9 @@
 // The text of `list`, `host` and `targets`.
 #include "report/page.hpp"
+#include "report/plan_lines.hpp"
 #include "report/tally.hpp"
 #include "report/text.hpp"
+#include "report/wording.hpp"
 #include "util/format.hpp"
 #include "util/phrases.hpp"
 
@@ -112,11 +114,35 @@ std::string targets_as_text(const std::vector<KnownTarget>& targets, Style style
   return page.take();
 }
 
+/// The whole of it is a script, so that it can be piped into a shell.
+std::string suggestion_as_text(const Suggestion& suggestion, Style style) {
+  Page page(style);
+  if (!page.quiet()) page.line("# " + describe(suggestion.wheels));
+  for (const std::string& line : script_of(suggestion.stacks)) {
+    if (!line.starts_with('#')) {
+      page.line(line, Colour::cyan);
+    } else if (!page.quiet() || suggestion.stacks.size() > 1) {
+      page.line(line);
+    }
+  }
+  Strings unserved;
+  for (const TargetName& target : suggestion.unserved) unserved.push_back(target.label);
+  if (!unserved.empty()) page.line("# no known build runs on " + listed(unserved, 12), Colour::red);
+  return page.take();
+}
+
 }  // namespace
 
 ReportFormat text_format() {
-  return {"text",          check_as_text,        listing_as_text,    host_as_text,
-          targets_as_text, requirements_as_text, difference_as_text, explanation_as_text};
+  return {"text",
+          check_as_text,
+          listing_as_text,
+          host_as_text,
+          targets_as_text,
+          requirements_as_text,
+          difference_as_text,
+          explanation_as_text,
+          suggestion_as_text};
 }
 
 }  // namespace imgcheck

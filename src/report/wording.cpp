@@ -72,7 +72,7 @@ Strings advice_of(const Finding& finding) {
   Strings lines;
   if (!finding.symptom.empty() && finding.severity > Severity::note)
     lines.push_back("you would see: " + finding.symptom);
-  if (!finding.help.empty()) lines.push_back("fix: " + finding.help);
+  if (!finding.help.empty() && !finding.is_planned) lines.push_back("fix: " + finding.help);
   return lines;
 }
 
@@ -82,8 +82,8 @@ Strings lines_of(const Finding& finding) {
   return lines;
 }
 
-std::string describe(const FleetFix& fix) {
-  return fix.package.empty() ? fix.text : fix.package + ": " + fix.text;
+std::string describe(const WheelChoice& wheels) {
+  return text("wheels for Python {} and glibc {}", wheels.python.str(), wheels.glibc.str());
 }
 
 Strings describe_unchecked(const std::vector<UncheckedFile>& files, bool one_line_each) {

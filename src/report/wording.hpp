@@ -19,7 +19,8 @@ Strings evidence_of(const Finding& finding);
 Strings advice_of(const Finding& finding);
 /// The evidence and the advice: all that is said below a finding's title.
 Strings lines_of(const Finding& finding);
-std::string describe(const FleetFix& fix);
+/// "wheels for Python 3.12 and glibc 2.39"
+std::string describe(const WheelChoice& wheels);
 /// "470.42.01 to 470.256.02, and 560.28.03 or later"
 std::string describe(const DriverRanges& ranges);
 Strings describe_unchecked(const std::vector<UncheckedFile>& files, bool one_line_each);

@@ -57,6 +57,7 @@ bool judge_version(const Compiler& compiler, const Version& version, const Conte
   finding.symptom = text(
       "'{}' is not defined for option 'gpu-name', or an invalid value for --gpu-architecture", gpu);
   finding.found = {{"compiler", compiler.key}, {"cuda", version.str()}};
+  finding.remedies = {{Remedy::Kind::code_for_gpu}};
   if (architecture != nullptr && architecture->first_cuda &&
       version < architecture->first_cuda->first(2)) {
     finding.rule = &kCompilerTooOld;
@@ -71,6 +72,7 @@ bool judge_version(const Compiler& compiler, const Version& version, const Conte
         text("{} from CUDA {} or earlier", compiler.help, architecture->last_cuda->str());
   } else if (floor && driver < *floor) {
     finding.required = {{"driver", floor->str()}};
+    finding.remedies = {Remedy::newer_driver(floor->str())};
     finding.found.push_back(per_target("driver", driver.str()));
     finding.title = text("{}, whose output needs driver {} or later", name, floor->str());
     finding.symptom = "device kernel image is invalid (200)";
@@ -95,6 +97,11 @@ void describe_absence(const Compiler& compiler, const Component& component, Find
       text("{} is not where {} looks for it", compiler.title, component.framework->title);
   finding.symptom = compiler.symptom;
   finding.help = compiler.help;
+  if (component.cuda && component.package->kind == PackageKind::python &&
+      component.cuda->version.major() >= 12)
+    finding.remedies = {{Remedy::Kind::install,
+                         text("cuda-toolkit[nvcc]=={}.*", component.cuda->version.major()),
+                         component.package->home}};
 }
 
 void check_compilers(const Context& context, Findings& findings) {

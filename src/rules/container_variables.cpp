@@ -117,7 +117,8 @@ void warn_unreachable(const Value& variable, std::string title, const std::strin
                       .symptom = "libcuda.so.1: cannot open shared object file",
                       .help = text("set {}={}", variable.name, shell_word(needed)),
                       .required = {{variable.name, needed}},
-                      .found = {variable}});
+                      .found = {variable},
+                      .remedies = {Remedy::set(variable.name, needed)}});
   findings.back().downgrade(Severity::warning, "flags at start can override it");
 }
 
@@ -135,7 +136,8 @@ Finding refusal_of(const std::string& capability, const std::string& setting,
       .details = {text("{} knows {}, and all", runtime.title, join(runtime.capabilities, ", "))},
       .symptom = "unsupported capabilities found",
       .help = text("set {}={}", kCapabilities, join(spelled, ",")),
-      .found = {{kCapabilities, setting}}};
+      .found = {{kCapabilities, setting}},
+      .remedies = {Remedy::set(kCapabilities, join(spelled, ","))}};
 }
 
 void check_capabilities(const Context& context, Findings& findings) {

@@ -1,6 +1,7 @@
 // Whether there is anything to judge, and whether all of it was read.
 #include <functional>
 
+#include "analysis/package_remedies.hpp"
 #include "rules/rocm_builds.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
@@ -65,6 +66,7 @@ void report_cpu_build(const Component& component, bool other_code, Findings& fin
     finding.downgrade(Severity::note, "its name says that it is meant for the CPU");
   finding.symptom = "it finds no GPU, and runs on the CPU or stops";
   finding.help = component.framework->cpu_help;
+  finding.remedies = {{Remedy::Kind::matching_builds}};
   findings.push_back(std::move(finding));
 }
 
@@ -113,9 +115,9 @@ std::string driver_called_by(const Component& component, const Matrix& matrix) {
 Finding nothing_was_read(const Inventory& inventory) {
   const UncheckedFile& file = inventory.unchecked.front();
   const std::string problem = text(
-      "{}: it has no GPU code outside {} ({}){}; name that as the SOURCE", inventory.name,
-      file.path, file.reason,
-      inventory.unchecked.size() > 1 ? text(" and {} more", inventory.unchecked.size() - 1) : "");
+      "{}: it has no GPU code outside {} ({}){}{}", inventory.name, file.path, file.reason,
+      inventory.unchecked.size() > 1 ? text(" and {} more", inventory.unchecked.size() - 1) : "",
+      inventory.wheels ? "" : "; name that as the SOURCE");
   return {.rule = &kUnreadableFile,
           .title = problem,
           .found = {{"problem", problem}},
@@ -168,9 +170,11 @@ Finding explain_absence(const SourceContext& source) {
     finding.downgrade(Severity::note, "it needs to hold no kernels");
     return finding;
   }
+  const auto may_hold_code = [](const UncheckedFile& file) {
+    return file.kind == UncheckedFile::kArchive || file.kind == UncheckedFile::kPackage;
+  };
   if (source.inventory.root_kind == RootKind::loose_files &&
-      std::ranges::count(source.inventory.unchecked, std::string(UncheckedFile::kArchive),
-                         &UncheckedFile::kind) > 0)
+      std::ranges::any_of(source.inventory.unchecked, may_hold_code))
     return nothing_was_read(source.inventory);
   Finding finding{.rule = &kNoGpuCode,
                   .required = {{"build", "cuda"}},
@@ -196,6 +200,7 @@ void check_readable(const SourceContext& source, Findings& findings) {
     if (const Package* package = source.inventory.package_of(file)) {
       finding.package = package->name;
       finding.version = package->version;
+      if (!file.binary->is_forbidden) finding.remedies = install_again(*package);
     }
     finding.title = text("{} could not be read: {}", file.display_path, file.binary->problem);
     finding.help = file.binary->is_forbidden ? "run imgcheck as a user who may read it"

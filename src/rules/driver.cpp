@@ -1,5 +1,5 @@
 // What a build needs from the driver, whatever the GPU.
-#include "analysis/advice.hpp"
+
 #include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/phrases.hpp"
@@ -20,11 +20,10 @@ constexpr Rule kCompressionTooNew{
 
 namespace {
 
-std::string help_for_floor(const Version& floor, const Component* component,
-                           const Context& context) {
+std::string help_for_floor(const Version& floor, const Context& context) {
   const Architecture* architecture = context.matrix.architecture(context.target.sm);
   const DriverBranch* branch = context.matrix.branch_of(context.target.effective_driver());
-  const std::string official = nearest_build(component, context);
+
   Strings ways;
   if (architecture == nullptr || !architecture->last_driver ||
       floor.major() <= architecture->last_driver->major()) {
@@ -37,15 +36,14 @@ std::string help_for_floor(const Version& floor, const Component* component,
     const std::string cuda = release != nullptr && release->minor_compatibility
                                  ? text("{}.x", branch->cuda.major())
                                  : branch->cuda.str();
-    ways.push_back(text("install a build for CUDA {} or earlier{}", cuda,
-                        official.empty() ? "" : ", such as " + official));
+    ways.push_back(text("install a build for CUDA {} or earlier", cuda));
   }
   return join(ways, ", or ");
 }
 
 /// Completes `finding`, whose title is the name of what needs `cuda`, if the driver is too old.
-void check_floor(Finding finding, const VersionEvidence& cuda, const Component* component,
-                 const Context& context, Findings& findings) {
+void check_floor(Finding finding, const VersionEvidence& cuda, const Context& context,
+                 Findings& findings) {
   const Version& driver = context.target.effective_driver();
   auto floor = driver_floor(cuda.version, context.matrix);
   if (!floor && cuda.version > context.matrix.cuda_releases.back().version &&
@@ -69,7 +67,8 @@ void check_floor(Finding finding, const VersionEvidence& cuda, const Component* 
              branch != nullptr ? "up to CUDA " + branch->cuda.str() : "no such CUDA");
   finding.cause = floor->str();
   finding.symptom = "CUDA driver version is insufficient for CUDA runtime version (35)";
-  finding.help = help_for_floor(*floor, component, context);
+  finding.help = help_for_floor(*floor, context);
+  finding.remedies = {Remedy::newer_driver(floor->str())};
   findings.push_back(std::move(finding));
 }
 
@@ -93,13 +92,14 @@ void check_compression(const Unit& unit, const Context& context, Findings& findi
                           context.target.effective_driver().str(),
                           counted(count_fatbins(compressed), "fatbin"))};
   finding.cause = "zstd";
+  finding.remedies = {Remedy::newer_driver(std::to_string(first->branch))};
   finding.required = {{"compression", "zstd"}, {"driver", std::to_string(first->branch)}};
   finding.found = {per_target("driver", context.target.effective_driver().str())};
   finding.symptom = "device kernel image is invalid (200)";
   const auto floor = unit.cuda ? driver_floor(unit.cuda->version, context.matrix) : std::nullopt;
   finding.help =
       floor && floor->major() > first->branch
-          ? help_for_floor(*floor, unit.component, context)
+          ? help_for_floor(*floor, context)
           : text("upgrade the driver to {} or later, or rebuild with nvcc --compress-mode=speed",
                  first->branch);
   findings.push_back(std::move(finding));
@@ -109,7 +109,7 @@ void check_driver(const Context& context, Findings& findings) {
   for (const Unit* unit : context.active_units()) {
     if (unit->cuda) {
       check_floor(unit->finding(kDriverTooOld, Severity::error, unit->title()), *unit->cuda,
-                  unit->component, context, findings);
+                  context, findings);
     }
     if (unit->component != nullptr) check_compression(*unit, context, findings);
   }
@@ -118,7 +118,7 @@ void check_driver(const Context& context, Findings& findings) {
   for (const Component& component : context.catalog.components) {
     if (const auto cuda = cuda_version_of(component.all_files, component.package, context.matrix)) {
       check_floor(finding_about(component, kDriverTooOld, Severity::error, title_of(component)),
-                  *cuda, &component, context, findings);
+                  *cuda, context, findings);
     }
   }
 }

@@ -130,7 +130,10 @@ class DriverCopies {
     finding.details = {search_step
                            ? text("{} is found by {}", file.directory, name_of(*search_step))
                            : "the container runtime puts it first"};
-    if (search_step) finding.help = help_to_avoid(file.directory, *search_step);
+    if (search_step) {
+      finding.help = help_to_avoid(file.directory, *search_step);
+      finding.remedies = remedies_to_avoid(file.directory, *search_step);
+    }
     if (finding.help.empty()) finding.help = "remove " + shell_word(file.path);
     return finding;
   }
@@ -157,6 +160,8 @@ class DriverCopies {
     finding.symptom = is_empty ? name + ": file too short" : kMismatchSymptom;
     finding.help =
         text("remove {} from the image: the host supplies the driver", shell_word(file.path));
+    finding.remedies = {Remedy::run(text("rm -f {} {} && ldconfig", shell_word(file.path),
+                                         shell_word(join_path(file.directory, name))))};
     if (!is_empty && file.version == target_.driver && !target_.driver_assumed) {
       finding.downgrade(Severity::warning, "it is the host's very version, until that is upgraded");
     }
@@ -203,7 +208,8 @@ class DriverCopies {
                            runtime.title, runtime.directory);
       finding.details = {runtime.title +
                          " does not run ldconfig, so an entry in /etc/ld.so.conf.d is not enough"};
-      finding.help = text("set LD_LIBRARY_PATH={} in the image or the pod", runtime.directory);
+      finding.help = text("add {} to LD_LIBRARY_PATH, in the image or the pod", runtime.directory);
+      finding.remedies = {Remedy::search_in(runtime.directory)};
       return finding;
     }
     if (context_.inventory.root_kind != RootKind::root || context_.is_live()) return std::nullopt;

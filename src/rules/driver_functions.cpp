@@ -52,6 +52,7 @@ Finding report(const NewerFunctions& newer, std::size_t importer, const LoadedRo
   finding.required = {{"driver", std::to_string(newer.branch)}, {"symbol", newer.names.front()}};
   finding.found = {per_target("driver", context.target.effective_driver().str())};
   finding.symbols = newer.names;
+  finding.remedies = {Remedy::newer_driver(std::to_string(newer.branch))};
   finding.symptom = text("{}: undefined symbol: {}", name, newer.names.front());
   finding.help =
       text("upgrade the driver to {} or later, or install a build of {} for an older one",

@@ -34,6 +34,9 @@ void check_executable_stacks(const Context& context, Findings& findings) {
       finding.symptom =
           "cannot enable executable stack as shared object requires: Invalid argument";
       finding.help = "install a newer build, or set GLIBC_TUNABLES=glibc.rtld.execstack=2";
+      const std::string tunables = context.inventory.environment.get("GLIBC_TUNABLES");
+      finding.remedies = {Remedy::set(
+          "GLIBC_TUNABLES", (tunables.empty() ? "" : tunables + ":") + "glibc.rtld.execstack=2")};
       findings.push_back(std::move(finding));
     }
   }

@@ -1,6 +1,7 @@
 // A Python that cannot start, or cannot import the modules that were installed for it.
 #include <set>
 
+#include "analysis/package_remedies.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/path.hpp"
@@ -109,6 +110,7 @@ void check_module_versions(const SourceContext& source, Findings& findings) {
     finding.required = {{"python", built_for}};
     finding.found = {{"python", python->str()}};
     finding.symptom = "ImportError or ModuleNotFoundError";
+    finding.remedies = install_again(*component.package);
     finding.help = text(
         "python{} -m pip install --force-reinstall --no-deps {}", python->str(),
         shell_word(component.name + (component.version.empty() ? "" : "==" + component.version)));

@@ -108,8 +108,10 @@ void check_jit(const Context& context, Findings& findings) {
     set_code_values(*unit, context, finding);
     finding.found.push_back({"compiled", in_part ? "some" : "all"});
     finding.symptom = "a pause at start-up, or at the first use of each kernel";
+    finding.remedies = {{Remedy::Kind::code_for_gpu}};
     if (context.device.jit == fatbin::JitMode::forced) {
       finding.help = "unset CUDA_FORCE_PTX_JIT";
+      finding.remedies = {Remedy::unset("CUDA_FORCE_PTX_JIT")};
     } else if (unit->vendor != nullptr) {
       finding.help =
           text("install a release of NVIDIA's libraries that has sm_{}", context.target.sm);

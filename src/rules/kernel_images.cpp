@@ -105,6 +105,7 @@ void describe_missing_code(const GroupFits& blocked, const Unit& unit, const Con
                            Finding& finding) {
   const std::string needs = text("needs sm_{}", context.target.sm);
   finding.help = help_for_missing_code(unit, context);
+  finding.remedies = {{Remedy::Kind::code_for_gpu}};
   if (unit.fit.native.empty() && unit.fit.compiled.empty()) {
     finding.details = {text("has {}; {}", describe_code(blocked), needs)};
     return;
@@ -150,6 +151,7 @@ Finding no_code(const GroupFits& blocked, const Unit& unit, const Context& conte
   if (context.device.jit == fatbin::JitMode::forced) {
     finding.details.emplace_back("CUDA_FORCE_PTX_JIT=1 makes the driver ignore all SASS");
     finding.help = "unset CUDA_FORCE_PTX_JIT";
+    finding.remedies = {Remedy::unset("CUDA_FORCE_PTX_JIT")};
   }
   return finding;
 }
@@ -174,6 +176,7 @@ Finding too_new(const GroupFits& blocked, const Unit& unit, const Context& conte
   add_kernels(blocked, finding);
   finding.symptom = "the provided PTX was compiled with an unsupported toolchain (222)";
   const DriverBranch* reader = context.matrix.first_branch_with_isa({isa.major, isa.minor});
+  if (reader != nullptr) finding.remedies = {Remedy::newer_driver(std::to_string(reader->branch))};
   finding.help = text("upgrade the driver to {}, or {}",
                       reader != nullptr ? text("{} or later", reader->branch) : "the newest",
                       unit.vendor != nullptr
@@ -196,6 +199,7 @@ Finding invalid_text(const GroupFits& blocked, const Unit& unit, const Context& 
   add_kernels(blocked, finding);
   finding.symptom = kInvalidPtxError;
   finding.help = help_for_missing_code(unit, context);
+  finding.remedies = {{Remedy::Kind::code_for_gpu}};
   return finding;
 }
 
@@ -206,6 +210,7 @@ Finding disabled(const GroupFits& blocked, const Unit& unit, const Context& cont
   finding.details = {text("{} with {}", share_of(blocked, unit), describe_code(blocked))};
   finding.symptom = "PTX JIT compilation was disabled (223)";
   finding.help = "unset CUDA_DISABLE_PTX_JIT";
+  finding.remedies = {Remedy::unset("CUDA_DISABLE_PTX_JIT")};
   return finding;
 }
 

@@ -1,5 +1,6 @@
 // Files that a package installed, and that were removed afterwards. People slim images on purpose,
 // and mostly without harm. So the severity goes by the evidence that something would load the file.
+#include "analysis/package_remedies.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/path.hpp"
@@ -150,6 +151,7 @@ class LostFiles {
     }
     finding.required = {{"files", join(paths, " ")}};
     finding.found = {{"files", "absent"}};
+    finding.remedies = install_again(package_);
     finding.symptom = "an ImportError, or an operator that does not exist";
     finding.help = package_.kind == PackageKind::conda
                        ? "conda install --force-reinstall " +

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "analysis/loaded_copies.hpp"
+#include "analysis/package_remedies.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/path.hpp"
@@ -34,6 +35,11 @@ std::string what_to_install(const std::string& name, const std::optional<Version
   return library->key + (version ? " " + version->str() : "");
 }
 
+const File* file_at(const std::string& path, const Inventory& inventory) {
+  const auto found = std::ranges::find(inventory.files, path, &File::display_path);
+  return found != inventory.files.end() ? &*found : nullptr;
+}
+
 void explain(const Dependency& dependency, const Unit& unit, const Context& context,
              Finding& finding) {
   const auto same = std::find_if(dependency.elsewhere.begin(), dependency.elsewhere.end(),
@@ -47,6 +53,9 @@ void explain(const Dependency& dependency, const Unit& unit, const Context& cont
         text("the search stops at {}: {}", dependency.obstacle, dependency.obstacle_cause));
     finding.symptom = dependency.name + ": " + dependency.obstacle_cause;
     finding.help = text("remove {}, or {} again", shell_word(dependency.obstacle), finding.help);
+    const File* obstacle = file_at(dependency.obstacle, context.inventory);
+    if (obstacle != nullptr && obstacle->package)
+      finding.remedies = install_again(*context.inventory.package_of(*obstacle));
   } else if (same != dependency.elsewhere.end()) {
     const std::string_view directory = parent_path(*same);
     const bool lacks_link =
@@ -58,16 +67,22 @@ void explain(const Dependency& dependency, const Unit& unit, const Context& cont
                                        : "and nothing puts that on this program's search path"));
     finding.help = lacks_link ? text("run ldconfig -n {}", shell_word(directory))
                               : text("add {} to LD_LIBRARY_PATH", shell_word(directory));
+    finding.remedies = lacks_link ? Remedies{Remedy::run("ldconfig -n " + shell_word(directory))}
+                                  : search_for(*same, context.inventory);
+    if (Remedies again = restore_lost_file(dependency.name, unit, context); !again.empty())
+      finding.remedies = std::move(again);
     if (!dependency.remedy.empty())
       finding.help = text("{}{} first, or {}", dependency.remedy_is_call ? "call " : "",
                           dependency.remedy, finding.help);
   } else if (!dependency.elsewhere.empty()) {
     finding.details.push_back("there is another version: " + listed(dependency.elsewhere, 2));
     finding.help += ", or a build for the version that is there";
+    finding.remedies = install_library(dependency, unit, context);
   } else {
     Strings places = dependency.searched;
     places.emplace_back("the system's libraries");
     finding.details.push_back("it is not in " + listed(places, 4));
+    finding.remedies = install_library(dependency, unit, context);
   }
 }
 

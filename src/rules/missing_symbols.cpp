@@ -74,6 +74,39 @@ std::string help_for(const MissingSymbols& missing, const LoadedRoot& root,
               library_stem(base_name(provider.path)), importer);
 }
 
+/// Has the framework's own requirement installed, where the wheel beside it does not meet that.
+Remedies restore_requirements(const Package* provider, const Unit& user, const Context& context) {
+  const Package* package = context.inventory.package_of(*user.file);
+  if (provider == nullptr || package == nullptr || package->kind != PackageKind::python ||
+      package->home != provider->home || !provider->name.starts_with("nvidia"))
+    return {};
+  return {{Remedy::Kind::install, package->name + "==" + package->version, package->home}};
+}
+
+Remedies remedies_for(const MissingSymbols& missing, const LoadedRoot& root,
+                      const Context& context) {
+  if (!missing.provider) return {};
+  const File& provider = context.file(*missing.provider);
+  if (!provider.rival_packages.empty())
+    return remedies_for_rivals(provider, *root.unit, context.inventory);
+  const Package* package = context.inventory.package_of(provider);
+  const auto is_unmet = [&](const auto& pin) {
+    const auto requirement = PackageRequirement::parse(pin.second);
+    return requirement && !requirement->allows(package->version);
+  };
+  // Another copy is a way round, where the release that was asked for is the cure.
+  if (!missing.better_copy.empty() &&
+      (package == nullptr || std::ranges::none_of(package->pinned_by, is_unmet))) {
+    const Remedies avoid = remedies_to_avoid(*missing.provider, root, context);
+    return !avoid.empty()
+               ? avoid
+               : Remedies{{Remedy::Kind::add_to_path, missing.better_copy, "LD_PRELOAD"}};
+  }
+  if (package != nullptr && context.matrix.framework_of(package->name) != nullptr)
+    return {{Remedy::Kind::matching_builds}};
+  return restore_requirements(package, *root.unit, context);
+}
+
 Finding report(const MissingSymbols& missing, const LoadedRoot& root, const Context& context) {
   const Unit& unit = *root.unit;
   const std::string importer(base_name(context.file(missing.importer).path));
@@ -138,7 +171,9 @@ Finding report(const MissingSymbols& missing, const LoadedRoot& root, const Cont
   }
   if (!missing.better_copy.empty())
     finding.details.push_back("passed over, and would do: " + missing.better_copy);
-  if (missing.exported_by.empty()) finding.help = help_for(missing, root, context);
+  if (!missing.exported_by.empty()) return finding;
+  finding.help = help_for(missing, root, context);
+  finding.remedies = remedies_for(missing, root, context);
   return finding;
 }
 

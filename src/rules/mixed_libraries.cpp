@@ -2,6 +2,7 @@
 #include <set>
 
 #include "analysis/loaded_copies.hpp"
+#include "analysis/package_remedies.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/path.hpp"
@@ -105,13 +106,17 @@ class Mixtures {
     finding.symptom =
         "an undefined symbol, a version mismatch status, or a crash at the first call";
     for (const std::size_t file : {*from_other_copy, first}) {
-      if (finding.help.empty()) finding.help = help_to_avoid(file, root, context_);
+      if (!finding.help.empty()) break;
+      finding.help = help_to_avoid(file, root, context_);
+      finding.remedies = remedies_to_avoid(file, root, context_);
     }
     if (finding.help.empty() && search_step_for(*from_other_copy, root) > SearchStep::runpath) {
       finding.help =
           text("install {} again: {} is missing from {}", context_.copy_of(first)->title(),
                base_name(context_.file(*from_other_copy).path),
                parent_path(context_.file(first).display_path));
+      if (const Package* package = context_.copy_of(first)->package)
+        finding.remedies = install_again(*package);
     }
     if (finding.help.empty())
       finding.help = text("keep one whole installation of {} and remove the other", library.key);
@@ -143,6 +148,13 @@ class Mixtures {
     const std::string avoid = help_to_avoid(file, root, context_);
     finding.help = text("{}install cuDNN {} or later", avoid.empty() ? "" : avoid + ", or ",
                         built->version.first(2).str());
+    finding.remedies = remedies_to_avoid(file, root, context_);
+    if (const Package* wheel = context_.copy_of(file)->package;
+        avoid.empty() && wheel != nullptr && wheel->kind == PackageKind::python) {
+      finding.remedies = {{Remedy::Kind::install,
+                           text("{}=={}.*", wheel->name, built->version.first(3).str()),
+                           wheel->home}};
+    }
     add(std::move(finding), name + context_.file(file).display_path);
   }
 
@@ -187,6 +199,7 @@ class Mixtures {
     finding.details = {"one overwrote the other, and uninstalling either removes the file"};
     finding.help = "uninstall both, then install only the one that you need";
     finding.cause.clear();
+    finding.remedies = remedies_for_rivals(file, *root.unit, context_.inventory);
     finding.found = {{"packages", rivals}};
     if (agree)
       finding.downgrade(Severity::note, "they are of one version, and the file has no kernels");
@@ -210,6 +223,7 @@ void check_asked_cuda(const Unit& unit, const Version& asked, const Context& con
   finding.found = {{"cuda", unit.cuda->version.str()}};
   finding.symptom = "an error that its library for that CUDA is not found";
   finding.help = "unset " + variable;
+  finding.remedies = {Remedy::unset(variable)};
   findings.push_back(std::move(finding));
 }
 
@@ -236,6 +250,7 @@ void check_same_cuda(const Unit& unit, const Context& context, Findings& finding
   finding.details = {text("{}: {}", component->name, unit.cuda->evidence),
                      text("{}: {}", leader->name, leader->cuda->evidence)};
   finding.required = {{"cuda", leader->cuda->version.str()}};
+  finding.remedies = {{Remedy::Kind::matching_builds}};
   finding.found = {{"cuda", unit.cuda->version.str()}};
   finding.symptom =
       framework.same_cuda_minor_before
@@ -276,6 +291,7 @@ void check_overwritten(const SourceContext& source, Findings& findings) {
       finding.downgrade(Severity::warning, "the two are not known to be builds of one framework");
     finding.symptom = "it finds no GPU, and runs on the CPU or stops";
     finding.help = text("uninstall both, then install only {}", component.name);
+    finding.remedies = keep_only(*component.package, *winner);
     findings.push_back(std::move(finding));
     with_gpu_code.erase(loser);
   }

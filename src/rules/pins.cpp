@@ -57,6 +57,7 @@ void check_pins(const Context& context, Findings& findings) {
                                            title_of(user), other.name, *pinned, other.version));
       finding.required = {{other.name, *pinned}};
       finding.found = {{other.name, other.version}};
+      finding.remedies = {{Remedy::Kind::matching_builds}};
       finding.symptom = "an operator or a handler that does not exist, or a crash";
       finding.help = text("install {}, or the release of {} that goes with {}",
                           shell_word(other.name + "==" + *pinned), user.name, title_of(other));

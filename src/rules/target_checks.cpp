@@ -41,6 +41,7 @@ void check_driver_knows_gpu(const Architecture& architecture, const Target& targ
     finding.title = text("driver {} is older than {}", target.driver.str(), gpu);
     finding.help = text("upgrade the driver to {} or later", architecture.first_driver->str());
     finding.required = {{"first_driver", architecture.first_driver->str()}};
+    finding.remedies = {Remedy::newer_driver(architecture.first_driver->str())};
     if (!architecture.verified("first_driver")) finding.downgrade_unverified(architecture.family);
   } else {
     return;

@@ -68,6 +68,8 @@ void check_availability(const Context& context, Findings& findings) {
                                 : "run the job on a GPU that it is for, or do without it",
                     .required = {{"feature", use.feature->id}},
                     .found = {{"feature", "off"}}};
+    if (!use.feature->gpus.allows(context.target.sm))
+      finding.remedies = {{Remedy::Kind::code_for_gpu}};
     attribute_to(use, context.features(), finding);
     findings.push_back(std::move(finding));
   }

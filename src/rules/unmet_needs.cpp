@@ -1,6 +1,7 @@
 // What a feature needs besides the libraries that the loader finds: programs, headers, data,
 // packages and the driver's capabilities.
 #include "analysis/needs.hpp"
+#include "rules/need_remedies.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
 #include "util/path.hpp"
@@ -89,9 +90,10 @@ void describe_capability(const NeedOutcome& outcome, const std::string& who, con
   if (context.is_live())
     finding.details.insert(finding.details.begin(), need->names.front() + " is not found");
   finding.found = {{"NVIDIA_DRIVER_CAPABILITIES", setting}};
-  finding.help =
-      "set NVIDIA_DRIVER_CAPABILITIES=" +
-      shell_word((setting.empty() ? "compute,utility" : setting) + "," + need->capability);
+  const std::string wanted =
+      (setting.empty() ? "compute,utility" : setting) + "," + need->capability;
+  finding.help = "set NVIDIA_DRIVER_CAPABILITIES=" + shell_word(wanted);
+  finding.remedies = {Remedy::set("NVIDIA_DRIVER_CAPABILITIES", wanted)};
   if (!context.is_live() && context.inventory.root_kind == RootKind::running_system &&
       context.target.runtime_assumed)
     finding.downgrade(Severity::warning, "these files may never run in a container");
@@ -137,6 +139,7 @@ Finding report(const NeedOutcome& outcome, const FeatureUse& use, const Context&
                          package_title(use.name, use.version), need->driver.str());
     finding.details = {"it is built for " + need->title};
     finding.required.push_back({"driver", need->driver.str()});
+    finding.remedies = {Remedy::newer_driver(need->driver.str())};
     finding.found = {per_target("driver", context.target.driver.str())};
     if (finding.help.empty())
       finding.help = text("upgrade the driver to {} or later", need->driver.str());
@@ -148,8 +151,10 @@ Finding report(const NeedOutcome& outcome, const FeatureUse& use, const Context&
         text("{}={} keeps {} from using {}", need->variable, lookup.problem, who, need->title);
     finding.found = {{need->variable, lookup.problem}};
     finding.help = "unset " + need->variable;
+    finding.remedies = {Remedy::unset(need->variable)};
   } else {
     describe_search(outcome, who, finding);
+    finding.remedies = remedies_for_need(outcome, use, context);
   }
   if (&user != &use)
     finding.details.insert(finding.details.begin(),
@@ -196,7 +201,8 @@ void check_imported_requirements(const Context& context, Findings& findings) {
                       .symptom = "ModuleNotFoundError",
                       .help = "pip install " + shell_word(requirement),
                       .required = {{"package", requirement}},
-                      .found = {{"package", "absent"}}};
+                      .found = {{"package", "absent"}},
+                      .remedies = {{Remedy::Kind::install, requirement, package.home}}};
       const FeatureUse* use = context.core_feature_of(&package);
       if (use == nullptr)
         use = most_important(context.features(),

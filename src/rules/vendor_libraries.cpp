@@ -47,6 +47,7 @@ struct Gap {
   std::string range;
   /// The compute capability at which support starts or ends.
   Value limit;
+  bool is_reported_to_work = false;
 };
 
 std::optional<Gap> find_gap(const std::vector<const CudnnBuild*>& builds, int sm) {
@@ -60,6 +61,7 @@ std::optional<Gap> find_gap(const std::vector<const CudnnBuild*>& builds, int sm
   for (const CudnnBuild* build : builds) {
     lowest = std::min(lowest, build->min_sm);
     highest = std::max(highest, build->max_sm);
+    gap.is_reported_to_work = gap.is_reported_to_work || build->reported_on.holds(sm);
   }
   for (const CudnnBuild* build : builds) {
     gap.verified =
@@ -78,34 +80,41 @@ std::optional<Gap> find_gap(const std::vector<const CudnnBuild*>& builds, int sm
   return gap;
 }
 
-/// The cuDNN nearest to the gap that has the GPU: the last one for an old GPU, the first for a new.
-std::string help_for_gap(const Gap& gap, const Component* user, const Context& context) {
+/// Names the cuDNN nearest to the gap that has the GPU: the last one for an old GPU, the first for
+/// a new.
+std::string help_for_gap(const Gap& gap, const Context& context) {
   const int sm = context.target.sm;
   const CudnnBuild* best = nullptr;
   for (const CudnnBuild& build : context.matrix.cudnn_builds) {
     const bool fits = sm >= build.min_sm && sm / 10 <= build.max_sm / 10;
-    if (fits && (gap.gpu_is_older || best == nullptr)) best = &build;
+    const bool is_nearer =
+        best == nullptr || (gap.gpu_is_older && std::pair(build.version, build.cuda_major) >
+                                                    std::pair(best->version, best->cuda_major));
+    if (fits && is_nearer) best = &build;
   }
   if (best == nullptr) return "install the newest cuDNN, and a build of the framework for it";
   if (gap.gpu_is_older)
     return text(
-        "install cuDNN {}, the last that supports this GPU, or a framework build that comes with "
-        "it",
-        best->version.str());
+        "install cuDNN {} for CUDA {}, the last that supports this GPU, with a build of the "
+        "framework for it",
+        best->version.str(), best->cuda_major);
+
   const Architecture* architecture = context.matrix.architecture(sm);
   const std::string cuda = architecture != nullptr && architecture->first_cuda
                                ? architecture->first_cuda->str()
                                : std::to_string(best->cuda_major);
-  const std::string official = nearest_build(user, context);
-  return text("install a build for CUDA {} or later and cuDNN {} or later{}", cuda,
-              best->version.str(), official.empty() ? "" : ", such as " + official);
+  return text("install a build for CUDA {} or later and cuDNN {} or later", cuda,
+              best->version.str());
 }
 
-void complete(Finding& finding, const Gap& gap, const Component* user, const Context& context) {
+void complete(Finding& finding, const Gap& gap, const Context& context) {
   finding.required = {per_target("compute_capability", capability_name(context.target.sm))};
   finding.found.push_back(gap.limit);
   finding.symptom = context.matrix.cudnn()->symptom;
-  finding.help = help_for_gap(gap, user, context);
+  finding.help = help_for_gap(gap, context);
+  finding.remedies = {{Remedy::Kind::code_for_gpu}};
+  if (gap.is_reported_to_work)
+    finding.downgrade(Severity::warning, "people report that it works on this GPU all the same");
 }
 
 /// Judges an installed cuDNN by the matrix. Gives false when the matrix says that it supports the
@@ -129,6 +138,7 @@ bool check_cudnn_version(const Unit& unit, const Context& context, Findings& fin
         finding.downgrade(toolkit_floor ? Severity::note : Severity::warning,
                           "that floor is not confirmed, and it may well work on this driver");
       finding.required = {{"driver", build->min_driver->str()}};
+      finding.remedies = {Remedy::newer_driver(build->min_driver->str())};
       finding.found = {per_target("driver", driver.str())};
       finding.help = text("upgrade the driver to {} or later, or install an older cuDNN",
                           build->min_driver->str());
@@ -152,7 +162,7 @@ bool check_cudnn_version(const Unit& unit, const Context& context, Findings& fin
       "{} {}",
       another_build_would_do ? text("its build for CUDA {}", unit.cuda->version.major()) : "it",
       gap->range)};
-  complete(finding, *gap, nullptr, context);
+  complete(finding, *gap, context);
   findings.push_back(std::move(finding));
   return true;
 }
@@ -171,8 +181,10 @@ void check_fatbins(const Unit& unit, const Context& context, Findings& findings)
   finding.symptom =
       "an ARCH_MISMATCH status, or no kernel image is available for execution on the device (209)";
   const Architecture* architecture = context.matrix.architecture(context.target.sm);
+  finding.remedies = {{Remedy::Kind::code_for_gpu}};
   if (context.device.jit == fatbin::JitMode::forced) {
     finding.help = "unset CUDA_FORCE_PTX_JIT";
+    finding.remedies = {Remedy::unset("CUDA_FORCE_PTX_JIT")};
   } else if (architecture != nullptr && architecture->last_cuda) {
     finding.help =
         text("install an older release, for CUDA {} or earlier", architecture->last_cuda->str());
@@ -210,7 +222,7 @@ void check_named_cudnn(const Component& component, const Context& context, Findi
     finding.downgrade(Severity::warning, "it is not certain that a job loads that cuDNN");
   finding.found = {{"cudnn", need.version.first(1).str()}};
   finding.details = {need.evidence, text("cuDNN {} {}", need.version.major(), gap->range)};
-  complete(finding, *gap, &component, context);
+  complete(finding, *gap, context);
   findings.push_back(std::move(finding));
 }
 
@@ -229,6 +241,7 @@ void check_named_cuda(const Component& component, const Context& context, Findin
     finding.downgrade_unverified(text("CUDA {}", cuda->version.major()));
   finding.required = {per_target("last_cuda", architecture->last_cuda->str())};
   finding.found = {{"cuda", cuda->version.str()}};
+  finding.remedies = {{Remedy::Kind::code_for_gpu}};
   finding.help = text("install a build for CUDA {} or earlier", architecture->last_cuda->str());
   findings.push_back(std::move(finding));
 }

@@ -93,6 +93,9 @@ Inventory scan(Source& source, const FileReader& reader, unsigned jobs) {
   inventory.is_live = source.is_live;
   inventory.image_id = source.image_id;
   inventory.layers = source.layers;
+  inventory.wheels = source.wheels;
+  inventory.unchecked.insert(inventory.unchecked.end(), source.unchecked.begin(),
+                             source.unchecked.end());
   attribute_packages(*source.tree, reader.classifier(), jobs, inventory);
   drop_second_names(inventory.files);
   inventory.cpu = cpu_of(source, inventory.files);

@@ -37,6 +37,12 @@ struct PackageRequirement {
   static std::optional<PackageRequirement> parse_conda(std::string_view line);
 
   bool allows(std::string_view installed_version) const;
+  /// The one version that it allows, as in "torch==2.11.0" and not in "torch==2.*".
+  std::optional<std::string> exact_version() const {
+    const bool is_exact = specifiers.size() == 1 && specifiers.front().relation == "==" &&
+                          !specifiers.front().version.ends_with('*');
+    return is_exact ? std::optional(specifiers.front().version) : std::nullopt;
+  }
   /// Gives nothing when the answer depends on a variable that `values` lacks, or the marker is
   /// malformed.
   std::optional<bool> applies(const MarkerValues& values) const;

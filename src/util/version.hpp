@@ -26,6 +26,12 @@ class Version {
   std::size_t size() const { return fields_.size(); }
   /// The first `count` fields.
   Version first(std::size_t count) const;
+  /// Compares as this version does, and prints as `text`.
+  Version shown_as(std::string text) const {
+    Version shown = *this;
+    shown.text_ = std::move(text);
+    return shown;
+  }
   const std::string& str() const { return text_; }
 
   std::strong_ordering operator<=>(const Version& other) const;

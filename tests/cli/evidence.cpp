@@ -112,7 +112,8 @@ TEST_CASE("a runtime is a row of the matrix") {
   const Strings matrix = {
       "--root", root.path(), "--target=a100,runtime=ours", "--matrix",
       root.write("ours.toml", "[runtime.ours]\ndriver = \"directory\"\ndirectory = \"/host/lib\"")};
-  CHECK_HAS(Report(matrix).help("driver-not-reachable"), "LD_LIBRARY_PATH=/host/lib");
+  CHECK_HAS(Report(matrix).at("/sources/0/plan/0/commands"),
+            "LD_LIBRARY_PATH=/host/lib${LD_LIBRARY_PATH:+");
   CHECK(Report(matrix + Strings{"--env=LD_LIBRARY_PATH=/host/lib"}).verdict() == "pass");
 }
 

@@ -60,7 +60,7 @@ TEST_CASE("cuDNN is judged when it is only named") {
   box.install("tensorflow", "2.3.0", "tensorflow");
   const Report report = check(box.path(), "p4d.24xlarge");
   CHECK(report.problems() == "error:gpu-unsupported-by-library");
-  CHECK_HAS(report.help("gpu-unsupported-by-library"), "TensorFlow 2.4");
+  CHECK_HAS(report.at("/sources/0/plan/0/title"), "install tensorflow 2.");
   CHECK(report.at("/sources/0/needs_from_outside") == R"(["libcudnn.so.7"])");
   CHECK(check(box.path(), "v100").verdict() == "pass");
 }

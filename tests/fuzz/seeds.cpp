@@ -64,6 +64,16 @@ std::map<std::string, std::vector<std::string>> make_seeds() {
        {"a100,driver=535.104.05,cpu=aarch64,runtime=gke", "ml.p4d.24xlarge", "sm_90a",
         "NVIDIA A100-SXM4-40GB"}},
       {"lzo", {std::string("\x16hello\x90\0\x21\x11\0!\x11\0\0", 15)}},
+      {"lock",
+       {"a-1-cp310-abi3-manylinux_2_17_x86_64.linux_x86_64.whl",
+        "a[b]==1 ; os_name == 'posix' --hash=sha256:00",
+        R"(lock-version = "1.0"
+packages = [{name = "a", marker = "'x' in extras or os_name == 'posix'", wheels = [{url = "https://a/a-1-py3-none-any.whl", size = 1}]}]
+)",
+        R"(version = 1
+package = [{name = "p", source = {virtual = "."}, dependencies = [{name = "a", extra = ["b"]}], optional-dependencies = {x = []}},
+  {name = "a", source = {path = "a-1-py3-none-any.whl"}, wheels = [{filename = "a-1-py3-none-any.whl"}], optional-dependencies = {b = [{name = "a"}]}}]
+)"}},
       {"requirement", {"cuda>=12.8 brand=tesla,driver>=535,driver<536 arch!=7.0"}},
       {"fleet",
        {"[target.a]\ngpu = \"t4\"\ndriver = 535.10\ncount = 2\n",

@@ -2,7 +2,7 @@
 
 #include "catalog/classifier.hpp"
 #include "catalog/prune.hpp"
-#include "engine/fleet_fixes.hpp"
+#include "engine/planning/planner.hpp"
 #include "engine/waivers.hpp"
 #include "fatbin/payload.hpp"
 #include "fleet/fleet.hpp"
@@ -12,6 +12,7 @@
 #include "inventory/inventory_file.hpp"
 #include "loader/library_cache.hpp"
 #include "loader/linker.hpp"
+#include "lock/requirements.hpp"
 #include "machine/require_expression.hpp"
 #include "machine/spec.hpp"
 #include "registry/client.hpp"
@@ -21,6 +22,7 @@
 #include "scan/scanner.hpp"
 #include "stream/lzo.hpp"
 #include "stream/program_stream.hpp"
+#include "toml/as_json.hpp"
 #include "util/format.hpp"
 
 namespace testing {
@@ -49,8 +51,9 @@ void judge_and_report(const Inventory& inventory) {
                                       parse_target("h100,driver=580,runtime=none", built_in())};
   const Judge judge(inventory, built_in(), Detail::libraries);
   Result result{{judge.describe_source()}, {judge.against(targets[0]), judge.against(targets[1])}};
-  result.sources[0].fixes =
-      fixes_for_fleet(judge, {&result.targets.front(), &result.targets.back()});
+  static BuildTrials trials(built_in(), {});
+  result.sources[0].plan =
+      make_plan(judge, {&result.targets.front(), &result.targets.back()}, trials);
   for (const ReportFormat& format : report_formats()) format.check(result, {});
 }
 
@@ -150,6 +153,16 @@ void feed_inventory(std::string_view bytes) {
   for (const Inventory& inventory : load_source(bytes).inventories) judge_and_report(inventory);
 }
 
+void feed_lock(std::string_view bytes) {
+  const WheelPlatform platform{{3, 12}, {2, 28}};
+  platform.rank_of_wheel(bytes);
+  // An option could name another file to read.
+  if (!trim(bytes).starts_with('-') && !contains(bytes, "\n"))
+    RequirementsFile().add_line(bytes, "/");
+  const Json lock = toml_as_json("fuzz", bytes);
+  (lock.contains("packages") ? select_from_pylock : select_from_uv_lock)(lock, "/", platform);
+}
+
 void feed_user_file(std::string_view bytes) {
   if (contains(bytes, "waiver")) Waivers().add_file("fuzz", bytes, "2026-01-01");
   parse_fleet("fuzz", bytes, built_in());
@@ -173,6 +186,7 @@ void feed(const std::string& target, std::string_view bytes) {
          expand_lzo(all, out);
        }},
       {"manifest", feed_manifest},
+      {"lock", feed_lock},
       {"inventory", feed_inventory},
       {"target", [](std::string_view all) { parse_target(all, built_in()); }},
       {"requirement",

@@ -109,3 +109,13 @@ class Answers(Case):
             (error,) = self.report("explain", question)["errors"]
             self.assertIn(answer, error["names"])
         self.refused("is no rule", "explain", "make: *** [all] Error 2")
+
+    def test_explain_knows_what_jobs_print(self):
+        for message, cause in {
+            "RuntimeError: Failed to find C compiler. Please specify via CC": "a C compiler",
+            "fatal error: Python.h: No such file or directory": "Python.h",
+            "Could not find nvcc and default cuda_home='/usr/local/cuda'": "lacks nvcc",
+            "libm.so.6: version `GLIBC_2.38' not found": "newer glibc",
+            "<jemalloc>: Unsupported system page size": "64 kB pages",
+        }.items():
+            self.assertIn(cause, self.report("explain", message)["errors"][0]["cause"])

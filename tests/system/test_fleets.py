@@ -2,7 +2,7 @@
 
 import json
 
-from support import BUILD, Case, library, ops, package
+from support import SITE, BUILD, Case, library, ops, package
 
 
 def node(name, **labels):
@@ -148,7 +148,7 @@ class Grid(Case):
             ["myops", "1.2.0", "FAIL", "FAIL", "ok", "jit"], [line.split() for line in lines]
         )
         self.assertEqual(sum("no-kernel-image" in line for line in lines), 1)
-        self.assertIn("  on v100 and t4", lines)
+        self.assertIn(f"  on v100 and t4, in /{SITE}/myops/_C.so", lines)
 
     def test_images_against_targets(self):
         names = [self.image(ops(code), name=code) for code in ("sm_75", "sm_80")]
@@ -162,28 +162,3 @@ class Grid(Case):
             rows[2:5],
             [["sm_75", "ok", "FAIL"], ["sm_80", "FAIL", "ok"], ["gone", "UNKNOWN", "UNKNOWN"]],
         )
-
-    def test_a_finding_on_several_targets_has_the_fix_for_each(self):
-        self.write("a.so", library("sm_75", "libcudnn.so.7"))
-        out = " ".join(self.imgcheck("a.so", "--target=a100", "--target=b200").stdout.split())
-        self.assertIn("for a100, install a build for CUDA 11.0 or later and cuDNN", out)
-        self.assertIn("for b200, install a build for CUDA 12.8 or later and cuDNN", out)
-
-    def fix(self, layer, *targets):
-        report = self.report(self.image(layer), *(f"--target={target}" for target in targets))
-        return " ".join(fix["help"] for fix in report["sources"][0]["fixes"])
-
-    def test_fixes_for_the_whole_fleet(self):
-        old = torch("2.5.1", "sm_70 sm_75 sm_80 sm_90", "12.4")
-        fix = self.fix(old, "t4,driver=535", "h100", "b200")
-        self.assertIn("install PyTorch 2.7 for CUDA 12.8 (cu128)", fix)
-        self.assertIn('TORCH_CUDA_ARCH_LIST="7.5;9.0;10.0" on CUDA 12.8 to 12.9', fix)
-        self.assertIn('CMAKE_CUDA_ARCHITECTURES="75;80"', self.fix(ops("sm_80"), "t4", "a100"))
-        self.assertIn(
-            "move t4 to driver 580.65.06 or later",
-            self.fix(ops("sm_75 sm_80", toolkit="13.0"), "t4,driver=535", "a100"),
-        )
-        self.assertIn(
-            "no single build can serve this fleet: k80 needs CUDA 11", self.fix(old, "k80", "b200")
-        )
-        self.assertEqual(self.fix(old, "t4", "h100"), "")

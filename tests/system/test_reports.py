@@ -3,6 +3,7 @@
 import html.parser
 import json
 import os
+import re
 import unittest
 from pathlib import Path
 from xml.etree import ElementTree
@@ -146,8 +147,9 @@ class Reports(Case):
         rows = [line for line in self.read("markdown").splitlines() if line.startswith("|")]
         self.assertEqual({row.replace("\\|", "").count("|") for row in rows}, {5})
         self.assertIn("| myops 1.2.0 | **FAIL** | ok | waived |", rows)
+        prose = re.sub(r"\n\n(    .*\n)+", "", self.read("markdown"))  # An indented block is code.
         for markup in ("<script", "<b>", "[b](c)", "@d"):
-            self.assertNotIn(markup, self.read("markdown"))
+            self.assertNotIn(markup, prose)
 
     def test_html_stands_alone_and_each_cell_has_its_details(self):
         tags = Page(self.read("html")).tags

@@ -13,7 +13,7 @@ const InstalledWheels::Wheels& InstalledWheels::in(const std::string& site) {
   return wheels;
 }
 
-Strings InstalledWheels::requirers_of(const Package& package) {
+const InstalledWheels::Requirers& InstalledWheels::requirements_on(const Package& package) {
   const Wheels& wheels = in(package.home);
   auto& requirers = sites_[package.home].requirers;
   if (!requirers) {
@@ -24,11 +24,25 @@ Strings InstalledWheels::requirers_of(const Package& package) {
         const auto requirement =
             contains(line, "extra ==") ? std::nullopt : PackageRequirement::parse(line);
         if (requirement && requirement->applies(linux_markers()) != false)
-          add_once((*requirers)[requirement->name], name);
+          (*requirers)[requirement->name].emplace(name, *requirement);
       }
     }
   }
   return (*requirers)[normal_package_name(package.name)];
+}
+
+Strings InstalledWheels::requirers_of(const Package& package) {
+  Strings names;
+  for (const auto& [name, requirement] : requirements_on(package)) names.push_back(name);
+  return names;
+}
+
+std::map<std::string, std::string> InstalledWheels::pins_on(const Package& package) {
+  std::map<std::string, std::string> pins;
+  for (const auto& [name, requirement] : requirements_on(package)) {
+    if (!requirement.specifiers.empty()) pins.emplace(name, requirement.text);
+  }
+  return pins;
 }
 
 }  // namespace imgcheck

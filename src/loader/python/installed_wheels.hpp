@@ -17,12 +17,18 @@ class InstalledWheels {
   const Wheels& in(const std::string& site);
   /// The names of the packages in its site whose installation brings `package` in.
   Strings requirers_of(const Package& package);
+  /// What those of them that restrict its version require, by their names.
+  std::map<std::string, std::string> pins_on(const Package& package);
 
  private:
+  /// The requirements on one package, by the names of the packages that have them.
+  using Requirers = std::map<std::string, PackageRequirement>;
+  const Requirers& requirements_on(const Package& package);
+
   struct Site {
     Wheels wheels;
     /// By the name of what is required.
-    std::optional<std::map<std::string, Strings>> requirers;
+    std::optional<std::map<std::string, Requirers>> requirers;
   };
 
   const Tree& tree_;

@@ -1,0 +1,115 @@
+#include "analysis/package_remedies.hpp"
+
+#include "analysis/loaded_copies.hpp"
+#include "util/format.hpp"
+
+namespace imgcheck {
+namespace {
+
+/// Gives a condition that keeps pip from the releases of cuDNN which have dropped the GPU.
+std::string cudnn_limit(int cuda_major, int sm, const Matrix& matrix) {
+  for (const CudnnBuild& build : matrix.cudnn_builds) {
+    if (build.cuda_major == cuda_major && !build.release.empty() && build.min_sm > sm)
+      return ",<" + build.version.str();
+  }
+  return "";
+}
+
+bool requires_nvidia_wheels(const Package& package) {
+  return std::ranges::any_of(package.parsed_requirements(), [](const PackageRequirement& one) {
+    return (one.name.starts_with("nvidia-cudnn") || one.name == "cuda-toolkit") &&
+           one.applies(linux_markers()) != false;
+  });
+}
+
+const File* file_that_answers_to(const std::string& name, const Inventory& inventory) {
+  const File* found = nullptr;
+  for (const File& file : inventory.files) {
+    if (file.binary->dynamic.soname != name && base_name(file.path) != name) continue;
+    if (is_system_directory(parent_path(file.path))) return nullptr;
+    if (found == nullptr && !parent_path(file.path).ends_with("/stubs")) found = &file;
+  }
+  return found;
+}
+
+}  // namespace
+
+Remedies install_again(const Package& package) {
+  if (package.kind == PackageKind::conda)
+    return {
+        {Remedy::Kind::reinstall_with_conda, package.name + "=" + package.version, package.home}};
+  if (package.kind != PackageKind::python || package.installer.starts_with("conda")) return {};
+  return {{Remedy::Kind::reinstall, package.name + "==" + package.version, package.home}};
+}
+
+Remedies install_wheel_with(const std::string& soname, int cuda_major, const std::string& home,
+                            const Strings& searched, int sm, const Matrix& matrix) {
+  constexpr int kFirstCudaWithWheels = 11;
+  constexpr int kFirstCudaWithOneDirectory = 13;
+  const Library* library = matrix.library_of(soname);
+  const auto version = soname_version(soname);
+  if (library == nullptr || library->wheel.empty() || !version || cuda_major < kFirstCudaWithWheels)
+    return {};
+
+  const bool has_suffix = library->wheel_keeps_suffix || cuda_major < kFirstCudaWithOneDirectory;
+  const std::string requirement =
+      text("nvidia-{}{}=={}.*{}", library->wheel, has_suffix ? text("-cu{}", cuda_major) : "",
+           version->major(), library->has_builds ? cudnn_limit(cuda_major, sm, matrix) : "");
+  const std::string directory =
+      join_path(home, text("nvidia/{}/lib", has_suffix ? replace_all(library->wheel, "-", "_")
+                                                       : text("cu{}", cuda_major)));
+  Remedies remedies = {{Remedy::Kind::install, requirement, home}};
+  if (!has(searched, directory)) remedies.push_back(Remedy::search_in(directory));
+  return remedies;
+}
+
+Remedies restore_lost_file(const std::string& name, const Unit& user, const Context& context) {
+  const Package* package = context.inventory.package_of(*user.file);
+  const auto is_it = [&](const std::string& path) { return base_name(path) == name; };
+  for (const Package& other : context.inventory.packages) {
+    if (package != nullptr && other.environment() == package->environment() &&
+        std::ranges::any_of(other.missing_files, is_it))
+      return install_again(other);
+  }
+  return {};
+}
+
+Remedies install_library(const Dependency& dependency, const Unit& user, const Context& context) {
+  const Package* package = context.inventory.package_of(*user.file);
+  if (package == nullptr) return {};
+  if (Remedies again = restore_lost_file(dependency.name, user, context); !again.empty())
+    return again;
+
+  const Library* library = context.matrix.library_of(dependency.name);
+  if (library == nullptr || package->kind != PackageKind::python ||
+      package->installer.starts_with("conda"))
+    return {};
+  // Its own requirements name the very releases that it was built with.
+  if (requires_nvidia_wheels(*package))
+    return {{Remedy::Kind::install, package->name + "==" + package->version, package->home}};
+  if (!user.cuda) return {};
+  return install_wheel_with(dependency.name, user.cuda->version.major(), package->home,
+                            dependency.searched, context.target.sm, context.matrix);
+}
+
+Remedies search_for(const std::string& path, const Inventory& inventory) {
+  Remedies remedies = {Remedy::search_in(std::string(parent_path(path)))};
+  std::vector<const File*> files;
+  for (const File& file : inventory.files) {
+    if (file.path == path || file.real_path == path) files.push_back(&file);
+  }
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    const Dynamic& dynamic = files[index]->binary->dynamic;
+    // A library with a search path of its own is trusted to find what it came with.
+    if (!dynamic.rpath.empty() || dynamic.runpath) continue;
+    for (const std::string& name : dynamic.needed) {
+      const File* needed = file_that_answers_to(name, inventory);
+      if (needed == nullptr || is_core_driver_name(name) || has(files, needed)) continue;
+      files.push_back(needed);
+      add_once(remedies, Remedy::search_in(std::string(parent_path(needed->path))));
+    }
+  }
+  return remedies;
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,16 @@
+// A plan, and what it was made for, in the JSON reports.
+#pragma once
+
+#include "engine/plan.hpp"
+#include "source/wheel_choice.hpp"
+#include "util/json.hpp"
+
+namespace imgcheck {
+
+Json plan_json(const Plan& plan);
+/// The plan in the form of `fixes`: one sentence for each step and package.
+Json fixes_json(const Plan& plan);
+Json target_ids_json(const std::vector<TargetName>& targets);
+Json wheels_json(const WheelChoice& wheels);
+
+}  // namespace imgcheck

@@ -1,0 +1,62 @@
+#include "rules/need_remedies.hpp"
+
+#include "analysis/package_remedies.hpp"
+#include "util/phrases.hpp"
+
+namespace imgcheck {
+namespace {
+
+/// The CUDA major of the feature's own packages, or else of any package beside them.
+int cuda_major_for(const FeatureUse& use, const Context& context) {
+  constexpr int kOnMostGpus = 12;
+  int major = kOnMostGpus;
+  for (const Component& component : context.catalog.components) {
+    if (!component.cuda || component.package == nullptr || component.package->home != use.home())
+      continue;
+    major = component.cuda->version.major();
+    if (use.is_of(component.package)) break;
+  }
+  return major;
+}
+
+Remedies reinstall_beside(const std::string& name, const FeatureUse& use, const Context& context) {
+  for (const Package& package : context.inventory.packages) {
+    if (package.home == use.home() &&
+        normal_package_name(package.name) == normal_package_name(name))
+      return install_again(package);
+  }
+  return {};
+}
+
+}  // namespace
+
+Remedies remedies_for_need(const NeedOutcome& outcome, const FeatureUse& use,
+                           const Context& context) {
+  const auto& [need, lookup] = outcome;
+  if (!lookup.lost_by.empty()) return {{Remedy::Kind::reinstall, lookup.lost_by, use.home()}};
+  if (lookup.status == NeedLookup::Status::incomplete) return {};
+  // A variable names a program that is not there.
+  if (lookup.status == NeedLookup::Status::absent && !lookup.problem.empty()) return {};
+
+  const std::string place = lookup.searched.empty() ? "" : lookup.searched.front();
+  if (!need->install_for.empty() && !matches(need->install_for, place)) return {};
+
+  Remedies remedies;
+  for (const auto& [kind, written] : need->steps) {
+    using Kind = Need::Step::Kind;
+    if (kind == Kind::apt || kind == Kind::run) {
+      remedies.push_back(
+          {kind == Kind::apt ? Remedy::Kind::apt_install : Remedy::Kind::run,
+           replace_all(written, "{directory}", shell_word(base_name(parent_path(place))))});
+      continue;
+    }
+    std::string argument =
+        replace_all(written, "{cuda}", std::to_string(cuda_major_for(use, context)));
+    argument = replace_all(replace_all(argument, "{package}", use.name), "{version}", use.version);
+    if (kind == Kind::reinstall) return reinstall_beside(argument, use, context);
+    remedies.push_back({Remedy::Kind::install, argument, use.home()});
+  }
+  return remedies;
+}
+
+}  // namespace imgcheck
