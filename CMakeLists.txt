@@ -53,7 +53,7 @@ file(GLOB matrices CONFIGURE_DEPENDS matrices/*.toml)
 add_library(imgcheck_core STATIC ${core_sources})
 target_include_directories(imgcheck_core PUBLIC src)
 target_link_libraries(imgcheck_core PUBLIC fatbin Threads::Threads ${CMAKE_DL_LIBS}
-                                    PRIVATE deps::archive deps::squashfs deps::curl
+                                    PRIVATE deps::archive deps::squashfs deps::ext2fs deps::curl
                                             deps::isal deps::crypto deps::yaml deps::expat
                                             ${csv_LIBRARY})
 target_compile_definitions(imgcheck_core PRIVATE IMGCHECK_VERSION="${PROJECT_VERSION}")

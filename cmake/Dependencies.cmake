@@ -30,6 +30,8 @@ find_package(BZip2 1.0.8 REQUIRED)
 set(codecs deps::zlib deps::zstd deps::lz4 deps::lzma)
 imgcheck_find(archive libarchive>=3.6 ${codecs} BZip2::BZip2 deps::nettle)
 imgcheck_find(squashfs libsquashfs1>=1.1 ${codecs})
+imgcheck_find(com_err com_err>=1.46 Threads::Threads)
+imgcheck_find(ext2fs ext2fs>=1.46 deps::com_err)
 
 # A distribution's static libcurl needs Kerberos and LDAP, so only the release, which builds its
 # own, links it statically.

@@ -5,6 +5,7 @@
 #include "image/locators.hpp"
 
 #include <unistd.h>
+#include "disk/disk_file.hpp"
 #include "image/kind_of_file.hpp"
 #include "image/store.hpp"
 #include "stream/decompress.hpp"
@@ -38,13 +39,21 @@ class ArchiveStore final : public Store {
                const OpenFile* file)
       : Store(settings, std::move(limits)), file_(file != nullptr ? dup(file->fd()) : -1) {}
 
-  /// Gives the members that are files, or nothing when the archive holds an image.
+  /// It is set where the archive holds a disk.
+  std::optional<OpenFile> disk;
+
+  /// Gives the members that are files, or nothing when the archive holds an image or a disk.
   std::optional<Layer> read(Archive& archive) {
     LayerBuilder files(settings(), limits());
     bool is_deb = false;
     while (const auto member = archive.next()) {
       const std::string path = normal_path(member->path);
       if (archive.count() == 1) is_deb = path == "/debian-binary";
+      // Google exports a disk so.
+      if (archive.count() == 1 && path == "/disk.raw") {
+        disk = copy_disk(archive, member->size, settings());
+        return std::nullopt;
+      }
       if (is_named_like_image_part(path) && member->kind != MemberKind::directory) {
         add_file_or_part(path, *member, archive, files);
       } else if (is_part_of_package(path, is_deb)) {
@@ -178,6 +187,10 @@ std::optional<Layer> read_stream(Stream& stream, ArchiveStore& store) {
   if (stored.start().empty()) throw Error("it is empty");
   const auto contents = decompressed(stored, store.limits());
   ReadAhead pieces(*contents, 32);
+  if (!starts_archive(pieces.start()) && starts_disk(pieces.start())) {
+    store.disk = copy_disk(pieces, store.settings());
+    return std::nullopt;
+  }
   if (!starts_archive(pieces.start()))
     throw Error("it is not a tar or zip file: it seems to hold " +
                 describe_kind_of_file("", pieces.start()));
@@ -208,6 +221,7 @@ std::optional<Layer> read_file(const OpenFile& file, ArchiveStore& store) {
 Located locate_in_store(const std::shared_ptr<ArchiveStore>& store,
                         const std::optional<Layer>& files, const std::string& wanted) {
   if (files) return already_open(open_files(*files, store->settings()));
+  if (store->disk) return locate_in_disk(std::move(*store->disk), store->settings());
   return locate_in_layout(
       store, [&](const std::string& path) { return store->has_file(path); }, wanted);
 }

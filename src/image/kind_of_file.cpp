@@ -14,7 +14,7 @@ struct KindOfFile {
   const char* hint = "";
 };
 
-constexpr const char* kMountIt = "mount it, and give that directory as --root";
+constexpr const char* kConvertIt = "make a raw or qcow2 file of it with qemu-img convert";
 constexpr const char* kBuildIt = "build the image, and check that";
 constexpr const char* kExportIt = "export it as a pylock.toml or requirements.txt, and check that";
 constexpr const char* kCheckItsImage = "check the image that loads it";
@@ -24,9 +24,8 @@ constexpr std::array kKindsOfFile = {
     KindOfFile{"FROM ", "*dockerfile*", "a Dockerfile", kBuildIt},
     KindOfFile{"# syntax=", "containerfile*", "a Dockerfile", kBuildIt},
     KindOfFile{"Bootstrap:", "", "an Apptainer definition", kBuildIt},
-    KindOfFile{"QFI\xfb", "*.qcow2", "a disk image", kMountIt},
-    KindOfFile{"KDMV", "*.vmdk", "a disk image", kMountIt},
-    KindOfFile{"vhdxfile", "*.vhd", "a disk image", kMountIt},
+    KindOfFile{"<<< ", "*.vdi", "a disk image of VirtualBox", kConvertIt},
+    KindOfFile{"", "*.qcow2", "a disk image whose header is damaged"},
     KindOfFile{"7z\xbc\xaf", "*.7z", "a 7-Zip archive", "unpack it first"},
     KindOfFile{"Rar!", "*.rar", "a RAR archive", "unpack it first"},
     KindOfFile{"MZ", "*.dll", "a program for Windows"},

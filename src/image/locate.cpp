@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "disk/disk_file.hpp"
 #include "image/kind_of_file.hpp"
 #include "image/locators.hpp"
 #include "registry/reference.hpp"
@@ -29,6 +30,22 @@ Located locate_unpacked(const std::string& path, const ReadSettings& settings) {
   return already_open(std::move(source));
 }
 
+Located locate_in_block_device(const std::string& path, const ReadSettings& settings) {
+  Descriptor device(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const off_t size = device ? lseek(device.get(), 0, SEEK_END) : -1;
+  if (size < 0) throw Error(system_error_text());
+  return locate_in_disk(OpenFile(std::move(device), size), settings);
+}
+
+/// A library or a model may have any bytes where a raw disk has its signatures.
+bool is_disk(const OpenFile& file) {
+  const std::string head = file.head(kDiskHeadSize);
+  return !head.starts_with(
+             "\x7f"
+             "ELF") &&
+         !is_packed(head) && starts_disk(head);
+}
+
 /// `wanted` is the name of an image in it.
 Located locate_path(const std::string& path, const std::string& wanted,
                     const ReadSettings& settings) {
@@ -41,6 +58,7 @@ Located locate_path(const std::string& path, const std::string& wanted,
   const bool is_pipe = !S_ISREG(status.st_mode) &&
                        (path == "-" || path == "/dev/stdin" || path.starts_with("/dev/fd/") ||
                         path.starts_with("/proc/self/fd/"));
+  if (S_ISBLK(status.st_mode)) return locate_in_block_device(path, settings);
   if (!is_pipe && !S_ISREG(status.st_mode)) return locate_unpacked(path, settings);
 
   Descriptor descriptor(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
@@ -51,7 +69,8 @@ Located locate_path(const std::string& path, const std::string& wanted,
     PipeStream pipe(std::move(descriptor), *limits);
     return locate_in_stream(pipe, wanted, settings, limits);
   }
-  const OpenFile file(std::move(descriptor), status.st_size);
+  OpenFile file(std::move(descriptor), status.st_size);
+  if (is_disk(file)) return locate_in_disk(std::move(file), settings);
   const std::string head = file.head(1024);
   if (is_lock_file_name(path)) return locate_in_lock_file(path, settings);
   if (starts_squashfs(head)) return locate_in_squashfs(file, settings);
@@ -116,8 +135,9 @@ bool names_whole_system(const std::string& argument) {
     return is_layout(DirectoryTree(argument)) || looks_like_root(DirectoryTree(argument));
   if (!S_ISREG(status.st_mode)) return true;
   Descriptor file(open(argument.c_str(), O_RDONLY | O_CLOEXEC));
-  return file && !is_package_name(argument) &&
-         is_packed(OpenFile(std::move(file), status.st_size).head(1024));
+  if (!file || is_package_name(argument)) return false;
+  const OpenFile opened(std::move(file), status.st_size);
+  return is_packed(opened.head(1024)) || is_disk(opened);
 }
 
 std::string shown_name(const std::string& argument) {

@@ -3,6 +3,7 @@
 
 #include "image/layer.hpp"
 #include "image/reading.hpp"
+#include "stream/archive.hpp"
 
 namespace imgcheck {
 
@@ -50,6 +51,11 @@ void mount_packages(Source& directory, const ReadSettings& settings);
 /// pylock.toml, uv.lock and pip's requirements files are known by their names.
 bool is_lock_file_name(const std::string& path);
 Located locate_in_lock_file(const std::string& path, const ReadSettings& settings);
+
+Located locate_in_disk(OpenFile file, const ReadSettings& settings);
+/// A disk has to be read in any order, so one that passes as a stream is copied, without its zeros.
+OpenFile copy_disk(Archive& archive, std::uint64_t size, const ReadSettings& settings);
+OpenFile copy_disk(ReadAhead& pieces, const ReadSettings& settings);
 
 /// squashfs, alone or inside a SIF file.
 bool starts_squashfs(std::string_view head);

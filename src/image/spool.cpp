@@ -10,9 +10,7 @@
 #include "util/phrases.hpp"
 
 namespace imgcheck {
-namespace {
 
-/// Nothing on a read-only system.
 Descriptor temporary_file(const std::string& preferred_directory) {
   for (const std::string& directory : Strings{preferred_directory, "/var/tmp", "/tmp"}) {
     if (directory.empty()) continue;
@@ -24,8 +22,6 @@ Descriptor temporary_file(const std::string& preferred_directory) {
   }
   return Descriptor();
 }
-
-}  // namespace
 
 void Spool::start(std::string path, std::uint64_t expected_size) {
   constexpr std::uint64_t kLargestInMemory = 8 << 20;

@@ -12,6 +12,9 @@ class NoTemporarySpace : public Error {
   using Error::Error;
 };
 
+/// A file on disk that has no name. There is none on a read-only system.
+Descriptor temporary_file(const std::string& preferred_directory);
+
 /// A copy of one member of an archive, since analyzers have to seek. It has no name, so the image
 /// cannot choose where it goes, and nothing is left of it however the program ends. All of this
 /// throws Error.

@@ -84,12 +84,12 @@ std::string resolve_with_uv(const RequirementsFile& requirements, const WheelPla
       for (const std::string& name : left_out)
         lock += text("\n[[packages]]\nname = {}\n", dump(name));
       return lock;
-    } catch (const Error& error) {
-      if (std::string_view(error.what()).starts_with("cannot run"))
-        throw Error(
-            text("imgcheck needs uv to resolve requirements, and {}. Install it (pip install uv), "
-                 "or give a pylock.toml or uv.lock",
-                 error.what()));
+    } catch (const ProgramMissing& missing) {
+      throw Error(
+          text("imgcheck needs uv to resolve requirements, and {}. Install it (pip install uv), or "
+               "give a pylock.toml or uv.lock",
+               missing.what()));
+    } catch (const ProgramFailure& error) {
       const std::string name = package_without_wheel(error.what());
       if (name.empty() || has(left_out, name)) throw;
       left_out.push_back(name);

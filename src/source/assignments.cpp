@@ -5,10 +5,21 @@
 namespace imgcheck {
 namespace {
 
-/// $NAME, ${NAME} and ${NAME:-default}, with the quotes taken away.
-std::string expand_shell_word(std::string_view word, const Environment& environment) {
+/// The position of the brace that closes the one at `open`.
+std::size_t closing_brace(std::string_view word, std::size_t open) {
+  for (int depth = 0; open < word.size(); ++open) {
+    if (word[open] == '{') ++depth;
+    if (word[open] == '}' && --depth == 0) break;
+  }
+  return open;
+}
+
+/// $NAME, ${NAME}, ${NAME:-default} and ${NAME:+other}, with the quotes taken away.
+std::string expand_shell_word(std::string_view word, const Environment& environment,
+                              int depth = 0) {
+  constexpr int kDeepest = 4;
   std::string value;
-  for (std::size_t at = 0; at < word.size() && value.size() < 1U << 16U; ++at) {
+  for (std::size_t at = 0; at < word.size() && value.size() < 1U << 16U && depth < kDeepest; ++at) {
     if (word[at] != '$') {
       if (word[at] != '"' && word[at] != '\'') value += word[at];
       continue;
@@ -20,9 +31,10 @@ std::string expand_shell_word(std::string_view word, const Environment& environm
                      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_", start),
                  word.size());
     const std::string set = environment.get(word.substr(start, end - start));
-    at = is_braced ? std::min(word.find('}', end), word.size()) : end - 1;
-    const bool takes_default = set.empty() && is_braced && word.substr(end).starts_with(":-");
-    value += takes_default ? replace_all(word.substr(end + 2, at - end - 2), "\"", "") : set;
+    at = is_braced ? closing_brace(word, at + 1) : end - 1;
+    const std::string_view rest = is_braced ? word.substr(end, at - end) : "";
+    const bool takes_rest = rest.starts_with(set.empty() ? ":-" : ":+");
+    value += takes_rest ? expand_shell_word(rest.substr(2), environment, depth + 1) : set;
   }
   return value;
 }
@@ -39,6 +51,10 @@ void add_assignments(std::string_view script, Environment& environment) {
 }
 
 }  // namespace
+
+std::string expand_assigned_value(std::string_view word, const Environment& environment) {
+  return expand_shell_word(word, environment);
+}
 
 Environment read_assignments(const Tree& tree, const std::string& path) {
   constexpr std::size_t kLongestScript = 1 << 20;

@@ -10,4 +10,7 @@ namespace imgcheck {
 /// only plain assignments at the start of a line count.
 Environment read_assignments(const Tree& tree, const std::string& path);
 
+/// What a shell would make of the right side of an assignment that runs no command.
+std::string expand_assigned_value(std::string_view word, const Environment& environment);
+
 }  // namespace imgcheck

@@ -151,6 +151,18 @@ std::size_t Archive::read(std::span<char> out) {
   return count;
 }
 
+std::optional<std::pair<std::uint64_t, std::string_view>> Archive::next_block() {
+  const void* bytes = nullptr;
+  std::size_t size = 0;
+  la_int64_t offset = 0;
+  const int status = archive_read_data_block(handle_.get(), &bytes, &size, &offset);
+  if (status == ARCHIVE_EOF) return std::nullopt;
+  if (status != ARCHIVE_OK || failure_) fail();
+  if (has_format(ARCHIVE_FORMAT_ZIP)) limits_.count_expanded(size);
+  return std::pair(static_cast<std::uint64_t>(offset),
+                   std::string_view(static_cast<const char*>(bytes), size));
+}
+
 std::optional<std::uint64_t> Archive::offset() const {
   return file_ != nullptr && !expands_
              ? std::optional<std::uint64_t>(archive_filter_bytes(handle_.get(), 0))

@@ -39,6 +39,9 @@ class Archive final : public Stream {
   std::optional<ArchiveMember> next();
   std::size_t read(std::span<char> out) override;
 
+  /// In place of read(): the next bytes that the member stores, with their offset. The holes of a
+  /// sparse file are left out. The bytes are valid until the next call.
+  std::optional<std::pair<std::uint64_t, std::string_view>> next_block();
   /// Where the contents of the current member start, if they lie in the input just as they are.
   std::optional<std::uint64_t> offset() const;
   /// False for a tar file that stopped between two members, without the blocks that end one.

@@ -40,13 +40,20 @@ ProgramStream::ProgramStream(Strings command, const std::string& input, ReadLimi
                                    c_strings(command).data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   errno = failure;
-  if (failure != 0) throw Error(text("cannot run {}: {}", command.front(), system_error_text()));
+  if (failure != 0)
+    throw ProgramMissing(text("cannot run {}: {}", command.front(), system_error_text()));
 }
 
 ProgramStream::~ProgramStream() {
   if (pid_ < 0) return;
   kill(pid_, SIGKILL);
   waitpid(pid_, nullptr, 0);
+}
+
+bool ProgramStream::has_ended() const {
+  siginfo_t state{};
+  return pid_ < 0 ||
+         (waitid(P_PID, pid_, &state, WEXITED | WNOHANG | WNOWAIT) == 0 && state.si_pid != 0);
 }
 
 std::size_t ProgramStream::read(std::span<char> out) {
@@ -58,7 +65,8 @@ std::size_t ProgramStream::read(std::span<char> out) {
   const bool spoke = pread(errors_.get(), said.data(), said.size() - 1, 0) > 0;
   Strings sentence;
   for (const std::string_view word : words(said.data())) sentence.emplace_back(word);
-  throw Error(text("{} failed{}{}", name_, spoke ? ": " : "", join(sentence, " ")));
+  throw ProgramFailure(text("{} failed{}{}", name_, spoke ? ": " : "", join(sentence, " ")),
+                       WIFEXITED(status) ? WEXITSTATUS(status) : -1);
 }
 
 }  // namespace imgcheck

@@ -1,0 +1,67 @@
+// The file systems that are read, through the one interface that a listing needs.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "disk/volume.hpp"
+#include "source/tree.hpp"
+
+namespace imgcheck {
+
+/// What the first bytes of a volume say that it holds.
+struct Superblock {
+  static constexpr std::size_t kHeadSize = 0x10048;
+  static constexpr const char* kExt4 = "ext4";
+  static constexpr const char* kXfs = "XFS";
+  static constexpr const char* kLuks = "LUKS";
+
+  /// It is empty where nothing is recognised.
+  std::string kind;
+  std::string uuid;
+  std::string label;
+
+  static Superblock of(std::string_view head);
+  /// Swap space and the EFI partition hold nothing that a job loads.
+  bool may_hold_programs() const { return !kind.empty() && kind != "swap" && kind != "FAT"; }
+};
+
+/// An inode, with the places of its bytes in the volume.
+struct StoredFile {
+  NodeKind kind = NodeKind::other;
+  bool is_executable = false;
+  bool is_encrypted = false;
+  std::uint64_t size = 0;
+  std::vector<Extent> extents;
+  /// A link's target, or the bytes of a file that is small enough to lie in its inode.
+  std::string contents;
+
+  static StoredFile of_mode(unsigned mode, std::uint64_t size);
+  /// Throws Damage for an extent that is out of order, or outside the volume.
+  void add_extent(Extent extent, const ByteSource& volume);
+};
+
+struct DirectoryEntry {
+  std::string name;
+  std::uint64_t inode = 0;
+};
+
+/// All of this throws Damage or FormatError, and Error for a feature that is not read.
+class FileSystem {
+ public:
+  virtual ~FileSystem() = default;
+  virtual std::uint64_t root_inode() const = 0;
+  virtual StoredFile file(std::uint64_t inode) = 0;
+  virtual std::vector<DirectoryEntry> entries(std::uint64_t directory) = 0;
+  /// Whether its journal holds changes that have not reached their places.
+  virtual bool needs_replay() = 0;
+};
+
+/// It reads ext2 and ext3 too.
+std::unique_ptr<FileSystem> open_ext4(SharedBytes volume);
+std::unique_ptr<FileSystem> open_xfs(SharedBytes volume);
+/// Whether the last record of an XFS log is anything but that of an unmount.
+bool is_xfs_log_dirty(const ByteSource& log);
+
+}  // namespace imgcheck

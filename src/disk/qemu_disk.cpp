@@ -1,0 +1,238 @@
+// A disk that qemu-nbd serves on a private socket. Of the NBD protocol this needs one handshake and
+// one command; libnbd would bring GnuTLS and libxml2 into the release.
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <deque>
+#include <filesystem>
+#include <mutex>
+#include <thread>
+
+#include "disk/disk_file.hpp"
+#include "stream/program_stream.hpp"
+#include "util/format.hpp"
+#include "util/json.hpp"
+
+namespace imgcheck {
+namespace {
+
+std::string big_endian(std::uint64_t value, std::size_t size) {
+  std::string bytes(size, '\0');
+  for (; size > 0; value >>= 8U) bytes[--size] = static_cast<char>(value);
+  return bytes;
+}
+
+class NbdConnection {
+ public:
+  /// Asks for the export that has no name.
+  explicit NbdConnection(Descriptor socket) : socket_(std::move(socket)) {
+    constexpr std::uint64_t kFixedNewStyleWithoutZeros = 3;
+    constexpr std::uint64_t kExportName = 1;
+    if (!receive(18).starts_with("NBDMAGICIHAVEOPT")) throw Error("qemu-nbd does not speak NBD");
+    send_all(big_endian(kFixedNewStyleWithoutZeros, 4) + "IHAVEOPT" + big_endian(kExportName, 4) +
+             big_endian(0, 4));
+    size_ = load_big_endian<std::uint64_t>(receive(10), 0);
+  }
+
+  std::uint64_t size() const { return size_; }
+
+  void read(std::uint64_t offset, std::span<char> out) {
+    constexpr std::uint64_t kRequestMagic = 0x25609513;
+    const std::lock_guard lock(mutex_);
+    // The flags, the command "read" and the cookie are all zero.
+    send_all(big_endian(kRequestMagic, 4) + std::string(12, '\0') + big_endian(offset, 8) +
+             big_endian(out.size(), 4));
+    if (load_big_endian<std::uint32_t>(receive(16), 4) != 0)
+      throw Damage(text("qemu cannot read the disk at byte {}, so it is damaged", offset));
+    receive_into(out);
+  }
+
+ private:
+  [[noreturn]] void hang_up() const {
+    // A late answer must not be taken for that of the next request.
+    shutdown(socket_.get(), SHUT_RDWR);
+    throw Error("qemu-nbd has stopped answering");
+  }
+
+  void send_all(std::string_view bytes) const {
+    if (send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL) !=
+        static_cast<ssize_t>(bytes.size()))
+      hang_up();
+  }
+
+  void receive_into(std::span<char> out) const {
+    while (!out.empty()) {
+      const ssize_t count = recv(socket_.get(), out.data(), out.size(), 0);
+      if (count == 0 || (count < 0 && errno != EINTR)) hang_up();
+      if (count > 0) out = out.subspan(count);
+    }
+  }
+
+  std::string receive(std::size_t size) const {
+    std::string bytes(size, '\0');
+    receive_into(bytes);
+    return bytes;
+  }
+
+  Descriptor socket_;
+  std::uint64_t size_ = 0;
+  std::mutex mutex_;
+};
+
+/// A directory that only this user can enter, for as long as it takes to connect.
+struct SocketDirectory {
+  explicit SocketDirectory(const std::string& preferred) {
+    constexpr std::size_t kLongestParent = 70;
+    path = (preferred.starts_with('/') && preferred.size() < kLongestParent ? preferred : "/tmp") +
+           "/imgcheck-XXXXXX";
+    if (mkdtemp(path.data()) == nullptr)
+      throw Error(text("cannot make {} for qemu-nbd: {}; TMPDIR chooses the place", path,
+                       system_error_text()));
+  }
+  SocketDirectory(const SocketDirectory&) = delete;
+  SocketDirectory& operator=(const SocketDirectory&) = delete;
+  ~SocketDirectory() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path, ignored);
+  }
+
+  std::string path;
+};
+
+Descriptor connect_when_ready(const std::string& path, ProgramStream& server,
+                              std::chrono::duration<double> timeout) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  path.copy(address.sun_path, sizeof address.sun_path - 1);
+  const timeval patience{static_cast<time_t>(timeout.count()) + 1, 0};
+  for (const auto end = std::chrono::steady_clock::now() + timeout;
+       std::chrono::steady_clock::now() < end;) {
+    Descriptor client(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    setsockopt(client.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    if (connect(client.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0)
+      return client;
+    if (server.has_ended()) break;
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+  throw Error("qemu-nbd did not start");
+}
+
+class QemuDisk final : public ByteSource {
+ public:
+  QemuDisk(OpenFile file, const std::string& image, const DiskSettings& settings)
+      : file_(std::move(file)) {
+    const SocketDirectory directory(settings.temporary_directory);
+    const std::string socket = directory.path + "/nbd";
+    const unsigned count = std::min(settings.jobs, 4U);
+    // It ends by itself once its last client has gone, however imgcheck ends.
+    server_.emplace(
+        Strings{"qemu-nbd", "--read-only", "--socket=" + socket, text("--shared={}", count), image},
+        "", limits_);
+    try {
+      while (connections_.size() < count)
+        connections_.emplace_back(connect_when_ready(socket, *server_, settings.timeout));
+    } catch (const Error&) {
+      // It listens before it opens the disk, so its reason may be a moment away.
+      std::this_thread::sleep_for(std::chrono::milliseconds(200));
+      if (server_->has_ended()) server_->read_all(1);
+      throw;
+    }
+  }
+
+  std::uint64_t size() const override { return connections_.front().size(); }
+
+ private:
+  /// A request costs about as much as this many bytes do, and qemu compresses in pieces of this
+  /// size.
+  static constexpr std::uint64_t kPiece = 64 << 10;
+  static constexpr std::uint64_t kLargestRequest = 1 << 20;
+
+  struct CachedPiece {
+    std::mutex mutex;
+    std::uint64_t offset = 1;
+    std::string bytes;
+  };
+
+  NbdConnection& connection() const {
+    static std::atomic<std::size_t> threads = 0;
+    thread_local const std::size_t own = threads++;
+    return connections_[own % connections_.size()];
+  }
+
+  std::size_t read_through_cache(std::uint64_t offset, std::span<char> out) const {
+    const std::uint64_t start = offset / kPiece * kPiece;
+    // The metadata of block groups lies at multiples of a power of two, which a prime spreads out.
+    CachedPiece& piece = cache_.at(start / kPiece % cache_.size());
+    const std::lock_guard lock(piece.mutex);
+    if (piece.offset != start) {
+      piece.offset = 1;
+      piece.bytes.resize(std::min(kPiece, size() - start));
+      connection().read(start, piece.bytes);
+      piece.offset = start;
+    }
+    return piece.bytes.copy(out.data(), out.size(), offset - start);
+  }
+
+  void read_inside(std::uint64_t offset, std::span<char> out) const override {
+    for (std::size_t count = 0; !out.empty(); offset += count, out = out.subspan(count)) {
+      count = offset % kPiece == 0
+                  ? std::min<std::uint64_t>(out.size() / kPiece * kPiece, kLargestRequest)
+                  : 0;
+      if (count > 0) {
+        connection().read(offset, out.first(count));
+      } else {
+        count = read_through_cache(offset, out);
+      }
+    }
+  }
+
+  OpenFile file_;
+  ReadLimits limits_;
+  std::optional<ProgramStream> server_;
+  mutable std::deque<NbdConnection> connections_;
+  mutable std::array<CachedPiece, 1021> cache_;
+};
+
+/// qemu reads zeros past the end of a qcow2 or VMDK file, so a cut one would seem merely empty
+/// there.
+void require_whole_image(const std::string& image) {
+  constexpr int kOnlyLeaks = 3;
+  try {
+    ReadLimits limits;
+    ProgramStream({"qemu-img", "check", "-q", image}, "", limits).read_all(1);
+  } catch (const ProgramFailure& failure) {
+    if (failure.status != kOnlyLeaks)
+      throw Damage("it is cut short or damaged, says qemu-img check");
+  }
+}
+
+}  // namespace
+
+SharedBytes open_through_qemu(OpenFile file, const std::string& driver,
+                              const DiskSettings& settings) {
+  Json options = {{"driver", driver},
+                  {"file",
+                   {{"driver", "file"},
+                    {"filename", text("/proc/{}/fd/{}", getpid(), file.fd())},
+                    {"locking", "off"}}}};
+  const bool can_have_backing = driver == "qcow2" || driver == "vmdk";
+  if (can_have_backing) options["backing"] = nullptr;
+  if (driver == "vpc") options["force_size_calc"] = "current_size";
+  const std::string image = "json:" + dump(options, -1);
+  try {
+    if (can_have_backing) require_whole_image(image);
+    return std::make_shared<QemuDisk>(std::move(file), image, settings);
+  } catch (const ProgramMissing& missing) {
+    throw Error(
+        text("a {} disk needs qemu's tools, and imgcheck {}. Install qemu-utils (qemu-img on "
+             "RHEL), or give a raw disk",
+             driver == "vpc" ? "VHD" : driver, missing.what()));
+  } catch (const ProgramFailure& failure) {
+    const std::string_view reason = failure.what();
+    throw Damage(text("it is cut short or damaged: {}", reason.substr(reason.rfind(": ") + 2)));
+  }
+}
+
+}  // namespace imgcheck
