@@ -3,7 +3,10 @@ description: Fails when an image would not run on the GPUs and drivers of a flee
 inputs:
   sources:
     description: What to check, one to a line, such as docker://example.com/team/app:1
-    required: true
+  workloads:
+    description: Kubernetes manifests to check in place of sources, with ; between files or directories
+  assume-driver:
+    description: A driver to judge every node with, such as 590
   fleet:
     description: A fleet file
   targets:
@@ -46,11 +49,14 @@ runs:
       shell: bash
       env:
         SOURCES: ${{ inputs.sources }}
+        IMGCHECK_WORKLOADS: ${{ inputs.workloads }}
+        IMGCHECK_ASSUME_DRIVER: ${{ inputs.assume-driver }}
         IMGCHECK_FLEET: ${{ inputs.fleet }}
         IMGCHECK_TARGET: ${{ inputs.targets }}
         IMGCHECK_USES: ${{ inputs.uses }}
         IMGCHECK_WAIVERS: ${{ inputs.waivers }}
         IMGCHECK_FAIL_ON: ${{ inputs.fail-on }}
       run: |
-        ~/.cache/imgcheck-program/imgcheck --sources - --output "markdown=$GITHUB_STEP_SUMMARY" \
+        [[ -n $IMGCHECK_WORKLOADS && -z $SOURCES ]] || export IMGCHECK_SOURCES=-
+        ~/.cache/imgcheck-program/imgcheck --output "markdown=$GITHUB_STEP_SUMMARY" \
           --output sarif=imgcheck.sarif --output html=imgcheck.html <<<"$SOURCES"

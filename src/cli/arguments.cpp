@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "cli/output.hpp"
+#include "engine/feature_names.hpp"
 #include "image/locate.hpp"
 #include "inventory/inventory_file.hpp"
 #include "util/error.hpp"
@@ -74,20 +75,7 @@ Strings arguments_of(const Options& options) {
 }  // namespace
 
 Strings uses_of(const Options& options, const Matrix& matrix) {
-  const Strings known = matrix.feature_ids();
-  Strings ids;
-  for (const std::string& value : options.uses) {
-    for (const std::string_view word : words(value, ", ")) {
-      const auto id = std::ranges::find(known, fold_name(word), fold_name);
-      if (id == known.end()) {
-        const std::string guess = did_you_mean(word, known);
-        throw UsageError(text("--uses: '{}' is not a known feature{}", word,
-                              guess.empty() ? "; imgcheck explain features lists them" : guess));
-      }
-      add_once(ids, *id);
-    }
-  }
-  return ids;
+  return feature_ids_in(join(options.uses, ","), "--uses", matrix);
 }
 
 std::vector<SourceArgument> sources_of(const Options& options) {

@@ -2,10 +2,12 @@
 
 #include <filesystem>
 
+#include <set>
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/wrapper.hpp"
+#include "engine/workloads/workload_check.hpp"
 #include "machine/spec.hpp"
 #include "report/text.hpp"
 #include "util/files.hpp"
@@ -42,11 +44,39 @@ SmokeSettings smoke_settings(const std::vector<SourceArgument>& sources,
           reading.host_environment()};
 }
 
+Manifests read_manifests(const Options& options) {
+  constexpr std::size_t kMostMebibytes = 256;
+  if (!options.arguments.empty() || !options.libs.empty() || options.root ||
+      !options.source_lists.empty() || options.smoke || options.shard || !options.wrapped.empty())
+    throw UsageError(
+        "--workloads names the images itself, so it goes with no SOURCE, --libs, --root, --shard, "
+        "--smoke or command");
+  if (options.targets.empty() && options.fleets.empty())
+    throw UsageError(
+        "--workloads needs the nodes; give the output of kubectl get nodes -o json as --fleet");
+  if (has(options.workloads, "-") && has(options.fleets, "-"))
+    throw UsageError("only one of --workloads and --fleet can be standard input");
+  Manifests manifests;
+  for (const std::string& path : options.workloads) {
+    std::set<std::string> files;
+    std::error_code not_a_directory;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(path, not_a_directory)) {
+      if (matches_any({"*.yaml", "*.yml", "*.json"}, entry.path())) files.insert(entry.path());
+    }
+    if (files.empty()) files = {path};
+    for (const std::string& file : files)
+      manifests.files.emplace_back(file, read_text_file(file, kMostMebibytes));
+  }
+  return manifests;
+}
+
 Result check_as_asked(const Options& options) {
   Progress progress(options.verbosity != Verbosity::quiet);
   const ReadOptions reading = read_options(options, progress);
+  const bool is_of_workloads = !options.workloads.empty();
+  const Manifests manifests = is_of_workloads ? read_manifests(options) : Manifests();
   CheckRequest request{
-      .sources = sources_of(options),
+      .sources = is_of_workloads ? std::vector<SourceArgument>() : sources_of(options),
       .probe = probe_settings(options, progress),
       .allow_no_gpu = options.allow_no_gpu,
       .detail = options.verbosity == Verbosity::verbose ? Detail::libraries : Detail::verdict,
@@ -59,12 +89,17 @@ Result check_as_asked(const Options& options) {
                    : nullptr;
   const Matrix matrix = Matrix::load(options.matrices);
   Fleet fleet = targets_of(options, matrix);
-  request.targets = std::move(fleet.targets);
+  request.targets = fleet.targets;
   request.uses = uses_of(options, matrix);
   reject_target_given_as_source(request.sources, matrix);
   for (const std::string& path : options.waivers)
     request.waivers.add_file(path, read_text_file(path), today());
-  Result result = check(request, SourceReader(reading, matrix), std::move(probe));
+  const SourceReader reader(reading, matrix);
+  Result result = is_of_workloads
+                      ? check_workloads({find_workloads(manifests, matrix), options.image_sources,
+                                         options.matrices.empty()},
+                                        fleet, request, reader)
+                      : check(request, reader, std::move(probe));
   result.fleet = std::move(fleet.account);
   return result;
 }
@@ -81,8 +116,8 @@ int run_check(const Options& options) {
 
   // When nothing could be read, text would only say that again.
   Options shown = options;
-  if (std::all_of(result.targets.begin(), result.targets.end(),
-                  std::mem_fn(&TargetResult::is_unread)))
+  if (!result.is_of_workloads && std::all_of(result.targets.begin(), result.targets.end(),
+                                             std::mem_fn(&TargetResult::is_unread)))
     std::erase_if(shown.outputs, [](const Output& output) {
       return output.path.empty() && output.format->name == "text";
     });

@@ -93,6 +93,13 @@ Fleet targets_of(const Options& options, const Matrix& matrix) {
        options.command == "check" ? Strings() : describe_fleet(fleet.account))
     warn(line);
   fleet.targets.insert(fleet.targets.begin(), targets.begin(), targets.end());
+  for (ClusterNode& node : fleet.nodes) {
+    for (ClusterNode::Device& device : node.devices) device.target += targets.size();
+  }
+  if (options.assumed_driver) {
+    if (fleet.targets.empty()) throw UsageError("--assume-driver needs a --fleet or a --target");
+    assume_driver(*options.assumed_driver, fleet, matrix);
+  }
   for (Target& target : fleet.targets) {
     if (!target.cpu) target.cpu = options.reading.platform;
   }

@@ -26,6 +26,9 @@ constexpr std::array kFlags = {
     Flag{"target", "SPEC",
          "a100, sm_80, p4d.24xlarge, t4,driver=535 (repeatable; default: this host)"},
     Flag{"fleet", "FILE", "targets from TOML, a spreadsheet, kubectl or nvidia-smi (repeatable)"},
+    Flag{"assume-driver", "VERSION", "judge every target as if it had this driver"},
+    Flag{"workloads", "FILE", "check the GPU containers of Kubernetes manifests (repeatable)"},
+    Flag{"image", "NAME=SOURCE", "read an image of the manifests from this SOURCE (repeatable)"},
     Flag{"uses", "FEATURE", "the job uses this feature, such as torch.compile (repeatable)"},
     Flag{"sources", "FILE", "more SOURCEs, one to a line (repeatable)"},
     Flag{"shard", "I/N", "only every Nth SOURCE, starting at number I of 0 to N-1"},
@@ -292,6 +295,12 @@ Options parse_options(const Strings& arguments, const Environment& variables,
   options.outputs = outputs_of(values, saves ? Strings() : values.all("output"));
   options.fleets = values.all("fleet");
   options.waivers = values.all("waivers");
+  options.assumed_driver = values.last("assume-driver");
+  options.workloads = values.all("workloads");
+  // Pipelines have an IMGCHECK_IMAGE of their own, for the image that holds imgcheck.
+  for (const std::string& value :
+       options.workloads.empty() || !values.is_given("image") ? Strings() : values.all("image"))
+    options.image_sources.insert(split_pair("image", "NAME=SOURCE", value));
   read_source_options(values, options);
   options.fail_on = static_cast<FailOn>(values.choice("fail-on", {"error", "warning", "never"}, 0));
   if (const auto soak = values.last("soak"))

@@ -3,6 +3,7 @@
 
 #include <chrono>
 
+#include <map>
 #include "engine/source_reader.hpp"
 #include "probe/probe.hpp"
 #include "report/report.hpp"
@@ -25,6 +26,10 @@ struct Options {
   Strings matrices;
   Strings fleets;
   Strings waivers;
+  std::optional<std::string> assumed_driver;
+  Strings workloads;
+  /// The SOURCE to read for each of these images of the workloads.
+  std::map<std::string, std::string> image_sources;
   Strings source_lists;
   /// Of every `second` sources, the one at `first`, counted from 0.
   std::optional<std::pair<std::size_t, std::size_t>> shard;

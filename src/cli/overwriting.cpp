@@ -22,7 +22,7 @@ bool is_same_file(const std::string& output, const std::string& other) {
 Strings input_files(const Options& options) {
   Strings inputs;
   for (const Strings* paths :
-       {&options.fleets, &options.targets, &options.matrices, &options.waivers,
+       {&options.fleets, &options.targets, &options.workloads, &options.matrices, &options.waivers,
         &options.source_lists, &options.reading.ca_files, &options.libs})
     inputs.insert(inputs.end(), paths->begin(), paths->end());
   // scan has its own rule, since it may save an inventory again in its place.

@@ -28,16 +28,6 @@ PlanRequest request_for(const std::optional<Source>& source, const ProbeSettings
   return request;
 }
 
-TargetResult unread(std::optional<Target> target, const Error& error) {
-  const Cpu cpu = target ? target->cpu.value_or(Cpu::x86_64) : kThisCpu;
-  return {.target = std::move(target),
-          .cpu = cpu,
-          .findings = {{.rule = &kUnreadableFile,
-                        .title = error.what(),
-                        .found = {{"problem", error.what()}},
-                        .blame = Blame::input}}};
-}
-
 /// One source against all targets.
 struct Checked {
   SourceResult source;
@@ -72,7 +62,7 @@ class Check {
       checked.source.plan = make_plan(judge, results, trials_);
       return checked;
     } catch (const Error& error) {
-      return {{input.name}, {unread(std::nullopt, error)}};
+      return {{input.name}, {TargetResult::unread(std::nullopt, error)}};
     }
   }
 
@@ -85,7 +75,7 @@ class Check {
         work();
       } catch (const Error& error) {
         for (const std::size_t index : indexes)
-          checked.targets[index] = unread(targets[index], error);
+          checked.targets[index] = TargetResult::unread(targets[index], error);
       }
     };
     std::vector<std::size_t> all(targets.size());

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <functional>
+#include "rules/rules.hpp"
 
 namespace imgcheck {
 
@@ -20,6 +21,18 @@ const char* name_of(WaiverUse::Status status) {
   constexpr std::array kNames = {"used", "unused", "expired"};
   return kNames.at(static_cast<std::size_t>(status));
 }
+
+TargetResult TargetResult::unread(std::optional<Target> target, const Error& error) {
+  const Cpu cpu = target ? target->cpu.value_or(Cpu::x86_64) : kThisCpu;
+  return {.target = std::move(target),
+          .cpu = cpu,
+          .findings = {{.rule = &kUnreadableFile,
+                        .title = error.what(),
+                        .found = {{"problem", error.what()}},
+                        .blame = Blame::input}}};
+}
+
+bool TargetResult::is_unplaced() const { return !findings.empty() && findings.front().is(kNoNode); }
 
 bool TargetResult::is_unread() const {
   return files.empty() && findings.size() == 1 && findings.front().blame == Blame::input &&

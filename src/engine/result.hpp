@@ -9,6 +9,8 @@
 #include "machine/host.hpp"
 #include "machine/smoke_test.hpp"
 #include "source/wheel_choice.hpp"
+#include "util/error.hpp"
+#include "util/json.hpp"
 
 namespace imgcheck {
 
@@ -107,8 +109,32 @@ struct TargetResult {
   std::vector<Support> support;
 
   Verdict verdict() const { return verdict_of(findings); }
+  /// Whether it stands for a workload that fits no node, and so has no target.
+  bool is_unplaced() const;
+  /// What reports call it when it has no target.
+  const char* stand_in() const { return is_unplaced() ? "no node" : "this host"; }
   /// Whether the whole source could not be read.
   bool is_unread() const;
+  static TargetResult unread(std::optional<Target> target, const Error& error);
+};
+
+/// Which GPU container of a manifest a source stands for.
+struct WorkloadOrigin {
+  std::string kind;
+  std::string space;  ///< Its namespace.
+  std::string name;
+  std::string container;
+  std::string image;
+  std::string file;
+  std::size_t line = 1;
+  /// Where the pod's spec is in its document, as a JSON pointer.
+  std::string pointer;
+  /// The pods or pod templates that it stands for, all of them alike.
+  std::size_t count = 1;
+  /// What keeps it where it runs: a merge patch for the pod's spec, or a selector for its DRA
+  /// claim.
+  Json patch;
+  std::string device_selector;
 };
 
 struct SourceResult {
@@ -120,6 +146,7 @@ struct SourceResult {
   std::vector<UncheckedFile> unchecked;
   /// It is set for a lock file.
   std::optional<WheelChoice> wheels;
+  std::optional<WorkloadOrigin> workload;
 };
 
 /// What became of one entry of a waiver file.
@@ -141,6 +168,14 @@ struct Result {
   std::vector<WaiverUse> waivers;
   FleetAccount fleet;
   FailOn fail_on = FailOn::error;
+  /// The sources are the GPU containers of manifests, and each has only the targets that it can
+  /// land on.
+  bool is_of_workloads = false;
+  /// What else a reader has to know of the manifests.
+  Strings remarks;
+
+  /// Whether reports can leave out the source's name, and have a row for each of its packages.
+  bool has_one_source() const { return sources.size() == 1 && !is_of_workloads; }
 
   Verdict verdict() const;
   Outcome outcome() const;

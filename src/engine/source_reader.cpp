@@ -10,6 +10,7 @@
 #include "loader/linker.hpp"
 #include "scan/scanner.hpp"
 #include "source/assignments.hpp"
+#include "source/login_environment.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
 #include "util/format.hpp"
@@ -60,6 +61,10 @@ Source discover(const ReadOptions& options) {
 const Runtime* adopt_own_runtime(Source& source, const Matrix& matrix) {
   if (source.root_kind != RootKind::root || source.is_live || !source.image_id.empty())
     return nullptr;
+  if (has_kernel(*source.tree)) {
+    adopt_login_environment(source);
+    return nullptr;
+  }
   const auto is_there = [&](const std::string& path) {
     return source.tree->resolve(path).has_value();
   };
@@ -132,6 +137,10 @@ Source OpenSource::source(Cpu platform) const {
   return source;
 }
 
+std::string OpenSource::image_id(Cpu platform) const {
+  return located_.image_id ? naming(name(), [&] { return located_.image_id(platform); }) : "";
+}
+
 Inventory OpenSource::saved_inventory(Cpu platform) const {
   const auto place = std::find(platforms().begin(), platforms().end(), platform);
   Inventory inventory = saved_.at(platforms().empty() ? 0 : place - platforms().begin());
@@ -158,6 +167,23 @@ std::pair<Inventory, std::optional<Source>> SourceReader::read(const OpenSource&
   if (!input.platforms().empty()) inventory.cpu = platform;
   link(inventory, source, matrix_, files_, std::move(states), options_.jobs);
   return {std::move(inventory), std::move(source)};
+}
+
+std::vector<Inventory> SourceReader::read_with_each(
+    const OpenSource& input, Cpu platform, const std::set<CacheState>& states,
+    const std::vector<Environment>& variables) const {
+  Source source = input.source(platform);
+  Inventory scanned = scan(source, files_, options_.jobs);
+  if (!input.platforms().empty()) scanned.cpu = platform;
+  std::vector<Inventory> inventories;
+  for (const Environment& own : variables) {
+    Source varied = source;
+    varied.environment.overlay(own);
+    Inventory& inventory = inventories.emplace_back(scanned);
+    inventory.environment = varied.environment;
+    link(inventory, varied, matrix_, files_, states, options_.jobs);
+  }
+  return inventories;
 }
 
 }  // namespace imgcheck

@@ -71,6 +71,9 @@ class OpenSource {
   Cpu choose(std::optional<Cpu> wanted) const;
 
   Source source(Cpu platform) const;
+  /// It is empty for anything but an image.
+  std::string image_id(Cpu platform) const;
+  const Cache& cache() const { return settings_.cache; }
   bool is_saved() const { return !saved_.empty(); }
   Inventory saved_inventory(Cpu platform) const;
 
@@ -95,6 +98,11 @@ class SourceReader {
   /// Gives the inventory with its source. A saved inventory has no source.
   std::pair<Inventory, std::optional<Source>> read(const OpenSource& input, Cpu platform,
                                                    std::set<CacheState> states) const;
+  /// Reads the source once, and gives its inventory with each of those sets of variables laid over
+  /// its own.
+  std::vector<Inventory> read_with_each(const OpenSource& input, Cpu platform,
+                                        const std::set<CacheState>& states,
+                                        const std::vector<Environment>& variables) const;
 
  private:
   ReadOptions options_;

@@ -18,6 +18,8 @@ struct FleetAccount {
   /// The judged machines whose driver is not given, and those for which only its branch is.
   Strings without_driver;
   Strings with_branch_only;
+  /// The driver that --assume-driver gives every machine.
+  std::string assumed_driver;
   /// Hosts that were unwell, and what looks as if it matters and was not understood.
   Strings remarks;
 };

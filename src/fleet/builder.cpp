@@ -49,7 +49,7 @@ Target FleetBuilder::target_of(const Machine& machine) const {
   return target;
 }
 
-void FleetBuilder::add(std::vector<Target> models, const std::string& place) {
+std::vector<std::size_t> FleetBuilder::add(std::vector<Target> models, const std::string& place) {
   constexpr std::size_t kMostTargets = 10'000;
   const Target& first = models.front();
   const std::string name = first.nodes.empty() ? place : first.nodes.front();
@@ -57,11 +57,13 @@ void FleetBuilder::add(std::vector<Target> models, const std::string& place) {
   if (first.driver_assumed) fleet_.account.without_driver.push_back(name);
   if (first.driver_is_branch) fleet_.account.with_branch_only.push_back(name);
 
-  std::set<std::size_t> counted_in;
+  std::vector<std::size_t> places;
   for (Target& target : models) {
     const auto [position, is_new] =
         positions_.try_emplace({target.id, target.name}, fleet_.targets.size());
-    if (!counted_in.insert(position->second).second) continue;
+    const bool is_counted = has(places, position->second);
+    places.push_back(position->second);
+    if (is_counted) continue;
     if (is_new) {
       fleet_.targets.push_back(std::move(target));
       continue;
@@ -72,6 +74,7 @@ void FleetBuilder::add(std::vector<Target> models, const std::string& place) {
   }
   if (fleet_.targets.size() > kMostTargets)
     throw UsageError("the fleet has more kinds of machine than the limit of 10,000");
+  return places;
 }
 
 void FleetBuilder::leave_out(std::string name, std::string reason) {

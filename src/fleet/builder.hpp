@@ -34,6 +34,7 @@ struct Cluster {
     /// Something shows that it has an NVIDIA GPU, though perhaps not which.
     bool has_gpu = false;
     bool runs_windows = false;
+    ClusterNode scheduling = {};
   };
 
   std::vector<Node> nodes;
@@ -52,8 +53,9 @@ class FleetBuilder {
   /// Throws UsageError.
   Target target_of(const Machine& machine) const;
   /// Adds one machine, with a target for each of its models of GPU. `place` is its file and line,
-  /// by which it goes if it has no name.
-  void add(std::vector<Target> models, const std::string& place);
+  /// by which it goes if it has no name. Gives the position of each among the targets.
+  std::vector<std::size_t> add(std::vector<Target> models, const std::string& place);
+  void add_cluster_node(ClusterNode node) { fleet_.nodes.push_back(std::move(node)); }
   void leave_out(std::string name, std::string reason);
   void remark(std::string words);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fleet/account.hpp"
+#include "fleet/cluster_node.hpp"
 #include "machine/target.hpp"
 
 namespace imgcheck {
@@ -9,10 +10,16 @@ namespace imgcheck {
 struct Fleet {
   std::vector<Target> targets;
   FleetAccount account;
+  /// Those of the machines that Kubernetes describes.
+  std::vector<ClusterNode> nodes;
 };
 
 /// Reads files, or directories of them. Alike machines become one target. Throws UsageError.
 Fleet load_fleet(const Strings& paths, const Matrix& matrix);
+/// Gives every machine that driver, but for Jetsons, whose driver comes with their whole system.
+/// Throws UsageError.
+void assume_driver(const std::string& driver, Fleet& fleet, const Matrix& matrix);
+
 /// Reads one document that is already in memory.
 Fleet parse_fleet(const std::string& name, std::string_view document, const Matrix& matrix);
 

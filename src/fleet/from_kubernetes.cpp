@@ -34,18 +34,11 @@ std::string driver_of_node(const Json& node) {
   return "";
 }
 
-/// NVIDIA's network cards are offered under nvidia.com/ too, as hostdev is.
 bool offers_gpus(const Json& node, const Matrix& matrix) {
-  for (const auto& resource : member(member(node, "status"), "capacity").items()) {
-    const std::string& key = resource.key();
-    if (!key.starts_with("nvidia.com/") || string_of(resource.value()) == "0") continue;
-    const std::string name = lower(key.substr(key.find('/') + 1));
-    // A GPU that is passed through to virtual machines goes by its chip: GA102GL_A10.
-    if (matches_any({"*gpu*", "mig-*", "[gat][a-z][0-9][0-9][0-9]*"}, name) ||
-        find_gpu(split(name, ".").front(), matrix) != nullptr)
-      return true;
-  }
-  return false;
+  return std::ranges::any_of(
+      amounts_in(member(member(node, "status"), "capacity")), [&](const auto& resource) {
+        return resource.second != 0 && is_gpu_resource(resource.first, matrix);
+      });
 }
 
 bool is_labelled_with_gpu(const Json& node) {
@@ -123,7 +116,14 @@ void add_node(const Cluster::Node& node, const std::vector<Cluster::Node>& slice
       models.push_back(fleet.target_of(machine));
     }
     if (models.empty()) models.push_back(fleet.target_of(labelled));
-    fleet.add(std::move(models), node.file);
+    ClusterNode scheduling = node.scheduling;
+    scheduling.name = labelled.node;
+    scheduling.has_slices = !sliced.empty();
+    for (const std::size_t target : fleet.add(std::move(models), node.file)) {
+      const Machine slice = sliced.empty() ? Machine() : sliced[scheduling.devices.size()].machine;
+      scheduling.devices.push_back({target, slice.gpu, slice.driver});
+    }
+    fleet.add_cluster_node(std::move(scheduling));
   } catch (const UsageError& error) {
     throw UsageError(text("{}: node {}: {}", node.file, labelled.node, error.what()));
   }
@@ -137,7 +137,7 @@ void read_kubernetes_node(const std::string& name, const Json& node, FleetBuilde
       string_at(member(member(node, "status"), "nodeInfo"), "operatingSystem");
   fleet.cluster().nodes.push_back({machine_of_node(node, fleet.matrix()), name,
                                    offers_gpus(node, fleet.matrix()) || is_labelled_with_gpu(node),
-                                   contains(system, "windows")});
+                                   contains(system, "windows"), ClusterNode::of(node)});
 }
 
 void read_resource_slice(const std::string& name, const Json& slice, FleetBuilder& fleet) {

@@ -27,7 +27,10 @@ void read_host_snapshot(const std::string& name, const Json& snapshot, FleetBuil
                       models.empty() ? " is left out" : " was unwell",
                       string_at(finding, "message")));
   }
-  if (!models.empty()) return fleet.add(std::move(models), name);
+  if (!models.empty()) {
+    fleet.add(std::move(models), name);
+    return;
+  }
   fleet.leave_out(node.empty() ? name : node, is_unwell ? "its driver did not work" : kNoNvidiaGpu);
 }
 

@@ -197,7 +197,10 @@ class Table {
       drop_with_remark(machine.runtime, "runtime");
     }
     Target target = fleet_.target_of(machine);
-    if (machine.node.empty()) return fleet_.add({std::move(target)}, place_);
+    if (machine.node.empty()) {
+      fleet_.add({std::move(target)}, place_);
+      return;
+    }
     if (!models_of_node_.contains(machine.node)) nodes_.push_back(machine.node);
     models_of_node_[machine.node].push_back(std::move(target));
   }

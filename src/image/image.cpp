@@ -78,9 +78,10 @@ Source open_image(Store& store, ImageManifest manifest) {
 }
 
 Located single_image(const std::shared_ptr<Store>& store, ImageManifest manifest) {
-  return {{}, [store, manifest = std::move(manifest)](Cpu /*any*/) {
-            return open_image(*store, manifest);
-          }};
+  const std::string id = manifest.config.digest;
+  return {.open = [store, manifest = std::move(manifest)](
+                      Cpu /*any*/) { return open_image(*store, manifest); },
+          .image_id = [id](Cpu /*any*/) { return std::string(id); }};
 }
 
 /// Leaves the entries of one image: one manifest, or one for each platform.
@@ -138,11 +139,12 @@ Located locate_below(const std::shared_ptr<Store>& store, const Json& top,
   }
   if (located.platforms.empty())
     throw Error(text("it has no platform that CUDA runs on, only {}", listed(platforms)));
-  located.open = [entries, descend](Cpu cpu) {
+  const auto on_platform = [entries, descend](Cpu cpu) {
     return descend(*std::find_if(entries.begin(), entries.end(),
-                                 [&](const IndexEntry& entry) { return entry.cpu == cpu; }))
-        .open(cpu);
+                                 [&](const IndexEntry& entry) { return entry.cpu == cpu; }));
   };
+  located.open = [on_platform](Cpu cpu) { return on_platform(cpu).open(cpu); };
+  located.image_id = [on_platform](Cpu cpu) { return on_platform(cpu).image_id(cpu); };
   return located;
 }
 

@@ -77,7 +77,7 @@ Strings describe_features(const TargetResult& target, bool in_full) {
 
 Strings describe_scope(const Result& result) {
   Strings lines;
-  if (result.sources.size() == 1) {
+  if (result.has_one_source()) {
     std::vector<LabelledFeatures> targets;
     const Grid grid = grid_of(result);
     for (const GridColumn& column : grid.columns) {
@@ -90,13 +90,14 @@ Strings describe_scope(const Result& result) {
                                      : describe_features(targets, extent);
   }
   for (const SourceResult& source : result.sources) {
-    const std::string whose = result.sources.size() == 1 ? "" : source.name + ": ";
+    const std::string whose = result.has_one_source() ? "" : source.name + ": ";
     if (source.wheels) lines.push_back(whose + describe(*source.wheels));
     if (!source.needs_from_outside.empty())
       lines.push_back(whose + "needs from outside: " + listed(source.needs_from_outside, 8));
     for (const std::string& line : describe_unchecked(source.unchecked, false))
       lines.push_back(whose + line);
   }
+  lines.insert(lines.end(), result.remarks.begin(), result.remarks.end());
   for (std::string& line : describe_fleet(result.fleet)) lines.push_back(std::move(line));
   return lines;
 }

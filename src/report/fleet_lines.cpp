@@ -9,6 +9,8 @@ namespace imgcheck {
 
 Strings describe_fleet(const FleetAccount& account) {
   Strings lines;
+  if (!account.assumed_driver.empty())
+    lines.push_back(text("every machine is judged as if it had driver {}", account.assumed_driver));
   std::map<std::string, Strings> by_reason;
   for (const LeftOut& one : account.left_out) by_reason[one.reason].push_back(one.name);
   if (!by_reason.empty())

@@ -37,7 +37,7 @@ Cell cell_of(const TargetResult& target, const std::optional<std::string>& packa
 }
 
 std::string id_of(const TargetResult& result) {
-  return result.target ? result.target->name + "\n" + result.target->id : "this host";
+  return result.target ? result.target->name + "\n" + result.target->id : result.stand_in();
 }
 
 /// Labels each target by its name. Targets that share a name also get their driver, or their whole
@@ -48,7 +48,7 @@ std::vector<GridColumn> columns_of(const Result& result) {
   std::map<std::string, int> uses;
   for (const TargetResult& one : result.targets) {
     if (!seen.insert(id_of(one)).second) continue;
-    const std::string name = one.target ? one.target->name : "this host";
+    const std::string name = one.target ? one.target->name : one.stand_in();
     const GridColumn& column = columns.emplace_back(GridColumn{name, name, &one});
     ++uses[column.label];
     ++uses[column.label + "@" + column.driver()];
@@ -170,12 +170,13 @@ Mark GridRow::worst() const {
 }
 
 std::string GridColumn::driver() const {
+  if (first->is_unplaced()) return "";
   return first->target && !first->target->driver_assumed ? first->target->driver.str() : "newest";
 }
 
 Grid grid_of(const Result& result) {
   Grid grid{columns_of(result)};
-  const bool is_of_packages = result.sources.size() == 1;
+  const bool is_of_packages = result.has_one_source();
   if (is_of_packages) grid.rows = package_rows(result);
   for (const SourceResult& source : result.sources)
     grid.rows.push_back({is_of_packages ? "all" : source.name});
@@ -232,7 +233,7 @@ std::vector<MergedFinding> merge_findings(const Result& result, std::optional<st
     if (varieties[index].has_other_details) say_whose_details(entry, varieties[index].example);
     entry.finding.help = describe_fixes(varieties[index].fixes);
     entry.scope = "on " + describe_targets(entry.targets, columns.size());
-    if (result.sources.size() > 1 && !source) entry.scope += " in " + listed(entry.sources, 3);
+    if (!result.has_one_source() && !source) entry.scope += " in " + listed(entry.sources, 3);
   }
   const auto rank = [](const MergedFinding& entry) {
     return std::tuple(entry.finding.is_problem(), entry.finding.severity, entry.sources.size(),
@@ -245,7 +246,7 @@ std::vector<MergedFinding> merge_findings(const Result& result, std::optional<st
 }
 
 std::string summary_of(const Result& result) {
-  const bool is_of_sources = result.sources.size() > 1;
+  const bool is_of_sources = !result.has_one_source();
   std::vector<Verdict> verdicts(is_of_sources ? result.sources.size() : result.targets.size());
   std::size_t nodes = 0;
   std::size_t failing_nodes = 0;
@@ -269,7 +270,9 @@ std::string summary_of(const Result& result) {
           text("{} {}{}", count, words,
                tells_nodes ? text(" ({} of {})", failing_nodes, counted(nodes, "node")) : ""));
   }
-  return text("{}: {}", counted(verdicts.size(), is_of_sources ? "source" : "target"),
+  if (verdicts.empty() && result.is_of_workloads) return "no container asks for a GPU";
+  const char* noun = is_of_sources ? "source" : "target";
+  return text("{}: {}", counted(verdicts.size(), result.is_of_workloads ? "GPU container" : noun),
               join(parts, ", "));
 }
 

@@ -167,8 +167,8 @@ std::string check_as_html(const Result& result, Style /*style*/) {
       "{0}<title>imgcheck: {1}</title></head><body>\n<h1>imgcheck <span "
       "class=\"{2}\">{1}</span></h1>\n<p>{3}{4}. Click a cell for its details.</p>\n{5}",
       kHtmlHead, upper_name(result.verdict()), classes[static_cast<std::size_t>(result.verdict())],
-      result.sources.size() == 1 ? escape_markup(result.sources.front().name) + ", " : "",
-      summary_of(result), html_grid(grid_of(result), result.sources.size() == 1));
+      result.has_one_source() ? escape_markup(result.sources.front().name) + ", " : "",
+      summary_of(result), html_grid(grid_of(result), result.has_one_source()));
   for (const SharedPlan& shared : plans_of(result)) page += html_plan(shared);
   if (const Strings scope = describe_scope(result); !scope.empty())
     page += "<h2>What was checked</h2>" + html_list(scope);

@@ -165,11 +165,27 @@ Json unchecked_json(const UncheckedFile& file) {
   return {{"path", file.path}, {"kind", file.kind}, {"reason", file.reason}};
 }
 
+Json workload_json(const WorkloadOrigin& workload) {
+  return {{"kind", workload.kind},
+          {"namespace", workload.space},
+          {"name", workload.name},
+          {"container", workload.container},
+          {"image", workload.image},
+          {"file", workload.file},
+          {"line", workload.line},
+          {"pointer", workload.pointer},
+          {"count", workload.count},
+          {"patch", workload.patch},
+          {"device_selector",
+           workload.device_selector.empty() ? Json() : Json(workload.device_selector)}};
+}
+
 Json source_json(const SourceResult& source) {
   return {{"name", source.name},
           {"image_id", source.image_id.empty() ? Json() : Json(source.image_id)},
           {"needs_from_outside", source.needs_from_outside},
           {"wheels", source.wheels ? wheels_json(*source.wheels) : Json()},
+          {"workload", source.workload ? workload_json(*source.workload) : Json()},
           {"plan", plan_json(source.plan)},
           {"fixes", fixes_json(source.plan)},
           {"unchecked", array_of(source.unchecked, unchecked_json)}};
@@ -230,7 +246,8 @@ std::string check_as_json(const Result& result, Style /*style*/) {
                {"sources", array_of(result.sources, source_json)},
                {"targets", array_of(result.targets, target_json)},
                {"waivers", array_of(result.waivers, waiver_json)},
-               {"fleet", fleet_json(result.fleet)}});
+               {"fleet", fleet_json(result.fleet)},
+               {"remarks", result.remarks}});
 }
 
 std::string listing_as_json(const std::vector<ListedFile>& files, Style style) {

@@ -34,8 +34,9 @@ struct JunitSuite {
 
 void add_case(const TargetResult& target, const Result& result, JunitSuite& suite) {
   const SourceResult& source = result.sources[target.source];
-  const std::string name =
-      target.target ? text("{} ({})", target.target->name, describe_machine(target)) : "this host";
+  const std::string name = target.target
+                               ? text("{} ({})", target.target->name, describe_machine(target))
+                               : target.stand_in();
   std::string body = junit_findings(target.findings);
   ++suite.tests;
   suite.cases += text("    <testcase classname=\"{}\" name=\"{}\">", escape_markup(source.name),
@@ -70,6 +71,7 @@ std::string check_as_junit(const Result& result, Style /*style*/) {
   std::string complaints;
   for (const std::string& complaint : complaints_about_waivers(result))
     complaints += escape_markup(complaint) + "\n";
+  for (const std::string& line : result.remarks) complaints += escape_markup(line) + "\n";
   for (const std::string& line : describe_fleet(result.fleet))
     complaints += escape_markup(line) + "\n";
   JunitSuite all;

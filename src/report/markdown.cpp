@@ -76,7 +76,7 @@ std::string check_as_markdown(const Result& result, Style /*style*/) {
   constexpr std::size_t kLongest = 55'000;
   std::string page =
       text("## imgcheck: {}\n\n{}{}\n\n{}", upper_name(result.verdict()),
-           result.sources.size() == 1 ? escape_markdown(result.sources.front().name) + ", " : "",
+           result.has_one_source() ? escape_markdown(result.sources.front().name) + ", " : "",
            summary_of(result), markdown_grid(grid_of(result)));
   if (const Strings scope = describe_scope(result); !scope.empty())
     page += "\n### What was checked\n\n" + markdown_list(scope);

@@ -72,7 +72,7 @@ std::vector<SharedPlan> plans_of(const Result& result) {
     auto same = std::ranges::find_if(
         plans, [&](const SharedPlan& one) { return *one.plan == source.plan; });
     if (same == plans.end()) same = plans.insert(same, {&source.plan});
-    if (result.sources.size() > 1) same->sources.push_back(source.name);
+    if (!result.has_one_source()) same->sources.push_back(source.name);
   }
   return plans;
 }

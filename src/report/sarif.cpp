@@ -39,12 +39,14 @@ Json sarif_result(const MergedFinding& entry, const SourceResult& source) {
   if (const Strings script = script_for(finding, source.plan); !script.empty())
     lines.push_back("to fix:\n" + join(script, "\n"));
   // Code scanning services want a relative path and a line, even for a file that they do not have.
-  const std::string_view path = trim(finding.path.empty() ? source.name : finding.path, "/");
+  const std::string& own_path = finding.path.empty() ? source.name : finding.path;
+  const std::string_view path = trim(source.workload ? source.workload->file : own_path, "/");
   const Json place = {
       {"artifactLocation", {{"uri", path.empty() ? "." : percent_encoded(path, "/")}}},
-      {"region", {{"startLine", 1}}}};
+      {"region", {{"startLine", source.workload ? source.workload->line : 1}}}};
   const std::string identity =
-      join({std::string(finding.rule->id), finding.package, finding.path, finding.subject}, "|");
+      join({std::string(finding.rule->id), finding.package, finding.path, finding.subject}, "|") +
+      (source.workload ? "|" + source.name : "");
   // GitHub reads only its own fingerprint, and ignores suppressions.
   Json result = {{"ruleId", finding.rule->id},
                  {"level", name_of(finding.waiver.empty() ? finding.severity : Severity::note)},

@@ -12,13 +12,13 @@ namespace imgcheck {
 namespace {
 
 std::string describe_target(const TargetResult& result) {
-  if (!result.target) return "this host";
+  if (!result.target) return result.stand_in();
   const std::string count = result.gpus.size() > 1 ? text("{} x ", result.gpus.size()) : "";
   return text("{}{} ({})", count, result.target->name, describe_machine(result));
 }
 
 void add_heading(Page& page, const TargetResult& target, const Result& result) {
-  if (result.sources.size() > 1) page.add(result.sources[target.source].name).add(" on ");
+  if (!result.has_one_source()) page.add(result.sources[target.source].name).add(" on ");
   page.add(describe_target(target) + ": ", Colour::bold)
       .line(upper_name(target.verdict()), colour_of(target.verdict()));
 }
@@ -187,13 +187,14 @@ std::string check_as_text(const Result& result, Style style) {
   }
   const bool has_named_targets = !result.targets.empty() && result.targets.front().target &&
                                  !result.targets.front().target->is_this_host;
-  const bool is_grid = has_named_targets && result.targets.size() > 1;
+  const bool is_grid = result.is_of_workloads || (has_named_targets && result.targets.size() > 1);
   if (is_grid && !page.verbose()) return grid_as_text(result, style);
   for (const TargetResult& target : result.targets) {
     if (!page.quiet() || target.verdict() != Verdict::pass) add_target(page, target, result);
   }
   for (const std::string& line : page.quiet() ? Strings() : describe_fleet(result.fleet))
     page.line(line);
+  for (const std::string& line : result.remarks) page.line(line);
   if (is_grid) return page.take() + "\n" + grid_as_text(result, {Verbosity::verbose, style.colour});
   add_plans(page, result);
   add_waivers(page, result);

@@ -93,7 +93,7 @@ void add_waivers(Page& page, const Result& result) {
 std::string grid_as_text(const Result& result, Style style) {
   Page page(style);
   if (page.quiet() && result.verdict() == Verdict::pass) return "";
-  if (result.sources.size() == 1) page.line(result.sources.front().name, Colour::bold);
+  if (result.has_one_source()) page.line(result.sources.front().name, Colour::bold);
   add_grid(page, grid_of(result));
   for (const std::string& line :
        page.verbose() || page.quiet() ? Strings() : describe_scope(result))

@@ -22,6 +22,7 @@ struct RuleFamily {
 #define IMGCHECK_RULE_FAMILIES(FAMILY) \
   FAMILY(contents) \
   FAMILY(saved_inventories) \
+  FAMILY(placement)    \
   FAMILY(interpreters) \
   FAMILY(target_checks) \
   FAMILY(machine_images) \
@@ -73,11 +74,13 @@ extern const Rule kMissingSymbol;
 extern const Rule kNoGpu;
 extern const Rule kNoGpuCode;
 extern const Rule kNoKernelImage;
+extern const Rule kNoNode;
 extern const Rule kProbeFailed;
 extern const Rule kPtxJit;
 extern const Rule kPtxTooNew;
 extern const Rule kStubDriver;
 extern const Rule kUnreadableFile;
+extern const Rule kWrongCpu;
 
 /// Reports what went wrong before any one GPU, or with one of `gpus`.
 void check_host(const Host& host, const std::vector<const HostGpu*>& gpus, const Matrix& matrix,

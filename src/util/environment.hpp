@@ -20,6 +20,7 @@ class Environment {
   /// Sets every variable of `other` here.
   void overlay(const Environment& other);
 
+  auto operator<=>(const Environment&) const = default;
   auto begin() const { return values_.begin(); }
   auto end() const { return values_.end(); }
 

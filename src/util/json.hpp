@@ -34,6 +34,8 @@ std::string string_of(const Json& value);
 inline std::string string_at(const Json& object, std::string_view key) {
   return string_of(member(object, key));
 }
+/// YAML's scalars are all read as strings.
+inline bool is_true(const Json& value) { return value == true || value == "true"; }
 /// Empty for anything but an array.
 const Json::array_t& items_at(const Json& object, std::string_view key);
 

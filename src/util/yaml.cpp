@@ -16,7 +16,7 @@ std::string string_of_yaml(const yaml_char_t* characters) {
 
 class YamlReader {
  public:
-  explicit YamlReader(std::string_view documents) {
+  YamlReader(std::string_view documents, YamlOptions options) : options_(std::move(options)) {
     if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
     yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(documents.data()),
                                  documents.size());
@@ -104,10 +104,12 @@ class YamlReader {
       const std::string key = string_of(read_node(depth + 1));
       // Two outputs of kubectl that were joined look like this, and the second would hide the
       // first.
-      if (members.contains(key))
+      if (members.contains(key) && (depth == 0 || !options_.allows_repeated_keys))
         fail(text("its YAML has the key '{}' twice; put a line --- between documents", key));
       if (members.size() == kMostJsonKeys)
         fail("a mapping in it has more keys than the limit of 10,000");
+      if (!key.empty() && key == options_.marked_key)
+        members[kLineMember] = event_.start_mark.line + 1;
       advance();
       (key == "<<" ? merged : members[key]) = read_node(depth + 1);
     }
@@ -119,6 +121,7 @@ class YamlReader {
     return members;
   }
 
+  YamlOptions options_;
   yaml_parser_t parser_{};
   yaml_event_t event_{};
   /// Each value has its cost beside it. An alias copies the value, so a small file could expand
@@ -130,8 +133,9 @@ class YamlReader {
 }  // namespace
 
 void for_each_yaml_document(std::string_view documents,
-                            const std::function<void(const Json&)>& sink) {
-  YamlReader reader(documents);
+                            const std::function<void(const Json&)>& sink,
+                            const YamlOptions& options) {
+  YamlReader reader(documents, options);
   while (const auto document = reader.next_document()) {
     if (!document->is_null()) sink(*document);
   }

@@ -315,6 +315,17 @@ std::map<std::string, Example> examples_of_drivers() {
       {"kernel-module", vm_on("570.86.15", "b200")},
       {"driver-mismatch", vm_on("570.124.06", "a100")},
       {"fabric-manager", vm_on("570.86.15", "p4d.24xlarge")},
+      {"no-node",
+       [](const Root& root) {
+         const std::string pod =
+             "kind: Pod\nmetadata: {name: a}\nspec: {containers: [{name: a, image: a, resources: "
+             "{limits: {nvidia.com/mig-1g.5gb: 1}}}]}";
+         const std::string node =
+             "kind: Node\nmetadata: {name: n, labels: {accelerator: t4}}\nstatus: {capacity: "
+             "{nvidia.com/gpu: 1}}";
+         return Invocation{{"--workloads", root.write("pod.yaml", pod), "--fleet",
+                            root.write("nodes.yaml", node)}};
+       }},
       {"no-gpu", fake_host("sm_80", "off", {"FAKE_GPUS="})},
       {"probe-failed", fake_host("sm_75", "off", {"FAKE_GPUS=T4:75", "FAKE_FAULT=cuInit:802"})},
       {"gpu-health", fake_host("sm_75", "off", {"FAKE_GPUS=T4:75", "FAKE_ECC=2"})},

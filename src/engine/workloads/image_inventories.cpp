@@ -1,0 +1,47 @@
+#include "engine/workloads/image_inventories.hpp"
+
+#include "catalog/prune.hpp"
+#include "inventory/inventory_file.hpp"
+#include "util/format.hpp"
+#include "util/json.hpp"
+
+namespace imgcheck {
+
+std::vector<Inventory> inventories_of_image(const OpenSource& image, Cpu platform,
+                                            const std::set<CacheState>& states,
+                                            const std::vector<Environment>& variables,
+                                            const SourceReader& reader, bool may_cache) {
+  const std::string id = may_cache ? image.image_id(platform) : "";
+  const auto key_for = [&](const Environment& own) {
+    Json key = {"inventory", id, image.name(), name_of(platform), states};
+    for (const Environment* part : {&reader.options().overrides, &own}) {
+      for (const auto& [name, value] : *part) key.push_back(text("{}={}", name, value));
+    }
+    return dump(key, -1);
+  };
+
+  std::vector<Inventory> inventories(variables.size());
+  std::vector<std::size_t> missing;
+  std::vector<Environment> of_missing;
+  for (std::size_t index = 0; index < variables.size(); ++index) {
+    if (const auto known =
+            id.empty() ? std::nullopt : image.cache().find(key_for(variables[index]))) {
+      inventories[index] = std::move(load_source(*known).inventories.at(0));
+    } else {
+      missing.push_back(index);
+      of_missing.push_back(variables[index]);
+    }
+  }
+  if (missing.empty()) return inventories;
+  std::vector<Inventory> fresh = reader.read_with_each(image, platform, states, of_missing);
+  for (std::size_t rank = 0; rank < missing.size(); ++rank) {
+    const Inventory& inventory = inventories[missing[rank]] =
+        prune(std::move(fresh[rank]), reader.matrix());
+    if (!id.empty())
+      image.cache().store(key_for(of_missing[rank]),
+                          save_source({.name = image.name(), .inventories = {inventory}}));
+  }
+  return inventories;
+}
+
+}  // namespace imgcheck

@@ -1,0 +1,17 @@
+// The inventories of one image, one for each set of variables that a pod starts it with.
+#pragma once
+
+#include <vector>
+
+#include "engine/source_reader.hpp"
+
+namespace imgcheck {
+
+/// With `may_cache`, they are kept by the image's digest, so the next check reads no layer. Throws
+/// Error.
+std::vector<Inventory> inventories_of_image(const OpenSource& image, Cpu platform,
+                                            const std::set<CacheState>& states,
+                                            const std::vector<Environment>& variables,
+                                            const SourceReader& reader, bool may_cache);
+
+}  // namespace imgcheck

@@ -1,0 +1,53 @@
+// What Kubernetes' scheduler knows of a node that has GPUs.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "matrix/matrix.hpp"
+#include "util/json.hpp"
+
+namespace imgcheck {
+
+using Labels = std::map<std::string, std::string, std::less<>>;
+/// The amount of each resource, such as "nvidia.com/gpu" or "memory".
+using Amounts = std::map<std::string, double, std::less<>>;
+
+struct Taint {
+  std::string key;
+  std::string value;
+  std::string effect;
+};
+
+struct ClusterNode {
+  /// One model of GPU. Only a ResourceSlice gives its `product` and `driver`.
+  struct Device {
+    /// Its position among the fleet's targets.
+    std::size_t target = 0;
+    std::string product;
+    std::string driver;
+  };
+
+  std::string name;
+  Labels labels;
+  std::vector<Taint> taints;
+  /// It is empty where the fleet file leaves out the node's status.
+  Amounts offered;
+  std::vector<Device> devices;
+  /// Its GPUs are handed out through Dynamic Resource Allocation (DRA).
+  bool has_slices = false;
+
+  static ClusterNode of(const Json& node);
+  /// The name of its node pool or node group. It is empty where no label gives one.
+  std::string pool() const;
+};
+
+/// The labels in which the clouds name a node's pool.
+const Strings& pool_labels();
+/// Reads a table of quantities, such as "500m" and "16Gi".
+Amounts amounts_in(const Json& table);
+/// NVIDIA's network cards are offered under nvidia.com/ too, as hostdev is.
+bool is_gpu_resource(const std::string& resource, const Matrix& matrix);
+
+}  // namespace imgcheck
