@@ -5,5 +5,7 @@ ARG IMGCHECK=imgcheck
 FROM $IMGCHECK AS checker
 FROM $BASE
 COPY --from=checker /usr/local/bin/imgcheck /usr/local/bin/imgcheck
+# This comes after the last install. What changes later is read at each start.
+RUN ["imgcheck", "prepare"]
 ENTRYPOINT ["imgcheck", "--"]
 CMD ["python3", "train.py"]

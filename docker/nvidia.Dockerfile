@@ -6,3 +6,4 @@ FROM $IMGCHECK AS checker
 FROM $BASE
 COPY --from=checker /usr/local/bin/imgcheck /usr/local/bin/imgcheck
 COPY zz-imgcheck.sh /opt/nvidia/entrypoint.d/
+RUN ["imgcheck", "prepare"]

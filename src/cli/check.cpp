@@ -72,7 +72,7 @@ Manifests read_manifests(const Options& options) {
 
 Result check_as_asked(const Options& options) {
   Progress progress(options.verbosity != Verbosity::quiet);
-  const ReadOptions reading = read_options(options, progress);
+  ReadOptions reading = read_options(options, progress);
   const bool is_of_workloads = !options.workloads.empty();
   const Manifests manifests = is_of_workloads ? read_manifests(options) : Manifests();
   CheckRequest request{
@@ -94,6 +94,10 @@ Result check_as_asked(const Options& options) {
   reject_target_given_as_source(request.sources, matrix);
   for (const std::string& path : options.waivers)
     request.waivers.add_file(path, read_text_file(path), today());
+  std::error_code ignored;
+  if (std::ranges::any_of(request.sources, &SourceArgument::is_running_system) &&
+      reading.cache_size > 0 && std::filesystem::exists(options.prepared, ignored))
+    reading.prepared = std::make_shared<PreparedRecords>(options.prepared);
   const SourceReader reader(reading, matrix);
   Result result = is_of_workloads
                       ? check_workloads({find_workloads(manifests, matrix), options.image_sources,

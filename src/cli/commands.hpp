@@ -18,6 +18,7 @@ int run_list(const Options& options);
 int run_host(const Options& options);
 int run_targets(const Options& options);
 int run_scan(const Options& options);
+int run_prepare(const Options& options);
 int run_requires(const Options& options);
 int run_suggest(const Options& options);
 int run_diff(const Options& options);

@@ -47,6 +47,7 @@ constexpr std::array kFlags = {
     Flag{"smoke", "", "also run each feature with this system's own Python"},
     Flag{"soak", "SECONDS", "repeat the full probe for this long"},
     Flag{"allow-no-gpu", "", "let a host with no GPU through"},
+    Flag{"prepared", "FILE", "what prepare saves (default: /var/lib/imgcheck/prepared)"},
     Flag{"termination-log", "FILE", "where a failure is also written, if the file exists"},
     Flag{"timeout", "SECONDS",
          "how long to wait for the driver, a smoke test or a registry (default: 60)"},
@@ -270,9 +271,9 @@ Options parse_options(const Strings& arguments, const Environment& variables,
   options.reading.own_environment = variables;
   if (dashes != arguments.end()) options.wrapped.assign(dashes + 1, arguments.end());
   options.arguments = values.positional();
-  // Before there was such a command, `imgcheck suggest` checked the file of that name.
+  // Before there were these commands, `imgcheck suggest` checked the file of that name.
   const bool is_older_usage = !options.arguments.empty() &&
-                              options.arguments.front() == "suggest" &&
+                              has(Strings{"suggest", "prepare"}, options.arguments.front()) &&
                               std::ranges::all_of(options.arguments, [](const std::string& one) {
                                 return access(one.c_str(), F_OK) == 0 || contains(one, ":");
                               });
@@ -315,6 +316,7 @@ Options parse_options(const Strings& arguments, const Environment& variables,
   if (!options.wrapped.empty() && options.command != "check")
     throw UsageError(options.command + " does not run a command");
   options.allow_no_gpu = values.is_on("allow-no-gpu");
+  options.prepared = values.last("prepared").value_or(options.prepared);
   options.termination_log = values.last("termination-log").value_or(options.termination_log);
   if (const auto timeout = values.last("timeout"))
     options.reading.timeout = seconds_of("timeout", *timeout);

@@ -47,6 +47,8 @@ struct Options {
   bool allow_no_gpu = false;
   std::string termination_log = "/dev/termination-log";
 
+  /// Where `prepare` writes, and a check of the running system looks.
+  std::string prepared = "/var/lib/imgcheck/prepared";
   Verbosity verbosity = Verbosity::normal;
   bool help = false;
   bool version = false;

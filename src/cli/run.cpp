@@ -41,6 +41,8 @@ constexpr std::array kCommands = {
     Command{"suggest", "suggest PACKAGE...",
             "the newest releases that fit the targets and each other", run_suggest},
     Command{"scan", "scan SOURCE -o FILE", "save its inventory; FILE is then a SOURCE", run_scan},
+    Command{"prepare", "prepare", "scan this system now, so that later checks of it start fast",
+            run_prepare},
     Command{"diff", "diff OLD NEW", "what support was lost or gained", run_diff},
     Command{"explain", "explain [RULE|TEXT]",
             "a rule, a feature, an error number, or a pasted message", run_explain},

@@ -151,7 +151,9 @@ Inventory OpenSource::saved_inventory(Cpu platform) const {
 SourceReader::SourceReader(ReadOptions options, const Matrix& matrix)
     : options_(std::move(options)),
       matrix_(matrix),
-      files_(make_classifier(matrix), options_.unpacking()) {}
+      files_(make_classifier(matrix), options_.unpacking()) {
+  if (options_.prepared) files_.use_prepared(options_.prepared);
+}
 
 std::pair<Inventory, std::optional<Source>> SourceReader::read(const OpenSource& input,
                                                                Cpu platform,

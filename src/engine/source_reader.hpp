@@ -36,6 +36,8 @@ struct ReadOptions {
   /// The path of a program that is about to be run, whose frameworks are among those discovered.
   std::string program;
   WheelRequest wheels;
+  /// It is null unless the running system is checked.
+  std::shared_ptr<PreparedRecords> prepared;
   bool plain_http = false;
   Strings ca_files;
   std::chrono::duration<double> timeout{60};

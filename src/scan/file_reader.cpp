@@ -5,6 +5,7 @@
 #include "inventory/inventory_fields.hpp"
 #include "scan/fatbin_groups.hpp"
 #include "scan/kept_files.hpp"
+#include "stream/digest.hpp"
 #include "util/format.hpp"
 #include "util/packed_fields.hpp"
 
@@ -115,11 +116,31 @@ Lookup FileReader::analyze(std::string_view path, const ByteSource& bytes, Recor
   }
 }
 
+Lookup FileReader::recall_or_analyze(std::string_view path, const ByteSource& bytes,
+                                     RecordPart part) const {
+  const auto* file = prepared_ ? dynamic_cast<const OpenFile*>(&bytes) : nullptr;
+  if (file == nullptr) return analyze(path, bytes, part);
+  const std::string key = text("{} {} {} {}", path, static_cast<int>(part),
+                               PreparedRecords::stamp_of(*file), prepared_identity_);
+  if (const auto packed = prepared_->find(key))
+    return {Lookup::Status::found, unpack<FileRecord>(*packed)};
+  Lookup lookup = analyze(path, bytes, part);
+  if (prepared_->is_filling() && lookup.status == Lookup::Status::found &&
+      lookup.record.binary.problem.empty())
+    prepared_->add(key, pack(lookup.record));
+  return lookup;
+}
+
+void FileReader::use_prepared(std::shared_ptr<PreparedRecords> records) {
+  prepared_ = std::move(records);
+  prepared_identity_ = short_digest(digest_of_bytes(identity()));
+}
+
 Lookup FileReader::look_up(const Tree& tree, const std::string& real_path, RecordPart part,
                            std::string_view path) const {
   try {
     if (const auto bytes = tree.open(real_path))
-      return analyze(path.empty() ? real_path : path, *bytes, part);
+      return recall_or_analyze(path.empty() ? real_path : path, *bytes, part);
     if (const auto packed = tree.captured(real_path, part))
       return {Lookup::Status::found, unpack<FileRecord>(*packed)};
   } catch (const std::runtime_error& error) {

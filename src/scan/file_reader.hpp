@@ -4,6 +4,7 @@
 #pragma once
 
 #include "scan/analyzer.hpp"
+#include "scan/prepared_records.hpp"
 #include "source/capture.hpp"
 
 namespace imgcheck {
@@ -60,7 +61,11 @@ class FileReader final : public Capture {
                                                std::uint64_t size, Stream& rest) const override;
   bool may_hold_code(std::string_view name, std::string_view head) const override;
 
+  /// From now on, files of this machine are looked for in those records, or added to them.
+  void use_prepared(std::shared_ptr<PreparedRecords> records);
+
  private:
+  Lookup recall_or_analyze(std::string_view path, const ByteSource& bytes, RecordPart part) const;
   const Analyzer* analyzer_for(RecordPart part, std::string_view name, std::string_view head) const;
   std::vector<const Analyzer*> analyzers_to_capture(const FilePreview& file) const;
   bool keeps_contents(const std::string& path, std::uint64_t size) const;
@@ -71,6 +76,9 @@ class FileReader final : public Capture {
   std::vector<Analyzer> analyzers_;
   Unpacking unpacking_;
   Purpose purpose_;
+  std::shared_ptr<PreparedRecords> prepared_;
+  /// The matrix decides how files are read, so records that were made with another do not count.
+  std::string prepared_identity_;
   /// This reader has no analyzer that opens archives. It is null where this one has none either.
   std::shared_ptr<const FileReader> for_members_;
 };

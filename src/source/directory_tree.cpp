@@ -97,6 +97,9 @@ OpenFile DirectoryTree::open(const std::string& real_path, struct stat& status) 
       openat(root_.get(), below_root(real_path), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
   if (!file || fstat(file.get(), &status) != 0) fail_to_open();
   if (!S_ISREG(status.st_mode)) throw Error("not a regular file");
+  // Parsers hop from header to header, so the kernel's read-ahead would fetch mostly what is
+  // skipped.
+  if (status.st_size > 16384) posix_fadvise(file.get(), 0, 0, POSIX_FADV_RANDOM);
   return {std::move(file), static_cast<std::uint64_t>(status.st_size)};
 }
 
