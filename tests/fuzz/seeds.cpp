@@ -18,6 +18,11 @@ std::map<std::string, std::vector<std::string>> make_seeds() {
         {"sh", "-c", "rm -f \"$1\" && cd \"$0\" && " + command, root.path(), out.path("made")});
     return read_file(out.path("made"));
   };
+  const auto start_of_disk = [&](const std::string& command, const std::string& size) {
+    return made_by(imgcheck::text(
+        R"(cd "${{1%/*}}" && rm -f disk && truncate -s 300M disk && {} && head -c {} disk >"$1")",
+        command, size));
+  };
   const std::string digest = "sha256:" + std::string(64, 'a');
   const auto with_digest = [&](const char* json) {
     return imgcheck::replace_all(json, "DIGEST", digest);
@@ -74,6 +79,30 @@ packages = [{name = "a", marker = "'x' in extras or os_name == 'posix'", wheels 
 package = [{name = "p", source = {virtual = "."}, dependencies = [{name = "a", extra = ["b"]}], optional-dependencies = {x = []}},
   {name = "a", source = {path = "a-1-py3-none-any.whl"}, wheels = [{filename = "a-1-py3-none-any.whl"}], optional-dependencies = {b = [{name = "a"}]}}]
 )"}},
+      {"workloads",
+       {R"(kind: List
+items:
+- {kind: ConfigMap, metadata: {name: c}, data: {PATH: /a}}
+- kind: ResourceClaim
+  metadata: {name: r}
+  spec: {devices: {requests: [{exactly: {deviceClassName: gpu, selectors: [{cel: {expression: "(device.attributes['gpu.nvidia.com'].productName in ['a', 'b']) || device.attributes['gpu.nvidia.com'].driverVersion.compareTo(semver('1.2.3')) > 0"}}]}}]}}
+- kind: Pod
+  spec:
+    resourceClaims: [{name: g, resourceClaimName: r}]
+    tolerations: [{operator: Exists}]
+    affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: n, operator: Gt, values: [0]}]}]}}}
+    containers: [{image: a, envFrom: [{configMapRef: {name: c}}], env: [{name: LD_PRELOAD, value: "$(PATH)$$"}], resources: {claims: [{name: g}]}}]
+)",
+        R"({"kind":"Pod","spec":{"containers":[{"image":"a","resources":{"limits":{"nvidia.com/gpu":1,"memory":"1Gi"}}}]}})"}},
+      {"disk",
+       {start_of_disk("printf 'label: dos\\n,1M\\n,,5\\n,1M\\n' | /sbin/sfdisk -q disk", "1K"),
+        start_of_disk("printf 'label: gpt\\n,1M\\n' | /sbin/sfdisk -q disk", "17K"),
+        start_of_disk("{ echo 'none 0 0 d--755 0 0 l l--777 0 0 a'; seq -f 'file%g ---755 0 0 "
+                      "/dev/null' 30; echo '$'; } >list && /sbin/mkfs.xfs -q -m crc=0 -p list disk",
+                      "96K"),
+        start_of_disk("tar -xf " + source_path("tests/data/guest-disks/clean.tar.xz") +
+                          " && dd if=disk.raw of=disk bs=16K skip=64 count=1",
+                      "16K")}},
       {"requirement", {"cuda>=12.8 brand=tesla,driver>=535,driver<536 arch!=7.0"}},
       {"fleet",
        {"[target.a]\ngpu = \"t4\"\ndriver = 535.10\ncount = 2\n",

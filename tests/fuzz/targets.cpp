@@ -2,6 +2,8 @@
 
 #include "catalog/classifier.hpp"
 #include "catalog/prune.hpp"
+#include "cluster/scheduling.hpp"
+#include "disk/listing.hpp"
 #include "engine/planning/planner.hpp"
 #include "engine/waivers.hpp"
 #include "fatbin/payload.hpp"
@@ -163,6 +165,29 @@ void feed_lock(std::string_view bytes) {
   (lock.contains("packages") ? select_from_pylock : select_from_uv_lock)(lock, "/", platform);
 }
 
+void feed_workloads(std::string_view bytes) {
+  static const Fleet fleet = parse_fleet(
+      "fuzz", "kind: Node\nmetadata: {name: a, labels: {accelerator: t4, n: 1}}", built_in());
+  for (const Workload& workload : find_workloads({{{"fuzz", std::string(bytes)}}}, built_in())) {
+    place(workload.constraints, fleet.nodes);
+    narrowed_affinity(workload.constraints.affinity_terms, {&fleet.nodes.front()}, {});
+  }
+}
+
+/// The input is the start of a disk, of which the rest is zeros.
+void feed_disk(std::string_view bytes) {
+  const auto start = std::make_shared<OwnedBytes>(std::string(bytes));
+  std::vector<Volume> volumes = partitions_of(
+      std::make_shared<MappedBytes>(start, std::vector<Extent>{{0, 0, bytes.size()}}, 1U << 30U));
+  assemble_logical_volumes(volumes);
+  for (const Volume& volume : volumes) {
+    // libext2fs is not ours to fuzz, and runs in a process of its own.
+    if (volume.bytes &&
+        Superblock::of(volume.bytes->head(Superblock::kHeadSize)).kind != Superblock::kExt4)
+      list_here(volume.bytes, ListingDepth::all);
+  }
+}
+
 void feed_user_file(std::string_view bytes) {
   if (contains(bytes, "waiver")) Waivers().add_file("fuzz", bytes, "2026-01-01");
   parse_fleet("fuzz", bytes, built_in());
@@ -187,6 +212,8 @@ void feed(const std::string& target, std::string_view bytes) {
        }},
       {"manifest", feed_manifest},
       {"lock", feed_lock},
+      {"workloads", feed_workloads},
+      {"disk", feed_disk},
       {"inventory", feed_inventory},
       {"target", [](std::string_view all) { parse_target(all, built_in()); }},
       {"requirement",
