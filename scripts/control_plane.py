@@ -37,11 +37,25 @@ class ControlPlane:
     directory: Path
 
     def kubectl(self, *arguments: str, given: object = None) -> str:
-        command: list[str | Path] = [TOOLS / "bin/kubectl", "--kubeconfig=config", "--cache-dir=.", *arguments]
-        return subprocess.run(command, input=json.dumps(given), cwd=self.directory, stdout=subprocess.PIPE, text=True, check=True).stdout
+        command: list[str | Path] = [
+            TOOLS / "bin/kubectl",
+            "--kubeconfig=config",
+            "--cache-dir=.",
+            *arguments,
+        ]
+        return subprocess.run(
+            command,
+            input=json.dumps(given),
+            cwd=self.directory,
+            stdout=subprocess.PIPE,
+            text=True,
+            check=True,
+        ).stdout
 
     def create(self, objects: list[dict[str, Any]]) -> None:
-        self.kubectl("create", "-f", "-", given={"apiVersion": "v1", "kind": "List", "items": objects})
+        self.kubectl(
+            "create", "-f", "-", given={"apiVersion": "v1", "kind": "List", "items": objects}
+        )
 
     def get(self, kinds: str) -> list[dict[str, Any]]:
         return list(json.loads(self.kubectl("get", kinds, "-o", "json"))["items"])
@@ -49,9 +63,9 @@ class ControlPlane:
     def wait_until_ready(self) -> None:
         for _ in range(60):
             with contextlib.suppress(subprocess.CalledProcessError):
+                time.sleep(5)
                 self.kubectl("get", "namespace", "default")
                 return
-            time.sleep(2)
         raise TimeoutError("the API server did not start")
 
 
@@ -59,7 +73,9 @@ class ControlPlane:
 def control_plane() -> Iterator[ControlPlane]:
     if not TOOLS.exists():
         packages = ["etcd", "kubernetes-client", "kubernetes-server", "kubernetes-helm"]
-        subprocess.run(["micromamba", "create", "-qy", "-c", "conda-forge", "-p", TOOLS, *packages], check=True)
+        subprocess.run(
+            ["micromamba", "create", "-qy", "-c", "conda-forge", "-p", TOOLS, *packages], check=True
+        )
     with tempfile.TemporaryDirectory() as name, contextlib.ExitStack() as servers:
         plane = ControlPlane(Path(name))
         Path(name, "config").write_text(CONFIGURATION)
@@ -68,7 +84,9 @@ def control_plane() -> Iterator[ControlPlane]:
         for command in SERVERS:
             if command.startswith("kube-scheduler"):
                 plane.wait_until_ready()
-            server = subprocess.Popen(f"{TOOLS}/bin/{command}".split(), cwd=name, stderr=subprocess.DEVNULL)
+            server = subprocess.Popen(
+                f"{TOOLS}/bin/{command}".split(), cwd=name, stderr=subprocess.DEVNULL
+            )
             servers.enter_context(server)
             servers.callback(server.kill)
         yield plane

@@ -30,7 +30,9 @@ class Partition:
 
 def tool(*command: str | Path, given: str = "") -> None:
     path = os.environ["PATH"] + ":/usr/sbin:/sbin"
-    subprocess.run(command, input=given.encode(), stdout=subprocess.DEVNULL, env={"PATH": path}, check=True)
+    subprocess.run(
+        command, input=given.encode(), stdout=subprocess.DEVNULL, env={"PATH": path}, check=True
+    )
 
 
 def prototype(directory: Path) -> Iterator[str]:
@@ -51,7 +53,18 @@ def make_file_system(image: Path, partition: Partition) -> None:
     with image.open("wb") as file:
         file.truncate(partition.mebibytes * MIB)
     if kind != "xfs":
-        tool("mke2fs", "-q", "-t", kind, "-L", partition.label, *options, "-d", partition.files, image)
+        tool(
+            "mke2fs",
+            "-q",
+            "-t",
+            kind,
+            "-L",
+            partition.label,
+            *options,
+            "-d",
+            partition.files,
+            image,
+        )
         return
     listing = image.with_suffix(".prototype")
     listing.write_text("\n".join(["none", "0 0", "d--755 0 0", *prototype(partition.files), ""]))
@@ -70,7 +83,9 @@ def copy_data(source: Path, disk: Path, offset: int) -> None:
                 return
             end = os.lseek(given.fileno(), start, os.SEEK_HOLE)
             while start < end:
-                start += os.copy_file_range(given.fileno(), out.fileno(), end - start, start, offset + start)
+                start += os.copy_file_range(
+                    given.fileno(), out.fileno(), end - start, start, offset + start
+                )
 
 
 def make_disk(disk: Path, partitions: Sequence[Partition], table: str = "gpt") -> None:
@@ -96,7 +111,18 @@ def convert(disk: Path, kind: str) -> Path:
     """`kind` is one of FORMATS, or "tar.gz" for Google's form of a file that is named disk.raw."""
     converted = disk.with_suffix("." + kind)
     if kind == "tar.gz":
-        tool("tar", "--format=oldgnu", "-S", "-I", "gzip -1", "-cf", converted, "-C", disk.parent, disk.name)
+        tool(
+            "tar",
+            "--format=oldgnu",
+            "-S",
+            "-I",
+            "gzip -1",
+            "-cf",
+            converted,
+            "-C",
+            disk.parent,
+            disk.name,
+        )
     else:
         tool("qemu-img", "convert", "-f", "raw", *FORMATS[kind].split(), disk, converted)
     return converted

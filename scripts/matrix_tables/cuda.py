@@ -70,7 +70,9 @@ def report_disagreements(releases: Rows) -> None:
         for cuda, release in releases.items():
             first, last = Version(row["first_cuda"]), Version(row.get("last_cuda", "99"))
             if (first <= Version(cuda) <= last) != (capability in release["compiles_for"]):
-                print(f"ptxas {cuda} and architectures.toml differ on {capability}", file=sys.stderr)
+                print(
+                    f"ptxas {cuda} and architectures.toml differ on {capability}", file=sys.stderr
+                )
 
 
 def write() -> None:

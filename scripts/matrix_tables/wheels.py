@@ -47,7 +47,9 @@ class Wheel:
 def wheels_of(package: str) -> list[Wheel]:
     """Gives the Linux wheels of a package's final releases, the oldest first."""
     page = f"{INDEX}/{package}/"
-    request = urllib.request.Request(page, headers={"Accept": "application/vnd.pypi.simple.v1+json"})
+    request = urllib.request.Request(
+        page, headers={"Accept": "application/vnd.pypi.simple.v1+json"}
+    )
     with urllib.request.urlopen(request) as response:
         files = json.load(response)["files"]
     wheels = []

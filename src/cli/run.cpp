@@ -56,9 +56,9 @@ std::string help() {
   return lines +
          "\nA SOURCE is docker://NAME in a registry, docker-daemon:NAME, podman:NAME, an image "
          "archive or\n"
-         "layout, a SIF file, a wheel, a conda package, a lock file, pypi:NAME==VERSION, a "
-         "directory, a file,\n"
-         "or - for standard input.\n"
+         "layout, a SIF file, a machine's disk, a wheel, a conda package, a lock file, "
+         "pypi:NAME==VERSION,\n"
+         "a directory, a file, or - for standard input.\n"
          "\nOptions, which can also be set as IMGCHECK_<NAME>:\n" +
          describe_options() +
          "\nExit status: 0 runs, 1 incompatible, 2 could not check, 3 the host is at fault.\n";

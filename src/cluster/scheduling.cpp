@@ -27,8 +27,9 @@ bool meets_expression(const Json& expression, const std::string* value) {
   if (relation == "In" || relation == "NotIn") return is_listed == (relation == "In");
   if (relation == "Exists" || relation == "DoesNotExist")
     return (value != nullptr) == (relation == "Exists");
-  const auto own = value != nullptr ? whole_number(*value) : std::nullopt;
-  const auto bound = values.size() == 1 ? whole_number(string_of(values.front())) : std::nullopt;
+  if (value == nullptr || values.size() != 1) return false;
+  const auto own = whole_number(*value);
+  const auto bound = whole_number(string_of(values.front()));
   return own && bound &&
          ((relation == "Gt" && *own > *bound) || (relation == "Lt" && *own < *bound));
 }

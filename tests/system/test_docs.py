@@ -9,6 +9,9 @@ import yaml
 from support import BUILD, IMGCHECK, ROOT, Case, ops, run
 
 PAGES = {path: path.read_text() for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+# Other suites read these kinds of source. Here a small image stands in for each.
+ELSEWHERE = r"docker://\S+|\S+-oci\b|pypi:\S+|uv\.lock|requirements\.txt|disk\.qcow2"
+CHART_IMAGES = "--image example.com/team/server:1=image --image example.com/team/trainer:1=image"
 
 
 def blocks(language):
@@ -17,6 +20,13 @@ def blocks(language):
         for text in PAGES.values()
         for block in re.findall(f"(?s)```{language}\n(.*?)```", text)
     ]
+
+
+def rendered_chart():
+    """Does what helm template does to the example, whose templates only name images."""
+    templates = sorted(ROOT.glob("docs/examples/chart/templates/*"))
+    text = "---\n".join(path.read_text() for path in templates)
+    return re.sub(r"{{ .Values.(\w+).image }}", r"example.com/team/\1:1", text)
 
 
 class Docs(Case):
@@ -56,6 +66,7 @@ class Docs(Case):
         self.write("waivers.toml", next(block for block in blocks("toml") if "waiver" in block))
         self.write("images.txt", "image")
         self.write("train.py", "")
+        self.write("chart.yaml", rendered_chart())
         self.imgcheck("scan", "image", "-o", "inventories/")
         self.env |= {
             "LD_LIBRARY_PATH": str(BUILD / "tests/fake"),
@@ -71,7 +82,8 @@ class Docs(Case):
         commands = [line for line in lines if line.startswith(("imgcheck ", "scripts/run "))]
         self.assertGreater(len(commands), 12)
         for command in commands:
-            command = re.sub(r"docker://\S+|\S+-oci\b", "image", command.split(" ", 1)[1])
+            command = re.sub(ELSEWHERE, "image", command.split(" ", 1)[1])
+            command = command.replace("--workloads", f"{CHART_IMAGES} --workloads")
             command = re.sub(r"/mnt/image|\S*site-packages\S*", "root", command).replace(
                 "-- python3", "--libs root -- python3"
             )

@@ -25,7 +25,9 @@ def wheel(name, version, files, tag="py3-none-any", requires=(), out=None):
     info = f"{name}-{version}.dist-info"
     metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
     files = files | {
-        f"{info}/METADATA": (metadata + "".join(f"Requires-Dist: {r}\n" for r in requires)).encode(),
+        f"{info}/METADATA": (
+            metadata + "".join(f"Requires-Dist: {r}\n" for r in requires)
+        ).encode(),
         f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {tag}\n".encode(),
     }
     record = "".join(f"{path},,{len(data)}\n" for path, data in files.items())
@@ -124,15 +126,22 @@ class Pylock(LockCase):
             ("--python=3.13", "a100", "sm_70"),
             ("--python=3.12", "gh200", "sm_90"),
         ]:
-            self.assertEqual(self.code(lock, *flags.split(), target=target), [f"myops/libops.so {code}"])
+            self.assertEqual(
+                self.code(lock, *flags.split(), target=target), [f"myops/libops.so {code}"]
+            )
         self.assertIn("no wheel for Python 3.9", self.unchecked(lock, "--python=3.9")["myops 1.0"])
 
     def test_the_report_names_the_python_that_the_lock_is_for(self):
         lock = self.pylock(ops("sm_80", f"cp39-cp39-{X86}"))
-        self.assertIn("wheels for Python 3.9 and glibc 2.39", self.imgcheck(lock, "--target=a100", status=0).stdout)
+        self.assertIn(
+            "wheels for Python 3.9 and glibc 2.39",
+            self.imgcheck(lock, "--target=a100", status=0).stdout,
+        )
         lock = self.pylock(ops("sm_80"), head='requires-python = ">=3.13"')
         self.write(".python-version", "3.14.1\n")
-        self.assertEqual(self.report(lock, "--target=a100")["sources"][0]["wheels"]["python"], "3.14")
+        self.assertEqual(
+            self.report(lock, "--target=a100")["sources"][0]["wheels"]["python"], "3.14"
+        )
         self.refused("it is for Python >=3.13", lock, "--target=a100", "--python=3.12")
 
     def test_markers_and_packages_with_no_wheel(self):
@@ -200,12 +209,25 @@ class ThroughUv(LockCase):
         super().setUp()
         requires = ["kernels>=2", "win; sys_platform == 'win32'", "more; extra == 'all'"]
         self.server.files = ops("sm_80", requires=requires)
-        for name, version in [("kernels", "1.0"), ("kernels", "2.0"), ("win", "1.0"), ("more", "1.0")]:
+        for name, version in [
+            ("kernels", "1.0"),
+            ("kernels", "2.0"),
+            ("win", "1.0"),
+            ("more", "1.0"),
+        ]:
             self.server.files |= wheel(name, version, {f"{name}/lib{version}.so": library("sm_80")})
         self.both = ["kernels/lib2.0.so sm_80", "myops/libops.so sm_80"]
 
     def uv(self, *arguments):
-        run("uv", *arguments, "--no-python-downloads", "--python", sys.executable, cwd=self.dir, env=self.env)
+        run(
+            "uv",
+            *arguments,
+            "--no-python-downloads",
+            "--python",
+            sys.executable,
+            cwd=self.dir,
+            env=self.env,
+        )
 
     def test_requirements_as_people_write_them(self):
         self.write("base.txt", "myops \\\r\n  ==1.0  # the kernels\r\n")

@@ -13,7 +13,9 @@ def torch(version, code, cuda):
 
 def user_of(requirement):
     metadata = f"Name: app\nVersion: 1\nRequires-Dist: {requirement}\n"
-    return package("app", "1", {"app/a.py": b""}) | {f"{SITE}/app-1.dist-info/METADATA": metadata.encode()}
+    return package("app", "1", {"app/a.py": b""}) | {
+        f"{SITE}/app-1.dist-info/METADATA": metadata.encode()
+    }
 
 
 def flags(targets):

@@ -10,7 +10,11 @@ GPU = {"limits": {"nvidia.com/gpu": 1}}
 
 
 def node(name, product, driver="580.65.06", taints=(), offers=None, **labels):
-    labels = {"nvidia.com/gpu.product": product, "nvidia.com/cuda.driver-version.full": driver, "kubernetes.io/arch": "amd64"} | labels
+    labels = {
+        "nvidia.com/gpu.product": product,
+        "nvidia.com/cuda.driver-version.full": driver,
+        "kubernetes.io/arch": "amd64",
+    } | labels
     return {
         "kind": "Node",
         "metadata": {"name": name, "labels": labels},
@@ -24,11 +28,19 @@ def container(image="ampere", **more):
 
 
 def pod(*containers, name="p", **spec):
-    return {"kind": "Pod", "metadata": {"name": name}, "spec": {"containers": list(containers or [container()])} | spec}
+    return {
+        "kind": "Pod",
+        "metadata": {"name": name},
+        "spec": {"containers": list(containers or [container()])} | spec,
+    }
 
 
 def required(*terms):
-    return {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": list(terms)}}}
+    return {
+        "nodeAffinity": {
+            "requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": list(terms)}
+        }
+    }
 
 
 def term(key, operator, *values):
@@ -70,11 +82,21 @@ class Finding(WorkloadCase):
             "Job": {"template": pod(sidecar, initContainers=[container()])},
             "StatefulSet": {"template": pod(sidecar)},
         }
-        report = self.check(*({"kind": kind, "metadata": {"name": "x"}, "spec": spec} for kind, spec in specs.items()))
+        report = self.check(
+            *(
+                {"kind": kind, "metadata": {"name": "x"}, "spec": spec}
+                for kind, spec in specs.items()
+            )
+        )
         self.assertEqual([one["workload"]["kind"] for one in report["sources"]], list(specs)[:-1])
-        self.assertEqual(report["sources"][2]["workload"]["pointer"], "/spec/workerGroupSpecs/0/template/spec")
+        self.assertEqual(
+            report["sources"][2]["workload"]["pointer"], "/spec/workerGroupSpecs/0/template/spec"
+        )
         jsonschema.validate(report, json.loads((ROOT / "docs/imgcheck.schema.json").read_text()))
-        self.assertIn("no container asks for a GPU", self.imgcheck(*self.arguments(pod(sidecar)), status=0).stdout)
+        self.assertIn(
+            "no container asks for a GPU",
+            self.imgcheck(*self.arguments(pod(sidecar)), status=0).stdout,
+        )
 
     def test_the_pods_of_one_controller_are_one_row(self):
         pods = [pod(name=f"p{number}", nodeName="a100") for number in range(3)]
@@ -90,8 +112,12 @@ class Finding(WorkloadCase):
         self.arguments()
         for text in (yaml.safe_dump_all(objects), json.dumps(objects, indent=1)):
             self.write("m", text)
-            sarif = self.imgcheck("--workloads=m", "--fleet=nodes.json", "--image=ampere=ampere", "--format=sarif")
-            place = json.loads(sarif.stdout)["runs"][0]["results"][0]["locations"][0]["physicalLocation"]
+            sarif = self.imgcheck(
+                "--workloads=m", "--fleet=nodes.json", "--image=ampere=ampere", "--format=sarif"
+            )
+            place = json.loads(sarif.stdout)["runs"][0]["results"][0]["locations"][0][
+                "physicalLocation"
+            ]
             self.assertEqual(place["artifactLocation"]["uri"], "m")
             self.assertIn("ampere", text.splitlines()[place["region"]["startLine"] - 1])
 
@@ -105,7 +131,11 @@ class Finding(WorkloadCase):
 
     def test_bad_input(self):
         arguments = self.arguments()
-        for text, cause in [("", "no Kubernetes object"), ("a: [", "m.yaml: line"), ('{"kind": ', "cut short")]:
+        for text, cause in [
+            ("", "no Kubernetes object"),
+            ("a: [", "m.yaml: line"),
+            ('{"kind": ', "cut short"),
+        ]:
             self.write("m.yaml", text)
             self.refused(cause, *arguments)
         self.refused("needs the nodes", "--workloads=m.yaml")
@@ -122,7 +152,11 @@ class Landing(WorkloadCase):
             ({"affinity": required(term("rank", "NotIn", "7"))}, "t4"),
         ]:
             self.assertEqual(sorted(self.verdicts(pod(**spec))), nodes.split(), spec)
-        for limits in ({"nvidia.com/gpu": 3}, {"nvidia.com/mig-1g.5gb": 1}, {"nvidia.com/gpu": 1, "memory": "18G"}):
+        for limits in (
+            {"nvidia.com/gpu": 3},
+            {"nvidia.com/mig-1g.5gb": 1},
+            {"nvidia.com/gpu": 1, "memory": "18G"},
+        ):
             report = self.check(pod(container(resources={"limits": limits})), status=1)
             self.assertEqual(report["targets"][0]["findings"][0]["rule"], "no-node")
 
@@ -138,25 +172,50 @@ class Landing(WorkloadCase):
         own = pod(affinity=required(term("zone", "In", "a"), term("zone", "In", "b")))
         self.assertEqual(self.verdicts(own), {"t4": "fail", "a100": "pass", "old": "fail"})
         (source,) = self.check(own)["sources"]
-        self.assertEqual(yaml.safe_load("\n".join(source["plan"][0]["commands"])), source["workload"]["patch"])
+        self.assertEqual(
+            yaml.safe_load("\n".join(source["plan"][0]["commands"])), source["workload"]["patch"]
+        )
         self.assertEqual(self.verdicts(pod(**source["workload"]["patch"])), {"a100": "pass"})
 
     def test_a_missing_platform_fails_there(self):
         blobs = Blobs()
-        self.write("multi", blobs.layout(blobs.index(blobs.image(base(), ops("sm_80 sm_90"), arch="amd64"))))
-        self.nodes = [self.nodes[1], node("arm", "NVIDIA-GH200-480GB", **{"kubernetes.io/arch": "arm64"})]
+        self.write(
+            "multi",
+            blobs.layout(blobs.index(blobs.image(base(), ops("sm_80 sm_90"), arch="amd64"))),
+        )
+        self.nodes = [
+            self.nodes[1],
+            node("arm", "NVIDIA-GH200-480GB", **{"kubernetes.io/arch": "arm64"}),
+        ]
         report = self.check(pod(container("multi")), more=["--image=multi=multi"], status=1)
         self.assertIn("kubernetes.io/arch", json.dumps(report["sources"][0]["workload"]["patch"]))
 
     def test_a_claim_gets_a_selector(self):
         def device(product, capability):
-            return {"attributes": {"productName": {"string": product}, "cudaComputeCapability": {"version": capability}}}
+            return {
+                "attributes": {
+                    "productName": {"string": product},
+                    "cudaComputeCapability": {"version": capability},
+                }
+            }
 
         devices = [device("Tesla T4", "7.5.0"), device("NVIDIA A100", "8.0.0")]
-        self.nodes.append({"kind": "ResourceSlice", "spec": {"driver": "gpu.nvidia.com", "nodeName": "a100", "devices": devices}})
+        self.nodes.append(
+            {
+                "kind": "ResourceSlice",
+                "spec": {"driver": "gpu.nvidia.com", "nodeName": "a100", "devices": devices},
+            }
+        )
         request = {"deviceClassName": "gpu.nvidia.com"}
-        claim = {"kind": "ResourceClaimTemplate", "metadata": {"name": "t"}, "spec": {"spec": {"devices": {"requests": [{"exactly": request}]}}}}
-        user = pod(container(resources={"claims": [{"name": "c"}]}), resourceClaims=[{"name": "c", "resourceClaimTemplateName": "t"}])
+        claim = {
+            "kind": "ResourceClaimTemplate",
+            "metadata": {"name": "t"},
+            "spec": {"spec": {"devices": {"requests": [{"exactly": request}]}}},
+        }
+        user = pod(
+            container(resources={"claims": [{"name": "c"}]}),
+            resourceClaims=[{"name": "c", "resourceClaimTemplateName": "t"}],
+        )
         selector = self.check(claim, user, status=1)["sources"][0]["workload"]["device_selector"]
         request["selectors"] = [{"cel": {"expression": selector}}]
         self.assertEqual(self.verdicts(claim, user, status=0), {"a100": "pass"})
@@ -165,10 +224,15 @@ class Landing(WorkloadCase):
 
     def test_another_driver(self):
         self.image(ops("sm_70"), name="ampere")
-        self.nodes = [node("v100", "Tesla-V100-SXM2-16GB"), node("old", "Tesla-V100-SXM2-16GB", "535.104.05")]
+        self.nodes = [
+            node("v100", "Tesla-V100-SXM2-16GB"),
+            node("old", "Tesla-V100-SXM2-16GB", "535.104.05"),
+        ]
         self.check(pod(), status=0)
         (target,) = self.check(pod(), more=["--assume-driver=590"], status=1)["targets"]
-        self.assertEqual((target["count"], target["findings"][0]["rule"]), (2, "gpu-unsupported-by-driver"))
+        self.assertEqual(
+            (target["count"], target["findings"][0]["rule"]), (2, "gpu-unsupported-by-driver")
+        )
 
 
 class Variables(WorkloadCase):
@@ -186,27 +250,45 @@ class Variables(WorkloadCase):
         # The kubelet does not expand a variable of the image.
         broken = [{"name": "LD_LIBRARY_PATH", "value": "/a:$(LD_LIBRARY_PATH)"}]
         (source,) = self.check(pod(container(env=broken)), status=1)["sources"]
-        self.assertEqual(self.verdict(env=yaml.safe_load("\n".join(source["plan"][0]["commands"]))), "pass")
-        earlier = [{"name": "D", "value": "/opt"}, {"name": "LD_LIBRARY_PATH", "value": "$(D)/extra"}]
+        self.assertEqual(
+            self.verdict(env=yaml.safe_load("\n".join(source["plan"][0]["commands"]))), "pass"
+        )
+        earlier = [
+            {"name": "D", "value": "/opt"},
+            {"name": "LD_LIBRARY_PATH", "value": "$(D)/extra"},
+        ]
         self.assertEqual(self.verdict(env=earlier), "pass")
 
     def test_config_maps_are_used(self):
         table = {"kind": "ConfigMap", "metadata": {"name": "c"}, "data": {"LD_LIBRARY_PATH": "/a"}}
         self.assertEqual(self.verdict(table, envFrom=[{"configMapRef": {"name": "c"}}]), "fail")
         reference = {"configMapKeyRef": {"name": "c", "key": "LD_LIBRARY_PATH"}}
-        self.assertEqual(self.verdict(table, env=[{"name": "LD_LIBRARY_PATH", "valueFrom": reference}]), "fail")
+        self.assertEqual(
+            self.verdict(table, env=[{"name": "LD_LIBRARY_PATH", "valueFrom": reference}]), "fail"
+        )
 
     def test_secrets_and_volumes_are_unchecked(self):
-        secret = {"kind": "Secret", "metadata": {"name": "s"}, "stringData": {"LD_PRELOAD": "sesame", "TOKEN": "sesame"}}
-        fields = {"envFrom": [{"secretRef": {"name": "s"}}], "env": [{"name": "KEY", "value": "sesame"}],
-                  "volumeMounts": [{"mountPath": "/opt/venv"}, {"mountPath": "/data"}]}
+        secret = {
+            "kind": "Secret",
+            "metadata": {"name": "s"},
+            "stringData": {"LD_PRELOAD": "sesame", "TOKEN": "sesame"},
+        }
+        fields = {
+            "envFrom": [{"secretRef": {"name": "s"}}],
+            "env": [{"name": "KEY", "value": "sesame"}],
+            "volumeMounts": [{"mountPath": "/opt/venv"}, {"mountPath": "/data"}],
+        }
         report = self.check(secret, pod(container(**fields)), more=["-v"], status=0)
-        self.assertEqual([one["path"] for one in report["sources"][0]["unchecked"]], ["LD_PRELOAD", "/opt/venv"])
+        self.assertEqual(
+            [one["path"] for one in report["sources"][0]["unchecked"]], ["LD_PRELOAD", "/opt/venv"]
+        )
         self.assertNotIn("sesame", json.dumps(report))
 
     def test_an_annotation_gives_uses(self):
         annotated = pod()
         annotated["metadata"]["annotations"] = {"imgcheck/uses": "torch.compile"}
-        self.assertIn("torch.compile", json.dumps(self.check(annotated, status=1)["targets"][0]["findings"]))
+        self.assertIn(
+            "torch.compile", json.dumps(self.check(annotated, status=1)["targets"][0]["findings"])
+        )
         annotated["metadata"]["annotations"] = {"imgcheck/uses": "torch.compil"}
         self.refused("m.yaml: pod/p: imgcheck/uses", *self.arguments(annotated))
