@@ -2,6 +2,7 @@
 
 #include <array>
 #include <set>
+#include "scan/fatbin_prefetch.hpp"
 
 namespace imgcheck {
 namespace {
@@ -28,6 +29,13 @@ std::uint64_t pointer_at(const ElfFile& elf, std::uint64_t offset) {
 }
 
 }  // namespace
+
+fatbin::ContainerSink reporting_to(FatbinPrefetch& prefetch, fatbin::ContainerSink sink) {
+  return [&prefetch, sink = std::move(sink)](fatbin::Container container) {
+    prefetch.reach(container.range.end());
+    sink(std::move(container));
+  };
+}
 
 bool holds_data(const Section& section) {
   // What the toolchain fills with tables of its own.
@@ -61,8 +69,9 @@ void find_in_usual_sections(const ElfFile& elf, std::vector<Fatbin>& found) {
   for (const Section& section : elf.sections()) {
     if (const auto placement = usual_placement(section)) {
       try {
+        FatbinPrefetch prefetch(elf.file(), section.range);
         fatbin::walk_containers(elf.file(), section.range,
-                                append_to(found, *placement, section.name));
+                                reporting_to(prefetch, append_to(found, *placement, section.name)));
       } catch (const FormatError& error) {
         throw FormatError("section " + section.name + ": " + error.what());
       }
@@ -74,8 +83,10 @@ void find_in_data(const ElfFile& elf, std::vector<Fatbin>& found,
                   const fatbin::BytesSink& between) {
   for (const Section& section : elf.sections()) {
     if (holds_data(section)) {
-      fatbin::search_containers(elf.file(), section.range,
-                                append_to(found, Placement::embedded, section.name), between);
+      FatbinPrefetch prefetch(elf.file(), section.range);
+      fatbin::search_containers(
+          elf.file(), section.range,
+          reporting_to(prefetch, append_to(found, Placement::embedded, section.name)), between);
     }
   }
   if (!elf.sections().empty()) return;
