@@ -67,8 +67,8 @@ Remedies restore_lost_file(const std::string& name, const Unit& user, const Cont
   const Package* package = context.inventory.package_of(*user.file);
   const auto is_it = [&](const std::string& path) { return base_name(path) == name; };
   for (const Package& other : context.inventory.packages) {
-    if (package != nullptr && other.environment() == package->environment() &&
-        std::ranges::any_of(other.missing_files, is_it))
+    if (package != nullptr && std::ranges::any_of(other.missing_files, is_it) &&
+        other.environment() == package->environment())
       return install_again(other);
   }
   return {};

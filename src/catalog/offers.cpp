@@ -1,5 +1,6 @@
 #include "catalog/offers.hpp"
 
+#include <map>
 #include "catalog/catalog.hpp"
 #include "util/path.hpp"
 
@@ -20,11 +21,10 @@ std::size_t rank_among_packages(const Package& package, const Feature& feature) 
          (package.kind == PackageKind::python ? 0 : 1);
 }
 
+/// `offers` are those of the package's environment.
 void add_package(const Feature& feature, const Package& package,
                  const std::vector<const File*>& files, std::vector<Offer>& offers) {
-  auto offer = std::ranges::find_if(offers, [&](const Offer& one) {
-    return one.feature == &feature && one.packages.front()->environment() == package.environment();
-  });
+  auto offer = std::ranges::find(offers, &feature, &Offer::feature);
   if (offer == offers.end()) offer = offers.insert(offer, {&feature});
   offer->packages.push_back(&package);
   std::ranges::stable_sort(offer->packages, {},
@@ -46,12 +46,9 @@ bool uses_library(const Component& component, const Strings& libraries) {
   });
 }
 
-void add_library_users(const Component& component, const Matrix& matrix,
+/// `ids` are the features that the component has already.
+void add_library_users(const Component& component, Strings ids, const Matrix& matrix,
                        std::vector<Offer>& offers) {
-  Strings ids;
-  for (const Offer& offer : offers) {
-    if (offer.is_of(component.package)) ids.push_back(offer.feature->id);
-  }
   for (const Feature& feature : matrix.features) {
     if (feature.users_of.empty() || has(ids, feature.id) ||
         !allows(feature.versions, component.version) || !uses_library(component, feature.users_of))
@@ -83,24 +80,31 @@ std::vector<Offer> find_offers(const Inventory& inventory, const Catalog& catalo
   for (const VendorCopy& copy : catalog.vendors) {
     if (copy.package != nullptr) has_cpu_binaries[copy.package - inventory.packages.data()] = false;
   }
-  std::vector<Offer> offers;
+  std::map<std::string, std::vector<Offer>> by_environment;
   for (std::size_t index = 0; index < inventory.packages.size(); ++index) {
     const Package& package = inventory.packages[index];
     const Component* component = catalog.component_of(package);
     if (!is_built_for_gpu(package, component, has_cpu_binaries[index])) continue;
     for (const Feature* feature : matrix.features_of(package.name, package.version))
-      add_package(*feature, package, files[index], offers);
+      add_package(*feature, package, files[index],
+                  by_environment[std::string(package.environment())]);
   }
-  // numba-cuda takes the place of the CUDA target that is built into Numba.
-  const std::vector<Offer> all = offers;
-  std::erase_if(offers, [&](const Offer& offer) {
-    return std::ranges::any_of(all, [&](const Offer& other) {
-      return other.feature->id == offer.feature->id && other.feature->use < offer.feature->use &&
-             other.packages.front()->environment() == offer.packages.front()->environment();
-    });
-  });
+  std::vector<Offer> offers;
+  std::map<const Package*, Strings> ids_by_package;
+  for (const auto& [environment, all] : by_environment) {
+    for (const Offer& offer : all) {
+      // numba-cuda takes the place of the CUDA target that is built into Numba.
+      const auto replaces_it = [&, own = offer.feature](const Offer& other) {
+        return other.feature->id == own->id && other.feature->use < own->use;
+      };
+      if (std::ranges::any_of(all, replaces_it)) continue;
+      offers.push_back(offer);
+      for (const Package* package : offer.packages)
+        ids_by_package[package].push_back(offer.feature->id);
+    }
+  }
   for (const Component& component : catalog.components)
-    add_library_users(component, matrix, offers);
+    add_library_users(component, ids_by_package[component.package], matrix, offers);
   for (const Feature& feature : matrix.features) {
     if (is_switched_on(feature, inventory.environment)) offers.push_back({&feature});
   }

@@ -19,11 +19,15 @@ bool loads_file(const FeatureUse& use, const std::string& display_path, const Co
   });
 }
 
+/// Whether a finding that names no feature could still break one.
+bool may_break_any(const Finding& finding) {
+  return finding.feature.empty() && finding.severity == Severity::error &&
+         finding.blame != Blame::host;
+}
+
 bool is_about(const FeatureUse& use, const Finding& finding, const Context& context) {
   if (has(finding.feature_indexes, use.index)) return true;
-  if (!finding.feature.empty() || finding.severity < Severity::error ||
-      finding.blame == Blame::host)
-    return false;
+  if (!may_break_any(finding)) return false;
   if (finding.is_about_vendor) return loads_file(use, finding.path, context);
   return finding.package.empty() || std::ranges::any_of(use.packages, [&](const Package* package) {
            return package->name == finding.package;
@@ -39,7 +43,7 @@ bool worsen(FeatureResult& result, FeatureState state, const std::string& reason
 }
 
 FeatureResult describe_by_itself(const FeatureUse& use, const Context& context,
-                                 const Findings& findings) {
+                                 const std::vector<const Finding*>& findings) {
   FeatureResult result{
       .id = use.feature->id, .package = use.name, .matters = use.max_severity > Severity::note};
   if (use.is_off())
@@ -57,7 +61,8 @@ FeatureResult describe_by_itself(const FeatureUse& use, const Context& context,
   }
   const FeatureState when_broken =
       use.feature->without == Feature::Without::slower ? FeatureState::slow : FeatureState::broken;
-  for (const Finding& finding : findings) {
+  for (const Finding* candidate : findings) {
+    const Finding& finding = *candidate;
     if (!is_about(use, finding, context)) continue;
     const bool may_lack_something = finding.is_in_doubt && finding.severity > Severity::note &&
                                     (finding.is(kMissingLibrary) || finding.is_about_need);
@@ -76,9 +81,16 @@ FeatureResult describe_by_itself(const FeatureUse& use, const Context& context,
 
 std::vector<FeatureResult> describe_features(const Context& context, const Findings& findings,
                                              const std::vector<SmokeTest>& tests) {
+  std::vector<std::vector<const Finding*>> candidates(context.features().size());
+  for (const Finding& finding : findings) {
+    for (std::size_t index = 0; may_break_any(finding) && index < candidates.size(); ++index)
+      candidates[index].push_back(&finding);
+    for (const std::size_t index : finding.feature_indexes)
+      candidates.at(index).push_back(&finding);
+  }
   std::vector<FeatureResult> results;
   for (const FeatureUse& use : context.features())
-    results.push_back(describe_by_itself(use, context, findings));
+    results.push_back(describe_by_itself(use, context, candidates[use.index]));
   for (const SmokeTest& test : tests) {
     FeatureResult& result = results[test.feature];
     result.smoke = test.status;

@@ -12,6 +12,7 @@
 #include <set>
 #include <unordered_map>
 
+#include <unordered_set>
 #include "scan/package_records.hpp"
 #include "util/parallel.hpp"
 #include "util/path.hpp"
@@ -71,9 +72,12 @@ class Attribution {
   }
 
   void claim(const std::vector<PackageRecord>& package_records, PackageKind kind) {
-    std::unordered_multimap<std::string_view, File*> unowned;
+    std::unordered_map<std::string_view, File*> unowned;
+    std::unordered_set<std::string_view> their_names;
     for (File& file : files_) {
-      if (!file.package) unowned.emplace(base_name(file.path), &file);
+      if (file.package) continue;
+      unowned.emplace(file.path, &file);
+      their_names.insert(base_name(file.path));
     }
     if (unowned.empty()) return;
     // For each record: the files that it claims, each with whether it has the size that the record
@@ -84,10 +88,14 @@ class Attribution {
       if (package_record.kind != kind) return;
       for_each_installed_file(
           tree_, package_record, [&](std::string_view path, std::optional<std::uint64_t> size) {
-            for (auto [it, end] = unowned.equal_range(base_name(path)); it != end; ++it) {
-              if (is_same_place(join_path(package_record.home, path), *it->second))
-                claimed[index].emplace_back(it->second, size == it->second->binary->size);
-            }
+            if (!their_names.contains(base_name(path))) return;
+            const std::string recorded = join_path(package_record.home, path);
+            auto found = unowned.find(recorded);
+            if (found == unowned.end())
+              found = unowned.find(
+                  join_path(tree_.resolve(parent_path(recorded)).value_or("-"), base_name(path)));
+            if (found != unowned.end())
+              claimed[index].emplace_back(found->second, size == found->second->binary->size);
           });
     });
     for (std::size_t index = 0; index < package_records.size(); ++index) {
@@ -104,10 +112,6 @@ class Attribution {
     if (package_record.kind != PackageKind::python || file.package == claimant) return;
     if (is_its_size) std::swap(*file.package, claimant);
     add_once(file.rival_packages, claimant);
-  }
-
-  bool is_same_place(const std::string& recorded, const File& file) const {
-    return recorded == file.path || tree_.resolve(parent_path(recorded)) == parent_path(file.path);
   }
 
   /// Falls back on the top directory of the Python package that the file is in.
