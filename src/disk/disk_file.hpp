@@ -23,8 +23,8 @@ bool starts_disk(std::string_view head);
 /// that names another file.
 SharedBytes open_disk_file(OpenFile file, const DiskSettings& settings);
 
-/// Has qemu-nbd serve the file with that driver of qemu's. It is never given the file's name, nor
-/// let follow a backing file.
+/// Has qemu, with that driver, say where the disk's bytes lie or else serve them. It is never given
+/// the file's name, nor let follow a backing file.
 SharedBytes open_through_qemu(OpenFile file, const std::string& driver,
                               const DiskSettings& settings);
 

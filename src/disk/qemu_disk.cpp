@@ -208,6 +208,26 @@ void require_whole_image(const std::string& image) {
   }
 }
 
+/// Where each part of the disk lies in the file. It gives nothing where some are compressed, or
+/// where qemu does not say.
+std::optional<std::pair<std::vector<Extent>, std::uint64_t>> map_of_image(
+    const std::string& image) {
+  ReadLimits limits;
+  std::vector<Extent> extents;
+  std::uint64_t size = 0;
+  for (const Json& part : parse_json(
+           ProgramStream({"qemu-img", "map", "--output=json", image}, "", limits).read_all(256))) {
+    const auto number = [&](const char* key) {
+      return parse_unsigned(string_at(part, key)).value_or(0);
+    };
+    size = number("start") + number("length");
+    if (is_true(member(part, "zero")) || !is_true(member(part, "data"))) continue;
+    if (!part.contains("offset")) return std::nullopt;
+    extents.push_back({number("start"), number("offset"), number("length")});
+  }
+  return std::pair(std::move(extents), size);
+}
+
 }  // namespace
 
 SharedBytes open_through_qemu(OpenFile file, const std::string& driver,
@@ -223,6 +243,11 @@ SharedBytes open_through_qemu(OpenFile file, const std::string& driver,
   const std::string image = "json:" + dump(options, -1);
   try {
     if (can_have_backing) require_whole_image(image);
+    // A check makes tens of thousands of small reads, and each costs ten times as much through a
+    // socket.
+    if (auto map = map_of_image(image))
+      return std::make_shared<MappedBytes>(std::make_shared<OpenFile>(std::move(file)),
+                                           std::move(map->first), map->second);
     return std::make_shared<QemuDisk>(std::move(file), image, settings);
   } catch (const ProgramMissing& missing) {
     throw Error(
