@@ -1,6 +1,7 @@
 """Timing of whole commands, for the benchmarks beside this file."""
 
 import os
+import re
 import statistics
 import subprocess
 import time
@@ -28,10 +29,7 @@ def counters(command: Command) -> dict[str, int]:
     output = subprocess.run(
         ["sh", "-c", script, "sh", *command], capture_output=True, text=True, check=True
     )
-    values = {
-        name: int(value)
-        for name, value in (line.split(": ") for line in output.stdout.splitlines())
-    }
+    values = {name: int(value) for name, value in re.findall(r"(?m)^(\w+): (\d+)$", output.stdout)}
     return values | {"max_rss": values["max_rss"] * 1024}
 
 
