@@ -81,7 +81,8 @@ CONCERNS_GPU = re.compile(r"(nvidia-|cuda-toolkit$|triton$|torch(vision|audio)?$
 
 def pins_of(packages: list[Saved], extras: tuple[str, ...], cpu: str) -> tuple[list[str], set[str]]:
     """Gives the requirements on other GPU packages, and those of `extras` that bring any."""
-    pins, used = {}, set()
+    pins: dict[str, str | None] = {}
+    used = set()
     machine = {"platform_machine": cpu, "python_version": "3.11"}
     for line in (line for package in packages for line in package.get("requirements", [])):
         requirement = Requirement(line)

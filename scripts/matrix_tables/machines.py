@@ -42,7 +42,7 @@ def write_gpus(readme: Path, pci_ids: Path) -> None:
     nvidia = re.split(r"^(?=[0-9a-f]{4}  )", pci_ids.read_text(), flags=re.M)
     devices = next(vendor for vendor in nvidia if vendor.startswith("10de"))
     chips = dict(re.findall(r"^\t([0-9a-f]{4})  (\w+)", devices, re.M))
-    capabilities = defaultdict(set)
+    capabilities: dict[str, set[str]] = defaultdict(set)
     for name, device in re.findall(r"^\| (\S.*?) +\| ([0-9A-F]{4})\b", readme.read_text(), re.M):
         chip = chips.get(device.lower(), "")
         capabilities[name] |= {next((CHIPS[one] for one in CHIPS if chip.startswith(one)), "")}

@@ -6,6 +6,7 @@ What was read is kept by the wheel's hash, so a run that was interrupted goes on
 import fnmatch
 import functools
 import hashlib
+import http.client
 import io
 import json
 import os
@@ -124,9 +125,12 @@ class RemoteFile(io.RawIOBase):
         with self.request(0, 1) as response:
             self.size = int(response.headers["Content-Range"].split("/")[1])
 
-    def request(self, start: int, count: int) -> Any:
+    def request(self, start: int, count: int) -> http.client.HTTPResponse:
         headers = {"Range": f"bytes={start}-{start + count - 1}"}
-        return urllib.request.urlopen(urllib.request.Request(self.url, headers=headers))
+        response: http.client.HTTPResponse = urllib.request.urlopen(
+            urllib.request.Request(self.url, headers=headers)
+        )
+        return response
 
     def seekable(self) -> bool:
         return True

@@ -59,6 +59,13 @@ void add_library_users(const Component& component, Strings ids, const Matrix& ma
   }
 }
 
+/// numba-cuda takes the place of the CUDA target that is built into Numba.
+bool is_replaced(const Offer& offer, const std::vector<Offer>& others) {
+  return std::ranges::any_of(others, [&](const Offer& other) {
+    return other.feature->id == offer.feature->id && other.feature->use < offer.feature->use;
+  });
+}
+
 bool is_switched_on(const Feature& feature, const Environment& environment) {
   return std::ranges::any_of(feature.when, [&](const std::string& setting) {
     const auto parts = split(setting, "=");
@@ -91,17 +98,13 @@ std::vector<Offer> find_offers(const Inventory& inventory, const Catalog& catalo
   }
   std::vector<Offer> offers;
   std::map<const Package*, Strings> ids_by_package;
-  for (const auto& [environment, all] : by_environment) {
-    for (const Offer& offer : all) {
-      // numba-cuda takes the place of the CUDA target that is built into Numba.
-      const auto replaces_it = [&, own = offer.feature](const Offer& other) {
-        return other.feature->id == own->id && other.feature->use < own->use;
-      };
-      if (std::ranges::any_of(all, replaces_it)) continue;
-      offers.push_back(offer);
-      for (const Package* package : offer.packages)
-        ids_by_package[package].push_back(offer.feature->id);
-    }
+  for (const auto& [environment, all] : by_environment)
+    std::ranges::copy_if(all, std::back_inserter(offers), [&, &others = all](const Offer& offer) {
+      return !is_replaced(offer, others);
+    });
+  for (const Offer& offer : offers) {
+    for (const Package* package : offer.packages)
+      ids_by_package[package].push_back(offer.feature->id);
   }
   for (const Component& component : catalog.components)
     add_library_users(component, ids_by_package[component.package], matrix, offers);

@@ -223,11 +223,20 @@ std::optional<Version> minor_version_of(const GivenOptions& values, const std::s
                                         const Version& example) {
   const auto value = values.last(name);
   if (!value) return std::nullopt;
-  const auto version = Version::parse(*value);
+  auto version = Version::parse(*value);
   if (!version || version->size() < 2 || version->major() != example.major())
     throw UsageError(
         text("--{} takes a version such as {}, not '{}'", name, example.str(), *value));
   return version;
+}
+
+void read_workload_options(const GivenOptions& values, Options& options) {
+  options.assumed_driver = values.last("assume-driver");
+  options.workloads = values.all("workloads");
+  // Pipelines have an IMGCHECK_IMAGE of their own, for the image that holds imgcheck.
+  for (const std::string& value :
+       options.workloads.empty() || !values.is_given("image") ? Strings() : values.all("image"))
+    options.image_sources.insert(split_pair("image", "NAME=SOURCE", value));
 }
 
 void read_source_options(const GivenOptions& values, Options& options) {
@@ -296,12 +305,7 @@ Options parse_options(const Strings& arguments, const Environment& variables,
   options.outputs = outputs_of(values, saves ? Strings() : values.all("output"));
   options.fleets = values.all("fleet");
   options.waivers = values.all("waivers");
-  options.assumed_driver = values.last("assume-driver");
-  options.workloads = values.all("workloads");
-  // Pipelines have an IMGCHECK_IMAGE of their own, for the image that holds imgcheck.
-  for (const std::string& value :
-       options.workloads.empty() || !values.is_given("image") ? Strings() : values.all("image"))
-    options.image_sources.insert(split_pair("image", "NAME=SOURCE", value));
+  read_workload_options(values, options);
   read_source_options(values, options);
   options.fail_on = static_cast<FailOn>(values.choice("fail-on", {"error", "warning", "never"}, 0));
   if (const auto soak = values.last("soak"))

@@ -84,6 +84,22 @@ std::size_t match_length(const std::string& folded, const KnownError& error) {
   return longest;
 }
 
+/// The best match comes first. A part of a need's message counts only where nothing else matches.
+auto errors_by_match(const std::string& folded, const std::vector<KnownError>& listed,
+                     const std::vector<KnownError>& of_needs) {
+  std::multimap<std::size_t, const KnownError*, std::greater<>> found;
+  for (const KnownError& error : listed) {
+    if (const std::size_t length = match_length(folded, error); length > 0)
+      found.emplace(length, &error);
+  }
+  for (const KnownError& error : of_needs) {
+    if (const std::size_t length = match_length(folded, error);
+        length > 1 || (length > 0 && found.empty()))
+      found.emplace(length, &error);
+  }
+  return found;
+}
+
 /// Whether `error` is in the question only as a part of a name or message of `best`.
 bool is_part_of_longer(const KnownError& error, const KnownError& best, std::string folded) {
   for (const Strings* phrases : {&best.names, &best.messages}) {
@@ -153,18 +169,10 @@ Explanation explain(const std::string& question, const Matrix& matrix) {
   for (std::string& id : matrix.feature_ids()) known.push_back(std::move(id));
 
   const std::string folded = fold_name(question);
-  std::multimap<std::size_t, const KnownError*, std::greater<>> found;
-  for (const KnownError& error : matrix.errors) {
+  for (const KnownError& error : matrix.errors)
     known.insert(known.end(), error.names.begin(), error.names.end());
-    if (const std::size_t length = match_length(folded, error); length > 0)
-      found.emplace(length, &error);
-  }
-  const std::vector<KnownError> unmet_needs = errors_of_needs(matrix);
-  for (const KnownError& error : unmet_needs) {
-    if (const std::size_t length = match_length(folded, error);
-        length > 1 || (length > 0 && found.empty()))
-      found.emplace(length, &error);
-  }
+  const std::vector<KnownError> of_needs = errors_of_needs(matrix);
+  const auto found = errors_by_match(folded, matrix.errors, of_needs);
   // TensorFlow says "UNKNOWN ERROR (34)" of any error that the driver cannot name.
   if (found.empty() || contains(folded, "unknownerror")) {
     for (const KnownError* error : errors_numbered_in(question, matrix))

@@ -34,6 +34,18 @@ bool is_about(const FeatureUse& use, const Finding& finding, const Context& cont
          });
 }
 
+/// For each feature, the findings that may be about it.
+auto findings_by_feature(const Context& context, const Findings& findings) {
+  std::vector<std::vector<const Finding*>> candidates(context.features().size());
+  for (const Finding& finding : findings) {
+    for (std::size_t index = 0; may_break_any(finding) && index < candidates.size(); ++index)
+      candidates[index].push_back(&finding);
+    for (const std::size_t index : finding.feature_indexes)
+      candidates.at(index).push_back(&finding);
+  }
+  return candidates;
+}
+
 /// States only get worse, and the first reason for a state is kept.
 bool worsen(FeatureResult& result, FeatureState state, const std::string& reason) {
   if (state <= result.state) return false;
@@ -81,13 +93,7 @@ FeatureResult describe_by_itself(const FeatureUse& use, const Context& context,
 
 std::vector<FeatureResult> describe_features(const Context& context, const Findings& findings,
                                              const std::vector<SmokeTest>& tests) {
-  std::vector<std::vector<const Finding*>> candidates(context.features().size());
-  for (const Finding& finding : findings) {
-    for (std::size_t index = 0; may_break_any(finding) && index < candidates.size(); ++index)
-      candidates[index].push_back(&finding);
-    for (const std::size_t index : finding.feature_indexes)
-      candidates.at(index).push_back(&finding);
-  }
+  const auto candidates = findings_by_feature(context, findings);
   std::vector<FeatureResult> results;
   for (const FeatureUse& use : context.features())
     results.push_back(describe_by_itself(use, context, candidates[use.index]));

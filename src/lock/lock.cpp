@@ -14,8 +14,8 @@ namespace {
 std::string digest_of_wheel(const Json& table) {
   for (const std::string algorithm : {"sha256", "sha512"}) {
     const std::string listed_hash = string_at(member(table, "hashes"), algorithm);
-    const std::string digest = lower(listed_hash.empty() ? string_at(table, "hash")
-                                                         : text("{}:{}", algorithm, listed_hash));
+    std::string digest = lower(listed_hash.empty() ? string_at(table, "hash")
+                                                   : text("{}:{}", algorithm, listed_hash));
     if (digest.starts_with(algorithm + ":")) return digest;
   }
   return "";

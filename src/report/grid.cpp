@@ -138,6 +138,25 @@ void add_fix(Fixes& fixes, const std::string& fix, const std::string& target) {
   add_once(same->second, target);
 }
 
+/// `runs` says that the target has no error.
+void add_occurrence(const Finding& finding, const std::string& column, bool runs,
+                    MergedFinding& entry, Variety& variety) {
+  if (values_that_are(true, finding) != values_that_are(true, entry.finding))
+    variety.has_other_details = true;
+  const bool is_planned = entry.finding.is_planned && finding.is_planned;
+  // The details that matter most are those of a target that has no error.
+  if (entry.targets.empty() || (runs && !entry.is_on_running_target)) {
+    entry.finding = finding;
+    variety.example = column;
+    variety.fixes.clear();
+  }
+  entry.finding.is_planned = is_planned;
+  entry.is_on_running_target = entry.is_on_running_target || runs;
+  if (!finding.is_planned && runs == entry.is_on_running_target)
+    add_fix(variety.fixes, finding.help, column);
+  add_once(entry.targets, column);
+}
+
 std::string describe_fixes(const Fixes& fixes) {
   if (fixes.size() == 1) return fixes.front().first;
   if (fixes.empty()) return "";
@@ -209,21 +228,7 @@ std::vector<MergedFinding> merge_findings(const Result& result, std::optional<st
       }
       MergedFinding& entry = merged[place->second];
       const std::string& column = columns[positions.at(id_of(target))].label;
-      Variety& variety = varieties[place->second];
-      if (values_that_are(true, finding) != values_that_are(true, entry.finding))
-        variety.has_other_details = true;
-      const bool is_planned = entry.finding.is_planned && finding.is_planned;
-      // The details that matter most are those of a target that has no error.
-      if (is_new || (runs && !entry.is_on_running_target)) {
-        entry.finding = finding;
-        variety.example = column;
-        variety.fixes.clear();
-      }
-      entry.finding.is_planned = is_planned;
-      entry.is_on_running_target = entry.is_on_running_target || runs;
-      if (!finding.is_planned && runs == entry.is_on_running_target)
-        add_fix(variety.fixes, finding.help, column);
-      add_once(entry.targets, column);
+      add_occurrence(finding, column, runs, entry, varieties[place->second]);
       const std::string& name = result.sources[target.source].name;
       if (entry.sources.empty() || entry.sources.back() != name) entry.sources.push_back(name);
     }

@@ -154,7 +154,7 @@ std::string html_cause(const Cause& cause) {
   for (const auto* others : {&cause.alike, &cause.followers}) {
     for (const MergedFinding* other : *others) folded += html_finding(other->finding, other->scope);
   }
-  const std::string first = html_finding(cause.first->finding, cause.first->scope);
+  std::string first = html_finding(cause.first->finding, cause.first->scope);
   if (folded.empty()) return first;
   const Strings lines = cause.folded_lines();
   return text("{}<details><summary>{}</summary>{}</details>\n", first,

@@ -2,7 +2,7 @@
 
 import json
 
-from support import SITE, BUILD, Case, library, ops, package
+from support import BUILD, SITE, Case, library, ops, package
 
 
 def node(name, **labels):

@@ -40,8 +40,8 @@ std::vector<const Build*> builds_for(const Project& project, const BuildPlatform
   }
   if (!project.installed) return builds;
   const Version minor = project.installed->version.first(2);
-  std::ranges::stable_partition(
-      builds, [&](const Build* build) { return build->version.first(2) == minor; });
+  std::stable_partition(builds.begin(), builds.end(),
+                        [&](const Build* build) { return build->version.first(2) == minor; });
   builds.insert(builds.begin(), &*project.installed);
   return builds;
 }
