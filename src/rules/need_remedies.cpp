@@ -43,17 +43,17 @@ Remedies remedies_for_need(const NeedOutcome& outcome, const FeatureUse& use,
 
   Remedies remedies;
   for (const auto& [kind, written] : need->steps) {
-    using Kind = Need::Step::Kind;
-    if (kind == Kind::apt || kind == Kind::run) {
+    using StepKind = Need::Step::Kind;
+    if (kind == StepKind::apt || kind == StepKind::run) {
       remedies.push_back(
-          {kind == Kind::apt ? Remedy::Kind::apt_install : Remedy::Kind::run,
+          {kind == StepKind::apt ? Remedy::Kind::apt_install : Remedy::Kind::run,
            replace_all(written, "{directory}", shell_word(base_name(parent_path(place))))});
       continue;
     }
     std::string argument =
         replace_all(written, "{cuda}", std::to_string(cuda_major_for(use, context)));
     argument = replace_all(replace_all(argument, "{package}", use.name), "{version}", use.version);
-    if (kind == Kind::reinstall) return reinstall_beside(argument, use, context);
+    if (kind == StepKind::reinstall) return reinstall_beside(argument, use, context);
     remedies.push_back({Remedy::Kind::install, argument, use.home()});
   }
   return remedies;
