@@ -164,7 +164,7 @@ class Given(Case):
         for name, contents, cause in (
             ("Dockerfile", "FROM debian", "a Dockerfile"),
             ("empty", "", "an empty file"),
-            ("disk", b"QFI\xfb" + NOISE, "a disk image"),
+            ("disk", b"<<< Oracle VM VirtualBox Disk Image >>>" + NOISE, "a disk image"),
             ("a.gz", gzip.compress(b"words"), "seems to hold text"),
             ("artifact.zip", zipped({"image.tar": image}), "outside image.tar"),
         ):
