@@ -50,18 +50,18 @@ void Cache::store(const std::string& key, std::string_view value) const {
     std::filesystem::create_directories(directory_);
     const std::string packed = compress(std::string(base_name(path)).append(value));
     write_file(path, packed, 0600);
-    // Trimming lists the whole directory, so it waits until enough has been added to matter.
-    if (!added_->is_trimmed.exchange(true) || (added_->bytes += packed.size()) > most_bytes_ / 16) {
-      added_->bytes = 0;
-      trim();
-    }
+    // Trimming lists the whole directory, so after the first time it waits until the limit is
+    // passed.
+    const std::lock_guard lock(held_->mutex);
+    std::optional<std::uint64_t>& bytes = held_->bytes;
+    if (!bytes || (*bytes += packed.size()) > most_bytes_) bytes = trim();
   } catch (const std::runtime_error&) {
     // The disk is full or read-only.
   }
 }
 
 /// Removes the entries that were used longest ago, and what a killed run left unfinished.
-void Cache::trim() const {
+std::uint64_t Cache::trim() const {
   constexpr std::time_t kHour = 3600;
   std::multimap<std::pair<std::time_t, long>, std::pair<std::string, std::uint64_t>, std::greater<>>
       by_age;
@@ -75,9 +75,16 @@ void Cache::trim() const {
     }
   }
   std::uint64_t total = 0;
-  for (const auto& [age, entry] : by_age) {
-    if ((total += entry.second) > most_bytes_) unlink(entry.first.c_str());
+  for (const auto& [age, entry] : by_age) total += entry.second;
+  if (total <= most_bytes_) return total;
+  // A little room is left, or each further entry would have a full cache trimmed again.
+  const std::uint64_t room = most_bytes_ - most_bytes_ / 16;
+  for (auto oldest = by_age.rbegin(); oldest != by_age.rend() && total > room; ++oldest) {
+    const auto& [path, size] = oldest->second;
+    unlink(path.c_str());
+    total -= size;
   }
+  return total;
 }
 
 }  // namespace imgcheck

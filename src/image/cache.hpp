@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include <atomic>
 #include <memory>
+#include <mutex>
 #include "util/environment.hpp"
 
 namespace imgcheck {
@@ -25,17 +25,18 @@ class Cache {
 
  private:
   std::string path_of(const std::string& key) const;
-  void trim() const;
+  /// Gives the size of what is left.
+  std::uint64_t trim() const;
 
-  /// What this cache and its copies have stored since they last trimmed.
-  struct Added {
-    std::atomic<bool> is_trimmed = false;
-    std::atomic<std::uint64_t> bytes = 0;
+  /// The size of the directory, as far as this cache and its copies know it.
+  struct Held {
+    std::mutex mutex;
+    std::optional<std::uint64_t> bytes;
   };
 
   std::string directory_;
   std::uint64_t most_bytes_;
-  std::shared_ptr<Added> added_ = std::make_shared<Added>();
+  std::shared_ptr<Held> held_ = std::make_shared<Held>();
 };
 
 }  // namespace imgcheck
