@@ -4,6 +4,8 @@
 #include "support/product.hpp"
 #include "util/format.hpp"
 
+using namespace testing;
+
 TEST_CASE("fragments, holes, large directories and long links are read on ext4 and XFS in LVM") {
   const Sandbox box;
   must_run({"tar", "-xf", source_path("tests/data/guest-disks/clean.tar.xz"), "-C", box.path()});
