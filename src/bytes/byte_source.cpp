@@ -39,6 +39,22 @@ void MemoryBytes::read_inside(std::uint64_t offset, std::span<char> out) const {
   bytes_.copy(out.data(), out.size(), offset);
 }
 
+/// One request to a disk costs about as much as three more pages in it. So where a reader skips
+/// less than that, it is cheaper to fetch everything, in large requests that run ahead of the
+/// reader.
+void ByteWindow::prefetch_if_dense(Range next) {
+  constexpr std::uint64_t kWidestDenseGap = 12 << 10;
+  constexpr std::uint64_t kLeastStep = 64 << 10;
+  const bool goes_forward = held_.size > 0 && next.offset >= held_.offset;
+  const std::uint64_t gap = next.offset - std::min(next.offset, held_.end());
+  mean_gap_ = (3 * mean_gap_ + (goes_forward ? std::min(gap, kWidestGap) : kWidestGap)) / 4;
+  const std::uint64_t step = std::max(kLeastStep, 4 * next.size);
+  if (mean_gap_ >= kWidestDenseGap || prefetched_until_ >= next.end() + step / 2) return;
+  const std::uint64_t start = std::max(prefetched_until_, next.offset);
+  prefetched_until_ = std::min(start + step, range_.end());
+  if (start < prefetched_until_) input_.prefetch({start, prefetched_until_ - start});
+}
+
 std::string_view ByteWindow::at(std::uint64_t offset, std::size_t need, std::size_t ahead) {
   if (offset < range_.offset || offset >= range_.end()) return {};
   const std::uint64_t left = range_.end() - offset;
@@ -46,6 +62,7 @@ std::string_view ByteWindow::at(std::uint64_t offset, std::size_t need, std::siz
     const auto size =
         static_cast<std::size_t>(std::min<std::uint64_t>(std::max(need, ahead), left));
     if (buffer_.size() < size) buffer_.resize(size);
+    prefetch_if_dense({offset, size});
     held_ = {};
     input_.read(offset, std::span(buffer_).first(size));
     held_ = {offset, size};

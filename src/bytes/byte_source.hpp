@@ -57,6 +57,8 @@ class ByteSource {
   std::string read(Range range) const;
   /// The first `most` bytes, or all of them when there are fewer.
   std::string head(std::uint64_t most) const { return read({0, std::min(most, size())}); }
+  /// A hint that `range` will be read soon. A file then starts to fetch it from the disk.
+  virtual void prefetch(Range /*range*/) const {}
 
  private:
   void require_inside(Range range) const;
@@ -115,10 +117,17 @@ class ByteWindow {
   std::string_view at(std::uint64_t offset, std::size_t need, std::size_t ahead);
 
  private:
+  static constexpr std::uint64_t kWidestGap = 64 << 10;
+
+  void prefetch_if_dense(Range next);
+
   const ByteSource& input_;
   Range range_;
   Range held_;
   std::string buffer_;
+  /// A running mean of how many bytes were skipped between one refill and the next.
+  std::uint64_t mean_gap_ = kWidestGap;
+  std::uint64_t prefetched_until_ = 0;
 };
 
 }  // namespace imgcheck

@@ -1,5 +1,6 @@
 #include "source/tree.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -8,6 +9,11 @@
 #include "util/path.hpp"
 
 namespace imgcheck {
+
+void OpenFile::prefetch(Range range) const {
+  posix_fadvise(fd(), static_cast<off_t>(range.offset), static_cast<off_t>(range.size),
+                POSIX_FADV_WILLNEED);
+}
 
 void OpenFile::read_inside(std::uint64_t offset, std::span<char> out) const {
   while (!out.empty()) {

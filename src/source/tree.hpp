@@ -22,6 +22,7 @@ class OpenFile final : public ByteSource {
 
   int fd() const { return descriptor_.get(); }
   std::uint64_t size() const override { return size_; }
+  void prefetch(Range range) const override;
 
  private:
   void read_inside(std::uint64_t offset, std::span<char> out) const override;
