@@ -53,9 +53,13 @@ FileClassifier make_classifier(const Matrix& matrix) {
                         join(classifier.python_files, " ") +
                         join(classifier.cudnn_version_symbols, " ") +
                         std::to_string(classifier.static_cudnn_until);
-  for (const Library& library : matrix.libraries)
-    classifier.identity += text("\n{} {} {}", static_cast<int>(library.role),
-                                join(library.files, " "), join(library.paths, " "));
+  for (const Library& library : matrix.libraries) {
+    for (const std::string& stem : library.host_only_parts)
+      classifier.host_only_names.push_back(stem + "[.-]*");
+    classifier.identity +=
+        text("\n{} {} {} {}", static_cast<int>(library.role), join(library.files, " "),
+             join(library.paths, " "), join(library.host_only_parts, " "));
+  }
   return classifier;
 }
 

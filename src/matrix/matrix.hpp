@@ -157,6 +157,7 @@ struct Library : MatrixRow {
   Strings symbols_if_linked;
   Strings single_gpu_kernels;
   Strings optional_parts;
+  Strings host_only_parts;
   Strings plugins;
   std::string without_plugin;
   Strings absence_messages;

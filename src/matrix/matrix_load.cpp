@@ -181,6 +181,7 @@ void read(TomlRow& row, Library& out) {
   out.compat_directory = row.string("compat_directory");
   out.symptom = row.string("symptom");
   out.optional_parts = row.strings("optional_parts");
+  out.host_only_parts = row.strings("host_only_parts");
   out.plugins = row.strings("plugins");
   out.absence_messages = row.strings("absence_messages");
   out.without_plugin = row.string("without_plugin");
@@ -306,8 +307,8 @@ Strings find_overlaid_scan_fields(TomlTables& tables) {
   const std::map<std::string, Strings> scan_fields = {
       {"library",
        {"files", "paths", "role", "severity", "symbols*", "single_gpu_kernels", "optional_parts",
-        "wheel_directories", "has_builds", "packages", "version_symbols", "static_until",
-        "compat_directory", "plugins", "release_part"}},
+        "host_only_parts", "wheel_directories", "has_builds", "packages", "version_symbols",
+        "static_until", "compat_directory", "plugins", "release_part"}},
       {"framework",
        {"packages", "build_info", "*_keys", "libraries", "opened_by", "startup", "imports",
         "preload*", "init_file", "finds_for_others", "optional_libraries", "symbols", "linked_by",
