@@ -52,17 +52,19 @@ void run_probe_child(const Strings& arguments) {
 
   ProbeRequest request;
   std::once_flag received;
-  const auto receive = [&] {
+  const auto await_request = [&]() -> const ProbeRequest& {
     std::call_once(received, [&] { request = receive_request(channel); });
+    return request;
   };
-  if (!has(arguments, "run")) gpus.clear();
+  if (arguments.empty()) gpus.clear();
   parallel_for(gpus.size() + 1, static_cast<unsigned>(gpus.size() + 1), [&](std::size_t index) {
     if (index == gpus.size()) {
       ask_nvml(channel);
-      receive();
-    } else if (gpus[index].create_context() && gpus[index].run_test_module()) {
-      receive();
-      gpus[index].follow(request);
+      await_request();
+    } else if (has(arguments, kSideBySideArgument)) {
+      gpus[index].run_side_by_side(await_request);
+    } else {
+      gpus[index].run_in_turn(await_request);
     }
   });
   recorder.send({.ends_stage = true});

@@ -9,6 +9,7 @@
 #include "probe/test_module.hpp"
 #include "util/environment.hpp"
 #include "util/format.hpp"
+#include "util/parallel.hpp"
 #include "util/phrases.hpp"
 
 namespace imgcheck {
@@ -69,11 +70,15 @@ std::string GpuProbe::uuid() const {
   return result;
 }
 
-bool GpuProbe::create_context() {
+void GpuProbe::enter_context() const {
+  void* context = nullptr;
+  driver_.check("cuDevicePrimaryCtxRetain", &context, device_);
+  driver_.check("cuCtxSetCurrent", context);
+}
+
+bool GpuProbe::create_context() const {
   return recorder_.step(kContextStep, [&] {
-    void* context = nullptr;
-    driver_.check("cuDevicePrimaryCtxRetain", &context, device_);
-    driver_.check("cuCtxSetCurrent", context);
+    enter_context();
     recorder_.send({.free_memory = driver_.free_memory()});
     return "";
   });
@@ -110,6 +115,7 @@ bool GpuProbe::try_library(const LibraryLoadTest& test, bool is_full) const {
   const bool is_cudnn = test.name == kCudnnStep;
   const auto once = [&] {
     const SharedLibrary library = load(test);
+    enter_context();
     recorder_.send(
         {.library_versions = {{path, (is_cudnn ? cudnn_version : cublas_version)(library)}}});
     (is_cudnn ? convolve_once : multiply_matrices)(driver_, library);
@@ -128,10 +134,40 @@ bool GpuProbe::try_library(const LibraryLoadTest& test, bool is_full) const {
   return false;
 }
 
-void GpuProbe::follow(const ProbeRequest& request) const {
+ProbePlan GpuProbe::plan_in(const ProbeRequest& request) const {
   const auto found = request.plans.find(index_);
-  const ProbePlan plan =
-      found != request.plans.end() ? found->second : ProbePlan{.library_sets = {{}}};
+  return found != request.plans.end() ? found->second : ProbePlan{.library_sets = {{}}};
+}
+
+void GpuProbe::run_in_turn(const AwaitRequest& await_request) const {
+  if (create_context() && run_test_module()) follow(await_request());
+}
+
+void GpuProbe::run_side_by_side(const AwaitRequest& await_request) const {
+  parallel_for(2, 2, [&](std::size_t half) {
+    if (half == 0) {
+      if (create_context() && run_test_module()) load_fatbins(plan_in(await_request()).fatbins);
+    } else {
+      try_libraries_side_by_side(plan_in(await_request()).library_sets.front());
+    }
+  });
+}
+
+void GpuProbe::try_libraries_side_by_side(const std::vector<LibraryLoadTest>& tests) const {
+  // cuDNN opens cuBLAS by its name, and must find the job's copy already loaded.
+  for (const LibraryLoadTest& test : tests) {
+    const auto load_it = [&] {
+      load(test);
+      return "";
+    };
+    if (!recorder_.step(test.name, load_it, test.files.back())) return;
+  }
+  parallel_for(tests.size(), static_cast<unsigned>(tests.size()),
+               [&](std::size_t index) { try_library(tests[index], false); });
+}
+
+void GpuProbe::follow(const ProbeRequest& request) const {
+  const ProbePlan plan = plan_in(request);
   if (!load_fatbins(plan.fatbins)) return;
   const auto start = Clock::now();
   for (int round = 1;; ++round) {

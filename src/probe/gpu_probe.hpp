@@ -12,16 +12,26 @@ class GpuProbe {
   GpuProbe(const Driver& driver, Channel& channel, int index)
       : driver_(driver), recorder_(channel, index), index_(index) {}
 
+  /// Waits for the parent's request, which may come after the first steps have begun.
+  using AwaitRequest = std::function<const ProbeRequest&()>;
+
   bool describe();
-  /// From here on, one thread must make all of the calls.
-  bool create_context();
-  bool run_test_module() const;
-  void follow(const ProbeRequest& request) const;
+  void run_in_turn(const AwaitRequest& await_request) const;
+  /// The steps of a quick probe, with cuBLAS and cuDNN on threads of their own. This is faster, but
+  /// a fault in one step can spoil the others.
+  void run_side_by_side(const AwaitRequest& await_request) const;
 
  private:
+  ProbePlan plan_in(const ProbeRequest& request) const;
+  /// Makes the GPU's primary context that of the calling thread.
+  void enter_context() const;
+  bool create_context() const;
+  bool run_test_module() const;
+  void follow(const ProbeRequest& request) const;
   std::string uuid() const;
   bool load_fatbins(const std::vector<FatbinLoadTest>& tests) const;
   bool try_library(const LibraryLoadTest& test, bool is_full) const;
+  void try_libraries_side_by_side(const std::vector<LibraryLoadTest>& tests) const;
 
   const Driver& driver_;
   Recorder recorder_;

@@ -27,6 +27,25 @@ std::optional<Version> kernel_module_version() {
   return std::nullopt;
 }
 
+bool tries_libraries(const Host& host) {
+  return std::ranges::any_of(host.gpus,
+                             [](const HostGpu& gpu) { return !gpu.plan.library_sets.empty(); });
+}
+
+/// Whether any step on a GPU passes `test`.
+bool has_gpu_step(const Host& host, const std::function<bool(const Step&)>& test) {
+  return std::ranges::any_of(
+      host.gpus, [&](const HostGpu& gpu) { return std::ranges::any_of(gpu.steps, test); });
+}
+
+/// Steps that ran side by side ended in any order. The driver's own go first, then cuBLAS and
+/// cuDNN.
+void sort_steps(Host& host) {
+  for (HostGpu& gpu : host.gpus)
+    std::ranges::stable_sort(
+        gpu.steps, {}, [](const Step& step) { return step.library.empty() ? "" : step.name; });
+}
+
 bool is_loaded_whole(const FatbinLoadTest& test) { return !test.choice_only; }
 
 /// Says what became of the steps that were under way when the probe stopped answering.
@@ -48,8 +67,14 @@ void mark_unfinished(Host& host, Step::Status status, const std::string& detail)
 
 Probe::Probe(ProbeSettings settings)
     : settings_(std::move(settings)),
-      child_(settings_.level == ProbeLevel::off ? Strings() : Strings{"run"},
+      child_(settings_.level == ProbeLevel::off
+                 ? Strings()
+                 : Strings{overlaps_steps() ? kSideBySideArgument : kInTurnArgument},
              settings_.environment) {}
+
+bool Probe::overlaps_steps() const {
+  return settings_.may_overlap_steps && settings_.level == ProbeLevel::quick;
+}
 
 bool Probe::await_stage(Host& host) {
   while (const auto message = receive_message(child_.channel(), deadline_)) {
@@ -88,7 +113,13 @@ Host Probe::run(const Planner& planner, bool tests_memory) {
     }
     deadline_ += Clock::now() - before_planning;
     send_request(child_.channel(), request);
+    // Half of the time is kept for repeating the steps in turn.
+    const auto kept = overlaps_steps() && tries_libraries(host) ? (deadline_ - Clock::now()) / 2
+                                                                : Clock::duration();
+    deadline_ -= kept;
     await_stage(host);
+    deadline_ += kept;
+    if (overlaps_steps()) sort_steps(host);
   }
   child_.end();
   // Last, since the driver makes them itself where it may.
@@ -101,7 +132,25 @@ ProbeSettings Probe::remaining() const {
   ProbeSettings settings = settings_;
   if (settings.level != ProbeLevel::full) settings.timeout = deadline_ - Clock::now();
   settings.soak_seconds = 0;
+  settings.may_overlap_steps = false;
   return settings;
+}
+
+void Probe::repeat_in_turn(const Planner& planner, Host& host) const {
+  const auto went_wrong = std::mem_fn(&Step::went_wrong);
+  const auto did_not_end = [](const Step& step) {
+    return step.went_wrong() && step.status != Step::Status::failed;
+  };
+  if (!overlaps_steps() || !tries_libraries(host) ||
+      (!has_gpu_step(host, went_wrong) && std::ranges::none_of(host.steps, did_not_end)))
+    return;
+  Host again = Probe(remaining()).run(planner, false);
+  // Failing hardware may give wrong values only now and then, so those are never forgotten.
+  const auto gave_wrong_values = [](const Step& step) {
+    return step.status == Step::Status::failed && step.call.empty();
+  };
+  if (has_gpu_step(again, went_wrong) || !has_gpu_step(host, gave_wrong_values))
+    host = std::move(again);
 }
 
 /// Tries one of each GPU's library sets in a process of its own.
@@ -201,6 +250,7 @@ void Probe::retry_start(Host& host) const {
 
 Host Probe::finish(const Planner& planner) {
   Host host = run(planner, settings_.level == ProbeLevel::full);
+  repeat_in_turn(planner, host);
   retry_start(host);
   ask_for_choices(host);
   try_other_library_sets(host);

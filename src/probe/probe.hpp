@@ -20,6 +20,9 @@ struct ProbeSettings {
   double soak_seconds = 0;
   Environment environment;
   std::function<void(const std::string&)> on_progress;
+  /// A quick probe may run its steps at the same time. After any fault it repeats them in turn, to
+  /// tell which one is to blame.
+  bool may_overlap_steps = true;
 };
 
 class Probe {
@@ -35,6 +38,8 @@ class Probe {
   /// False when the probe hung or crashed, which `host` then shows.
   bool await_stage(Host& host);
   Host run(const Planner& planner, bool tests_memory);
+  bool overlaps_steps() const;
+  void repeat_in_turn(const Planner& planner, Host& host) const;
   /// Another probe like this one, within the time that is left.
   ProbeSettings remaining() const;
   void try_library_set(std::size_t library_set, Host& host) const;

@@ -8,6 +8,10 @@
 
 namespace imgcheck {
 
+// The probe's argument says how to take the steps on each GPU. With none, it only lists the GPUs.
+inline constexpr const char* kInTurnArgument = "in-turn";
+inline constexpr const char* kSideBySideArgument = "side-by-side";
+
 struct ProbeRequest {
   /// By the index of the GPU. The probe tries only the first of a plan's library sets.
   std::map<int, ProbePlan> plans;

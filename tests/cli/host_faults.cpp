@@ -183,6 +183,26 @@ TEST_CASE("the cuDNN that the framework would load is tried") {
   CHECK_HAS(healthy.json(), "5 algorithms");
 }
 
+TEST_CASE("a fault in steps that ran side by side is put to the step that has it") {
+  const Sandbox box;
+  add_user_of_cudnn(box, "");
+  const Strings arguments = {"--libs", box.path(), "--timeout=4"};
+  for (const char* fault :
+       {"cuDevicePrimaryCtxRetain:crash", "cuDevicePrimaryCtxRetain:2", "cuLaunchKernel:hang"}) {
+    CAPTURE(fault);
+    const Report report(arguments, fake("T4:75", fault));
+    CHECK(report.status() == 3);
+    CHECK(report.problems() == "error:probe-failed");
+    CHECK(report.message("probe-failed").find("cuDNN") == std::string::npos);
+  }
+  for (const char* fault : {"cudnnLoad:crash", "cudnnLoad:hang"}) {
+    CAPTURE(fault);
+    const Report report(arguments, fake("T4:75", fault));
+    CHECK(report.problems() == "error:probe-failed");
+    CHECK_HAS(report.message("probe-failed"), "cuDNN");
+  }
+}
+
 TEST_CASE("code inside an archive is judged, and is not loaded") {
   const Sandbox box;
   const Sandbox unpacked;

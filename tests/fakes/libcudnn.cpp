@@ -1,5 +1,6 @@
 // cuDNN on the CPU, for the fake driver's memory. FAKE_CUDNN is its version. With the fault
-// "convolution:wrong", one backward pass in five goes wrong.
+// "convolution:wrong", one backward pass in five goes wrong. "cudnnLoad" stands for its
+// constructors.
 #include "fakes/settings.hpp"
 
 using namespace fake;
@@ -9,6 +10,8 @@ namespace {
 int images = 0;
 int channels = 0;
 int side = 0;
+
+[[gnu::constructor]] void on_load() { fault("cudnnLoad"); }
 
 /// Calls `visit` with the indexes of each input, weight and output that meet.
 template <typename Visit>
