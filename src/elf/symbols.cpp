@@ -10,12 +10,6 @@ constexpr std::size_t kBulkRead = 1 << 16;
 constexpr std::uint64_t kMostSymbols = 8'000'000;
 constexpr std::uint64_t kMostVersions = 4096;
 
-std::uint32_t gnu_hash(std::string_view name) {
-  std::uint32_t hash = 5381;
-  for (const char c : name) hash = hash * 33 + static_cast<unsigned char>(c);
-  return hash;
-}
-
 std::uint64_t key_of(std::uint32_t hash, std::uint16_t version) {
   return std::uint64_t{hash} << 16U | version;
 }
@@ -193,8 +187,14 @@ class SymbolReader {
 
 Symbols::Symbols(const ElfFile& elf) { SymbolReader(elf, *this).run(); }
 
-bool Symbols::exports(const Import& wanted) const {
-  const std::uint64_t key = key_of(gnu_hash(wanted.name), 0);
+std::uint32_t gnu_hash(std::string_view name) {
+  std::uint32_t hash = 5381;
+  for (const char c : name) hash = hash * 33 + static_cast<unsigned char>(c);
+  return hash;
+}
+
+bool Symbols::exports(const Import& wanted, std::uint32_t hash_of_name) const {
+  const std::uint64_t key = key_of(hash_of_name, 0);
   for (auto it = std::lower_bound(exports_.begin(), exports_.end(), key);
        it != exports_.end() && *it >> 16U == key >> 16U; ++it) {
     const auto index = static_cast<std::uint16_t>(*it);

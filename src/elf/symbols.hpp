@@ -34,6 +34,9 @@ void fields(Io& io, VersionNeed& v) {
   io("library", v.library);
 }
 
+/// The hash by which ELF's table of symbols files a name.
+std::uint32_t gnu_hash(std::string_view name);
+
 class Symbols {
  public:
   Symbols() = default;
@@ -46,7 +49,9 @@ class Symbols {
 
   /// Exports are kept as the 32-bit hashes that the file's own table has, so about one missing
   /// symbol in 50,000 is taken for present. None that is present is ever taken for missing.
-  bool exports(const Import& wanted) const;
+  bool exports(const Import& wanted) const { return exports(wanted, gnu_hash(wanted.name)); }
+  /// The same, for a caller that asks many files for one name.
+  bool exports(const Import& wanted, std::uint32_t hash_of_name) const;
   bool has_versions() const { return !versions_.empty(); }
   /// Like the loader, true for a file that has no versions at all.
   bool defines(const std::string& version) const;

@@ -33,8 +33,9 @@ std::vector<const Feature*> features_opened_by(const File& entry,
     return std::pair(file->binary->code_size(), file->binary->size);
   };
   std::vector<const Feature*> features;
-  for (const Offer& offer : catalog.offers) {
-    if (offer.feature->libraries.empty() || !offer.is_of(component.package)) continue;
+  for (const std::size_t index : catalog.offers_of(component.package)) {
+    const Offer& offer = catalog.offers[index];
+    if (offer.feature->libraries.empty()) continue;
     if (offer.files->empty() ? &entry == std::ranges::max(entries, {}, weight)
                              : offer.files->contains(&entry))
       features.push_back(offer.feature);

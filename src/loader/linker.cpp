@@ -22,6 +22,11 @@
 namespace imgcheck {
 namespace {
 
+/// "libcudnn.so" of "libcudnn.so.9"
+std::string up_to_so(std::string_view name) {
+  return std::string(name.substr(0, name.find(".so"))) + ".so";
+}
+
 class Linker {
  public:
   Linker(System& system, InstalledWheels& installed, const Inventory& inventory,
@@ -31,7 +36,12 @@ class Linker {
         inventory_(inventory),
         matrix_(matrix),
         startup_(system, installed, inventory, matrix),
-        symbols_(system, inventory, matrix) {}
+        symbols_(system, inventory, matrix) {
+    for (const File& file : inventory.files) {
+      if (const auto name = base_name(file.path); contains(name, ".so"))
+        paths_by_stem_[up_to_so(name)].push_back(file.path);
+    }
+  }
 
   Linkage run(const Catalog& catalog) {
     for (const Component& component : catalog.components) {
@@ -63,11 +73,10 @@ class Linker {
   /// The files that go by that name or another version of it: scanned, in a wheel, or on a search
   /// path.
   Strings copies_of(const std::string& name, const Strings& sites, const Strings& searched) const {
-    const std::string stem = name.substr(0, name.find(".so")) + ".so";
+    const std::string stem = up_to_so(name);
     Strings paths;
-    for (const File& file : inventory_.files) {
-      if (base_name(file.path).starts_with(stem)) paths.push_back(file.path);
-    }
+    if (const auto scanned = paths_by_stem_.find(stem); scanned != paths_by_stem_.end())
+      paths = scanned->second;
     Strings directories = searched;
     for (const std::string& pattern : matrix_.wheel_directories) {
       for (std::string& directory : startup_.sites().find(sites, pattern))
@@ -129,6 +138,9 @@ class Linker {
     startup_.open_at_run_time(process, load_root.entry, component, features);
     const auto object = process.object_of(load_root.entry);
     if (!object) return;
+    std::vector<std::size_t> loaded;
+    for (const Process::Object& one : process.objects()) loaded.push_back(one.file);
+    system_.read_symbols(loaded);
     const Strings sites = startup_.sites().of(file);
     for (const std::size_t other : process.closure(*object)) {
       add_driver_imports(process.objects()[other].file);
@@ -173,6 +185,7 @@ class Linker {
   Startup startup_;
   SymbolCheck symbols_;
   Linkage linkage_;
+  std::map<std::string, Strings> paths_by_stem_;
   std::set<std::size_t> seen_for_driver_imports_;
 };
 
@@ -214,7 +227,7 @@ void link(Inventory& inventory, const Source& source, const Matrix& matrix,
   InstalledWheels installed(*source.tree);
   examine_installs(source, matrix, installed, inventory);
   const Catalog catalog = make_catalog(inventory, matrix);
-  System system(source, inventory, reader);
+  System system(source, inventory, reader, jobs);
   if (states.contains(CacheState::driver_first)) states.insert(CacheState::rebuilt);
   for (const CacheState state : states) {
     if (state == CacheState::driver_first && !system.would_driver_first_differ()) continue;

@@ -273,6 +273,7 @@ std::vector<NeedLookup> look_up_needs(const Catalog& catalog, const Matrix& matr
       }
     }
   }
+  std::ranges::stable_sort(lookups, {}, &NeedLookup::home);
   return lookups;
 }
 

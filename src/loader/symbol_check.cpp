@@ -52,6 +52,11 @@ std::vector<const Symbols*> scope_of(const Process& process, std::size_t object,
   return scope;
 }
 
+bool is_exported_in(const std::vector<const Symbols*>& scope, const Import& symbol) {
+  const std::uint32_t hash = gnu_hash(symbol.name);
+  return std::ranges::any_of(scope, [&](const Symbols* one) { return one->exports(symbol, hash); });
+}
+
 }  // namespace
 
 std::string SymbolCheck::better_copy(std::size_t provider, const Import& wanted,
@@ -152,9 +157,7 @@ std::vector<MissingSymbols> SymbolCheck::check_object(const Process& process, st
   constexpr std::size_t kMostReported = 50;
   std::size_t reported = 0;
   for (const Import& symbol : table->imports()) {
-    if (is_from_host_program(symbol.name) ||
-        std::any_of(scope.begin(), scope.end(),
-                    [&](const Symbols* one) { return one->exports(symbol); }) ||
+    if (is_from_host_program(symbol.name) || is_exported_in(scope, symbol) ||
         matrix_.is_driver_symbol(symbol.name, links_driver))
       continue;
     if (!complete && symbol.version.empty() && !matrix_.is_vendor_symbol(symbol.name)) continue;

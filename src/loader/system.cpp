@@ -1,6 +1,7 @@
 #include "loader/system.hpp"
 
 #include "loader/library_cache.hpp"
+#include "util/parallel.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {
@@ -23,10 +24,12 @@ Candidate fatal(std::string cause) { return {Candidate::Status::fatal, 0, std::m
 
 }  // namespace
 
-System::System(const Source& source, const Inventory& inventory, const FileReader& reader)
+System::System(const Source& source, const Inventory& inventory, const FileReader& reader,
+               unsigned jobs)
     : source_(source),
       inventory_(inventory),
       reader_(reader),
+      jobs_(jobs),
       cpu_(inventory.cpu.value_or(kThisCpu)) {
   for (std::size_t index = 0; index < inventory.files.size(); ++index)
     by_real_path_.emplace(inventory.files[index].real_path, index);
@@ -104,6 +107,17 @@ const Symbols* System::symbols_at(const std::string& real) {
 }
 
 const Symbols* System::symbols(std::size_t index) { return symbols_at(file(index).real_path); }
+
+void System::read_symbols(const std::vector<std::size_t>& indexes) {
+  std::vector<decltype(symbols_)::iterator> unread;
+  for (const std::size_t index : indexes) {
+    if (const auto [place, is_new] = symbols_.try_emplace(file(index).real_path); is_new)
+      unread.push_back(place);
+  }
+  parallel_for(unread.size(), jobs_, [&](std::size_t index) {
+    unread[index]->second = analyze(unread[index]->first, RecordPart::symbols).record.symbols;
+  });
+}
 
 bool System::would_export(const std::string& path, const Import& wanted) {
   const auto real = tree().resolve(path);

@@ -21,7 +21,7 @@ struct Candidate {
 class System {
  public:
   /// Files that the loader reaches and the scan did not are kept for take_new_files().
-  System(const Source& source, const Inventory& inventory, const FileReader& reader);
+  System(const Source& source, const Inventory& inventory, const FileReader& reader, unsigned jobs);
 
   void assume(CacheState cache);
   /// After a pass with CacheState::rebuilt: whether a lookup might have ended otherwise with the
@@ -47,6 +47,8 @@ class System {
   const File& file(std::size_t index) const;
   /// Gives null when the file's symbols cannot be read.
   const Symbols* symbols(std::size_t index);
+  /// Reads the symbols of several files at once, for symbols() to give later.
+  void read_symbols(const std::vector<std::size_t>& indexes);
   Candidate examine(const std::string& path);
   /// Lists a directory, and remembers the answer.
   const Strings& names_in(const std::string& directory);
@@ -76,6 +78,7 @@ class System {
   const Source& source_;
   const Inventory& inventory_;
   const FileReader& reader_;
+  unsigned jobs_;
   Cpu cpu_;
   Strings defaults_;
   Strings configured_;
