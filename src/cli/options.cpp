@@ -326,6 +326,7 @@ Options parse_options(const Strings& arguments, const Environment& variables,
     options.reading.timeout = seconds_of("timeout", *timeout);
   const auto jobs = values.last("jobs");
   options.reading.jobs = jobs ? jobs_of(*jobs) : default_jobs();
+  options.reading.directory_jobs = jobs ? options.reading.jobs : kMostDefaultJobs;
   if (values.is_on("verbose")) options.verbosity = Verbosity::verbose;
   if (values.is_on("quiet") && !values.is_given("verbose")) options.verbosity = Verbosity::quiet;
   // Images set variables such as IMGCHECK_VERSION for reasons of their own.

@@ -161,13 +161,13 @@ std::pair<Inventory, std::optional<Source>> SourceReader::read(const OpenSource&
   if (input.is_saved()) return {input.saved_inventory(platform), std::nullopt};
   Source source = input.source(platform);
   const Runtime* runtime = adopt_own_runtime(source, matrix_);
-  Inventory inventory = scan(source, files_, options_.jobs);
+  Inventory inventory = scan(source, files_, options_.jobs_for(source));
   if (runtime != nullptr) {
     inventory.runtime = runtime->key;
     states.insert(cache_state_under(*runtime));
   }
   if (!input.platforms().empty()) inventory.cpu = platform;
-  link(inventory, source, matrix_, files_, std::move(states), options_.jobs);
+  link(inventory, source, matrix_, files_, std::move(states), options_.jobs_for(source));
   return {std::move(inventory), std::move(source)};
 }
 
@@ -175,7 +175,7 @@ std::vector<Inventory> SourceReader::read_with_each(
     const OpenSource& input, Cpu platform, const std::set<CacheState>& states,
     const std::vector<Environment>& variables) const {
   Source source = input.source(platform);
-  Inventory scanned = scan(source, files_, options_.jobs);
+  Inventory scanned = scan(source, files_, options_.jobs_for(source));
   if (!input.platforms().empty()) scanned.cpu = platform;
   std::vector<Inventory> inventories;
   for (const Environment& own : variables) {
@@ -183,7 +183,7 @@ std::vector<Inventory> SourceReader::read_with_each(
     varied.environment.overlay(own);
     Inventory& inventory = inventories.emplace_back(scanned);
     inventory.environment = varied.environment;
-    link(inventory, varied, matrix_, files_, states, options_.jobs);
+    link(inventory, varied, matrix_, files_, states, options_.jobs_for(source));
   }
   return inventories;
 }

@@ -44,10 +44,14 @@ struct ReadOptions {
   std::uint64_t cache_size = std::uint64_t{1} << 30;
   std::uint64_t expansion = ReadLimits::kDefaultExpansion;
   unsigned jobs = 1;
+  /// The files of a directory are read by more threads than there are CPUs, since with a cold cache
+  /// each mostly waits for the disk.
+  unsigned directory_jobs = 1;
   /// Takes a source's name, the bytes that were read, and those that are expected (0 when not
   /// known).
   std::function<void(const std::string&, std::uint64_t, std::uint64_t)> on_progress;
 
+  unsigned jobs_for(const Source& source) const { return source.directory ? directory_jobs : jobs; }
   FileReader::Unpacking unpacking() const { return {expansion, own_environment.get("TMPDIR")}; }
   /// The environment in which a program of the running system would start.
   Environment host_environment() const {

@@ -15,7 +15,7 @@ namespace imgcheck {
 unsigned default_jobs() {
   cpu_set_t cpus;
   const int count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
-  return static_cast<unsigned>(std::clamp(count, 1, 8));
+  return static_cast<unsigned>(std::clamp(count, 1, kMostDefaultJobs));
 }
 
 void parallel_for(std::size_t count, unsigned jobs, const std::function<void(std::size_t)>& work) {

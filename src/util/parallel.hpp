@@ -5,7 +5,10 @@
 
 namespace imgcheck {
 
-/// The number of CPUs that this process may use, up to the point where more stop helping.
+/// More threads than this stop helping.
+inline constexpr int kMostDefaultJobs = 8;
+
+/// The number of CPUs that this process may use, up to that limit.
 unsigned default_jobs();
 
 /// Calls `work` for each index below `count`, in order of starting, on up to `jobs` threads. The

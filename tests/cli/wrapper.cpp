@@ -24,9 +24,10 @@ TEST_CASE("when all is well there is one line, on standard error, and then the c
 
 TEST_CASE("the command keeps the process, the environment, the signal state and the descriptors") {
   const Sandbox box;
-  const std::string show = box.write(
-      "show",
-      "echo $(($$ - $1)); grep -E '^Sig(Ign|Blk)' /proc/self/status; ls /proc/self/fd; env | sort");
+  // Only the first 32 signals count, since glibc takes the next one for itself with a first thread.
+  const std::string show = box.write("show", R"(echo $(($$ - $1))
+      sed -En 's/^(SigIgn|SigBlk):.*(.{8})$/\1 \2/p' /proc/self/status
+      ls /proc/self/fd; env | sort)");
   const Strings variables = {"LD_LIBRARY_PATH=" + fake_driver_directory(), "FAKE_GPUS=A100:80"};
   const std::string wrapper =
       imgcheck_path() + " --env OTHER=1 --libs " + box.library("lib.so", "sm_80") + " --";
