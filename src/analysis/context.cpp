@@ -59,8 +59,14 @@ void Unit::assign_to(const FeatureUse& use, const FeatureUses& all) {
   downgrade_reason = use.downgrade_reason;
 }
 
+std::vector<const FeatureUse*> Context::features_of(const Package* package) const {
+  std::vector<const FeatureUse*> found;
+  for (const std::size_t index : catalog.offers_of(package)) found.push_back(&features()[index]);
+  return found;
+}
+
 const FeatureUse* Context::feature_of(const File& file) const {
-  return most_important(features(),
+  return most_important(features_of(inventory.package_of(file)),
                         [&](const FeatureUse& use) { return use.files->contains(&file); });
 }
 
@@ -87,8 +93,8 @@ bool Context::has_no_file_that_fits(const FeatureUse& use) const {
 }
 
 const FeatureUse* Context::core_feature_of(const Package* package) const {
-  return most_important(features(), [&](const FeatureUse& use) {
-    return use.feature->use == Feature::Use::core && use.is_of(package);
+  return most_important(features_of(package), [&](const FeatureUse& use) {
+    return use.feature->use == Feature::Use::core;
   });
 }
 

@@ -94,6 +94,7 @@ struct Context {
   std::vector<LoadedRoot> loaded_roots;
 
   const FeatureUses& features() const { return *feature_uses; }
+  std::vector<const FeatureUse*> features_of(const Package* package) const;
   /// The feature that lists a file as its own. Null when none does.
   const FeatureUse* feature_of(const File& file) const;
   /// The CUDA release whose variant the framework's own variable asks for, if that is set.

@@ -9,6 +9,8 @@
 
 #include "analysis/features.hpp"
 
+#include <functional>
+
 #include "util/format.hpp"
 #include "util/phrases.hpp"
 
@@ -20,9 +22,10 @@ bool share_a_package(const Offer& a, const Offer& b) {
       a.packages, [&](const Package* package) { return a.is_of(package) && b.is_of(package); });
 }
 
-bool share_an_environment(const Offer& a, const Offer& b) {
-  return a.packages.empty() || b.packages.empty() ||
-         a.packages.front()->environment() == b.packages.front()->environment();
+/// Gives nothing for a feature of the whole source.
+std::optional<std::string> environment_of(const Offer& offer) {
+  return offer.packages.empty() ? std::nullopt
+                                : std::optional(offer.packages.front()->environment());
 }
 
 class Weigher {
@@ -55,7 +58,37 @@ class Weigher {
     use.is_named = has(uses_, feature.id);
     use.why_off = why_off(offer);
     use.matters_for = use.index;
+    if (use.is_core) names_with_core_feature_.insert(use.name);
+    profiles_.insert(&feature);
+    by_environment_[environment_of(use)].push_back(use.index);
     features_.push_back(std::move(use));
+  }
+
+  /// The features of the same Python environment and those of the whole source, in order.
+  std::vector<std::size_t> neighbours_of(const FeatureUse& use) const {
+    std::vector<std::size_t> indexes;
+    const auto add_all = [&](const auto& entry) {
+      indexes.insert(indexes.end(), entry.second.begin(), entry.second.end());
+    };
+    if (use.packages.empty()) {
+      std::ranges::for_each(by_environment_, add_all);
+    } else {
+      add_all(*by_environment_.find(environment_of(use)));
+      if (by_environment_.contains(std::nullopt)) add_all(*by_environment_.begin());
+    }
+    std::ranges::sort(indexes);
+    return indexes;
+  }
+
+  /// Whether a feature of one of the same packages passes `test`.
+  template <typename Test>
+  bool has_sibling(const FeatureUse& use, Test test) const {
+    return std::ranges::any_of(use.packages, [&](const Package* package) {
+      return use.is_of(package) &&
+             std::ranges::any_of(catalog_.offers_of(package), [&](std::size_t index) {
+               return test(*features_[index].feature);
+             });
+    });
   }
 
   std::string why_off(const Offer& offer) const {
@@ -76,14 +109,14 @@ class Weigher {
   }
 
   void link_dependencies(FeatureUse& use) {
-    for (const FeatureUse& other : features_) {
+    for (const std::size_t index : neighbours_of(use)) {
+      const FeatureUse& other = features_[index];
       if (&other == &use) continue;
       const bool is_its_core = other.feature->use == Feature::Use::core &&
                                use.feature->use != Feature::Use::core &&
                                share_a_package(use, other);
       if (is_its_core && !use.is_off()) use.why_off = other.why_off;
-      if (is_its_core ||
-          (has(use.feature->features, other.feature->id) && share_an_environment(use, other)))
+      if (is_its_core || has(use.feature->features, other.feature->id))
         use.depends_on.push_back(other.index);
     }
   }
@@ -93,30 +126,24 @@ class Weigher {
     Strings requirers;
     for (const Package* package : use.packages) {
       for (const std::string& name : package->required_by) {
-        const auto is_same_product = [&](const FeatureUse& other) {
-          return share_a_package(use, other) && matches_any(other.feature->packages, name);
+        const auto is_same_product = [&](const Feature& other) {
+          return matches_any(other.packages, name);
         };
-        if (std::ranges::none_of(features_, is_same_product)) add_once(requirers, name);
+        if (!has_sibling(use, is_same_product)) add_once(requirers, name);
       }
     }
     return requirers;
   }
 
-  bool is_primary(const FeatureUse& use) const {
-    return std::ranges::any_of(features_, [&](const FeatureUse& other) {
-      return other.feature->is_primary && share_a_package(use, other);
-    });
-  }
-
   /// Whether only packages with profiles require it, which then say how much they need it.
   bool is_only_a_dependency(const FeatureUse& use) const {
     const auto has_profile = [&](const std::string& name) {
-      return std::ranges::any_of(features_, [&](const FeatureUse& other) {
-        return matches_any(other.feature->packages, name);
-      });
+      return std::ranges::any_of(
+          profiles_, [&](const Feature* profile) { return matches_any(profile->packages, name); });
     };
     const Strings requirers = outside_requirers(use);
-    return !requirers.empty() && std::ranges::all_of(requirers, has_profile) && !is_primary(use);
+    return !requirers.empty() && std::ranges::all_of(requirers, has_profile) &&
+           !has_sibling(use, std::mem_fn(&Feature::is_primary));
   }
 
   /// Whether the source has something else that the user could have had checked.
@@ -126,20 +153,13 @@ class Weigher {
              !share_a_package(use, other);
     };
     const auto is_other_code = [&](const Component& other) {
-      const auto is_profiled = [&](const FeatureUse& one) { return one.is_of(other.package); };
       const bool compiles = other.framework != nullptr && other.framework->compiles;
       return other.name != use.name &&
              ((compiles && use.feature->use == Feature::Use::on_request) ||
-              (other.has_loadable_kernels() && std::ranges::none_of(features_, is_profiled)));
+              (other.has_loadable_kernels() && catalog_.offers_of(other.package).empty()));
     };
-    return std::ranges::any_of(features_, is_other_feature) ||
-           std::ranges::any_of(catalog_.components, is_other_code);
-  }
-
-  bool has_core_feature(const FeatureUse& use) const {
-    return std::ranges::any_of(features_, [&](const FeatureUse& other) {
-      return other.is_core && other.name == use.name;
-    });
+    return std::ranges::any_of(catalog_.components, is_other_code) ||
+           std::ranges::any_of(features_, is_other_feature);
   }
 
   std::pair<Severity, std::string> own_severity(const FeatureUse& use) const {
@@ -155,7 +175,8 @@ class Weigher {
     if (use.is_core) return {Severity::error, ""};
     if (!uses_.empty()) return {Severity::note, text("--uses does not name {}", id)};
     if (use.feature->use == Feature::Use::on_request &&
-        (has_company(use) || has_core_feature(use) || !outside_requirers(use).empty()))
+        (names_with_core_feature_.contains(use.name) || has_company(use) ||
+         !outside_requirers(use).empty()))
       return {Severity::note, text("few jobs use {0}; if yours does, say so with --uses {0}", id)};
     return {
         Severity::warning,
@@ -191,6 +212,9 @@ class Weigher {
   const Strings& uses_;
   int sm_;
   FeatureUses features_;
+  std::map<std::optional<std::string>, std::vector<std::size_t>> by_environment_;
+  std::set<const Feature*> profiles_;
+  std::set<std::string> names_with_core_feature_;
 };
 
 }  // namespace

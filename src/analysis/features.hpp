@@ -26,6 +26,7 @@ struct FeatureUse : Offer {
   bool is_off() const { return !why_off.empty(); }
 };
 
+/// The catalog's offers come first, each at the same position as there.
 using FeatureUses = std::vector<FeatureUse>;
 
 /// `uses` are the ids that `--uses` gave.
@@ -34,13 +35,13 @@ FeatureUses weigh_features(const Inventory& inventory, const Catalog& catalog, c
 
 /// Of the features that pass `test`, the one that matters most. Gives null when none does.
 template <typename Test>
-const FeatureUse* most_important(const FeatureUses& features, Test test) {
+const FeatureUse* most_important(const std::vector<const FeatureUse*>& features, Test test) {
   const auto rank = [](const FeatureUse& use) {
     return std::tuple(use.max_severity, !use.is_off(), use.is_core);
   };
   const FeatureUse* best = nullptr;
-  for (const FeatureUse& use : features) {
-    if (test(use) && (best == nullptr || rank(use) > rank(*best))) best = &use;
+  for (const FeatureUse* use : features) {
+    if (test(*use) && (best == nullptr || rank(*use) > rank(*best))) best = use;
   }
   return best;
 }

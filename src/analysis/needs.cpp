@@ -81,12 +81,11 @@ std::vector<NeedOutcome> unmet_needs(const FeatureUse& use, const Context& conte
 
 const FeatureUse* feature_that_runs(const Compiler& compiler, const Package& package,
                                     const Context& context) {
-  return most_important(context.features(), [&](const FeatureUse& use) {
-    return use.is_of(&package) && !use.is_off() &&
-           std::ranges::any_of(use.feature->needs, [&](const Strings& keys) {
-             const Need& need = *context.matrix.need(keys.front());
-             return need.compiler == compiler.key && applies(need, use, context);
-           });
+  return most_important(context.features_of(&package), [&](const FeatureUse& use) {
+    return !use.is_off() && std::ranges::any_of(use.feature->needs, [&](const Strings& keys) {
+      const Need& need = *context.matrix.need(keys.front());
+      return need.compiler == compiler.key && applies(need, use, context);
+    });
   });
 }
 

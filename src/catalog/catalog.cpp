@@ -112,12 +112,19 @@ class Sorter {
     for (Component& component : catalog_.components) finish(component);
     for (VendorCopy& copy : catalog_.vendors) finish(copy);
     for (std::size_t index = 0; index < catalog_.components.size(); ++index) {
+      catalog_.component_by_package.emplace(catalog_.components[index].package, index);
       for (const File* file : catalog_.components[index].all_files)
         catalog_.component_by_file.emplace(file, index);
     }
     for (Component& component : catalog_.components)
       component.is_cpu_build = is_cpu_build(component);
     catalog_.offers = find_offers(inventory_, catalog_, matrix_);
+    for (std::size_t index = 0; index < catalog_.offers.size(); ++index) {
+      const Offer& offer = catalog_.offers[index];
+      for (const Package* package : offer.packages) {
+        if (offer.is_of(package)) catalog_.offers_by_package[package].push_back(index);
+      }
+    }
     return std::move(catalog_);
   }
 
@@ -270,8 +277,13 @@ const Component* Catalog::framework_beside(const Component& component,
 }
 
 const Component* Catalog::component_of(const Package& package) const {
-  const auto found = std::ranges::find(components, &package, &Component::package);
-  return found == components.end() ? nullptr : &*found;
+  const auto found = component_by_package.find(&package);
+  return found == component_by_package.end() ? nullptr : &components[found->second];
+}
+
+std::vector<std::size_t> Catalog::offers_of(const Package* package) const {
+  const auto found = offers_by_package.find(package);
+  return found == offers_by_package.end() ? std::vector<std::size_t>() : found->second;
 }
 
 std::string path_in_package(const File& file, const Package& package) {

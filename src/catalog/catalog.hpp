@@ -71,6 +71,11 @@ struct Catalog {
   // The positions in `components` and `vendors`.
   std::map<const File*, std::size_t> component_by_file;
   std::map<const File*, std::size_t> copy_by_file;
+  std::map<const Package*, std::size_t> component_by_package;
+  /// The positions in `offers` of those that are a package's own.
+  std::map<const Package*, std::vector<std::size_t>> offers_by_package;
+
+  std::vector<std::size_t> offers_of(const Package* package) const;
 
   /// Gives null for a package none of whose files concerns the GPU.
   const Component* component_of(const Package& package) const;

@@ -3,6 +3,8 @@
 
 #include "engine/feature_states.hpp"
 
+#include <numeric>
+
 #include "analysis/needs.hpp"
 #include "rules/rules.hpp"
 #include "util/format.hpp"
@@ -34,14 +36,41 @@ bool is_about(const FeatureUse& use, const Finding& finding, const Context& cont
          });
 }
 
+/// The features that a finding about one package can break: those of the package's own environment.
+/// Any other finding may break all of them.
+class FeaturesInReach {
+ public:
+  explicit FeaturesInReach(const Context& context) : all_(context.features().size()) {
+    std::iota(all_.begin(), all_.end(), 0);
+    for (const FeatureUse& use : context.features()) {
+      if (!use.packages.empty())
+        by_environment_[use.packages.front()->environment()].push_back(use.index);
+    }
+    for (const File& file : context.inventory.files)
+      owners_.emplace(file.display_path, context.inventory.package_of(file));
+  }
+
+  const std::vector<std::size_t>& of(const Finding& finding) {
+    const Package* owner = owners_[finding.path];
+    if (owner == nullptr || owner->name != finding.package || finding.is_about_vendor) return all_;
+    return by_environment_[owner->environment()];
+  }
+
+ private:
+  std::vector<std::size_t> all_;
+  std::map<std::string, std::vector<std::size_t>> by_environment_;
+  std::map<std::string, const Package*> owners_;
+};
+
 /// For each feature, the findings that may be about it.
 auto findings_by_feature(const Context& context, const Findings& findings) {
   std::vector<std::vector<const Finding*>> candidates(context.features().size());
+  FeaturesInReach in_reach(context);
   for (const Finding& finding : findings) {
-    for (std::size_t index = 0; may_break_any(finding) && index < candidates.size(); ++index)
-      candidates[index].push_back(&finding);
     for (const std::size_t index : finding.feature_indexes)
       candidates.at(index).push_back(&finding);
+    if (!may_break_any(finding)) continue;
+    for (const std::size_t index : in_reach.of(finding)) candidates[index].push_back(&finding);
   }
   return candidates;
 }

@@ -188,6 +188,7 @@ Inventory restore(SavedInventory& saved) {
   std::size_t dependencies = 0;
   for (auto& [state, one] : saved.linkages) {
     Linkage& linkage = inventory.linkages[state] = std::move(one.linkage);
+    std::ranges::stable_sort(linkage.needs, {}, &NeedLookup::home);
     for (SavedLoadRoot& load_root : one.load_roots) {
       require_json((dependencies += load_root.dependencies.size()) <= kMostDependencies,
                    "at most a million links");

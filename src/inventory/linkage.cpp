@@ -25,9 +25,11 @@ bool is_kernel_module_name(std::string_view name) {
 }
 
 const NeedLookup* Linkage::lookup_of(const std::string& need, const std::string& home) const {
-  const auto found = std::ranges::find_if(
-      needs, [&](const NeedLookup& one) { return one.need == need && one.home == home; });
-  return found == needs.end() ? nullptr : &*found;
+  for (auto one = std::ranges::lower_bound(needs, home, {}, &NeedLookup::home);
+       one != needs.end() && one->home == home; ++one) {
+    if (one->need == need) return &*one;
+  }
+  return nullptr;
 }
 
 bool is_compat_directory(std::string_view directory) {

@@ -177,6 +177,7 @@ struct Linkage {
   /// The copies of the driver on any search path, in /usr/local/cuda/compat, or anywhere else in a
   /// root.
   std::vector<DriverFile> driver_files;
+  /// Sorted by `home`.
   std::vector<NeedLookup> needs;
   std::vector<DriverImports> driver_imports;
 

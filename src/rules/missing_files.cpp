@@ -106,9 +106,9 @@ class LostFiles {
       return {Severity::error, "importing the package loads it",
               context_.core_feature_of(&package_)};
     const bool has_variant = has_variant_left(path);
-    const FeatureUse* use = most_important(context_.features(), [&](const FeatureUse& one) {
-      return one.is_of(&package_) && matches_any(one.feature->files, path);
-    });
+    const FeatureUse* use = most_important(
+        context_.features_of(&package_),
+        [&](const FeatureUse& one) { return matches_any(one.feature->files, path); });
     if (use != nullptr && !has_variant && !use->feature->picks_files) {
       if (!is_shared_library_name(name) && !is_named_apart(path, *use->feature))
         return {Severity::warning, text("{} may not read it", use->feature->id), use};

@@ -111,20 +111,21 @@ const FeatureUse* feature_that_opens(const Dependency& dependency, const LoadedR
   const bool is_essential = library != nullptr && (stem == library->files.front() ||
                                                    dependency.kind == DependencyKind::opened);
   const auto find = [&](const std::string& name) {
-    return most_important(context.features(), [&](const FeatureUse& use) {
-      return use.is_of(root.unit->component->package) && has(use.feature->libraries, name);
-    });
+    return most_important(context.features_of(root.unit->component->package),
+                          [&](const FeatureUse& use) { return has(use.feature->libraries, name); });
   };
   for (const std::string& name : {dependency.name, stem, is_essential ? library->key : ""}) {
     if (const FeatureUse* use = find(name)) return use;
   }
   // An extension of PyTorch reaches the parts of cuDNN only through PyTorch.
-  return most_important(context.features(), [&](const FeatureUse& use) {
-    return has(use.feature->libraries, stem) &&
-           std::ranges::any_of(root.loads, [&](const auto& load) {
-             return use.is_of(context.inventory.package_of(context.file(load.first)));
-           });
-  });
+  std::set<const FeatureUse*> of_loaded;
+  for (const auto& [file, kind] : root.loads) {
+    for (const FeatureUse* use :
+         context.features_of(context.inventory.package_of(context.file(file))))
+      of_loaded.insert(use);
+  }
+  return most_important({of_loaded.begin(), of_loaded.end()},
+                        [&](const FeatureUse& use) { return has(use.feature->libraries, stem); });
 }
 
 /// Whether a feature's need stands for the library, as FFmpeg does for libavcodec, and so reports
@@ -133,11 +134,11 @@ bool is_covered_by_need(const Dependency& dependency, const LoadedRoot& root,
                         const Context& context) {
   const Package* package =
       root.unit->component != nullptr ? root.unit->component->package : nullptr;
-  return std::ranges::any_of(context.features(), [&](const FeatureUse& use) {
-    return use.is_of(package) && std::ranges::any_of(use.feature->needs, [&](const Strings& keys) {
-             return matches_any(context.matrix.need(keys.front())->covers, dependency.name) &&
-                    context.linkage.lookup_of(keys.front(), use.home()) != nullptr;
-           });
+  return std::ranges::any_of(context.features_of(package), [&](const FeatureUse* use) {
+    return std::ranges::any_of(use->feature->needs, [&](const Strings& keys) {
+      return matches_any(context.matrix.need(keys.front())->covers, dependency.name) &&
+             context.linkage.lookup_of(keys.front(), use->home()) != nullptr;
+    });
   });
 }
 

@@ -205,8 +205,7 @@ void check_imported_requirements(const Context& context, Findings& findings) {
                       .remedies = {{Remedy::Kind::install, requirement, package.home}}};
       const FeatureUse* use = context.core_feature_of(&package);
       if (use == nullptr)
-        use = most_important(context.features(),
-                             [&](const FeatureUse& one) { return one.is_of(&package); });
+        use = most_important(context.features_of(&package), [](const FeatureUse&) { return true; });
       if (use != nullptr) attribute_to(*use, context.features(), finding);
       findings.push_back(std::move(finding));
     }

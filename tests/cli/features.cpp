@@ -1,4 +1,6 @@
 // How much a finding matters, by the feature that it breaks, and how reports show features.
+#include <nlohmann/json.hpp>
+
 #include "support/root.hpp"
 
 using namespace testing;
@@ -76,6 +78,22 @@ TEST_CASE("the loss of a feature's own file breaks that feature alone") {
   CHECK(report.problems() == "warning:missing-file");
   CHECK(report.feature("torch.linalg") == "broken");
   CHECK(report.feature("torch") == "runs");
+}
+
+TEST_CASE("a package that is broken in one environment leaves its namesake in another alone") {
+  const Torch root;
+  const std::string other = "opt/other/lib/python3.12/site-packages";
+  root.add(other + "/torch/lib/libtorch_cuda.so", {.code = "sm_70"});
+  root.write(other + "/torch-2.4.0.dist-info/METADATA", "Name: torch\nVersion: 2.4.0\n");
+  root.write(other + "/torch-2.4.0.dist-info/RECORD", "torch/lib/libtorch_cuda.so,,\n");
+  const Ran ran = root.run({"--target=a100", "--format=json"});
+  Strings states;
+  const auto report = nlohmann::json::parse(ran.out);
+  for (const auto& feature : report["targets"][0]["features"]) {
+    if (feature["id"] == "torch") states.push_back(feature["state"]);
+  }
+  std::ranges::sort(states);
+  CHECK(states == Strings{"broken", "runs"});
 }
 
 TEST_CASE("a CPU build of PyTorch is an error when another package's core needs it") {
