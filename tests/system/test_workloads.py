@@ -160,6 +160,13 @@ class Landing(WorkloadCase):
             report = self.check(pod(container(resources={"limits": limits})), status=1)
             self.assertEqual(report["targets"][0]["findings"][0]["rule"], "no-node")
 
+    def test_a_waiver_for_the_image_covers_a_pod_that_fits_no_node(self):
+        too_large = container(resources={"limits": {"nvidia.com/gpu": 3}})
+        self.write(
+            "w.toml", '[[waiver]]\nrule = "no-node"\nsource = "ampere"\nreason = "on order"\n'
+        )
+        self.check(pod(too_large), more=["--waivers=w.toml"], status=0)
+
     def test_without_labels_every_target_counts(self):
         self.arguments(pod(nodeSelector={"zone": "c"}))
         report = self.report("--workloads=m.yaml", "--image=ampere=ampere", "--target=t4", status=1)

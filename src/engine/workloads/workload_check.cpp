@@ -107,8 +107,7 @@ class WorkloadCheck {
     add_placement_steps();
 
     for (Row& row : rows_) {
-      if (row.deployment->pools.empty())
-        request_.waivers.apply(row.results[0] = unplaced(*row.deployment), row.source.name);
+      if (row.deployment->pools.empty()) waive(row, row.results[0] = unplaced(*row.deployment));
       for (auto& [pool, target] : row.results)
         result.targets.emplace_back(std::move(target)).source = result.sources.size();
       result.sources.push_back(std::move(row.source));
@@ -159,6 +158,12 @@ class WorkloadCheck {
     }
   }
 
+  /// A waiver's `source` may name the row or its image.
+  void waive(const Row& row, TargetResult& result) const {
+    request_.waivers.apply(result, row.source.name);
+    request_.waivers.apply(result, row.container->image);
+  }
+
   /// A manifest's image is never taken for a path.
   SourceArgument argument_for(const std::string& image) const {
     const auto given = workloads_.sources.find(image);
@@ -183,9 +188,7 @@ class WorkloadCheck {
         for (const auto& [pool, landings] : row->deployment->pools) {
           const std::optional<Cpu> cpu = deployments_.pools[pool].target.cpu;
           if (cpu && !image.platforms().empty() && !has(image.platforms(), *cpu)) {
-            request_.waivers.apply(
-                row->results[pool] = without_platform(target_for(*row, pool), *cpu, image),
-                row->source.name);
+            waive(*row, row->results[pool] = without_platform(target_for(*row, pool), *cpu, image));
           } else {
             pools_by_platform[image.choose(cpu)].insert(pool);
           }
@@ -232,8 +235,7 @@ class WorkloadCheck {
       const Target own = target_for(row, pool);
       Target& judged = result.target ? *result.target : result.target.emplace(own);
       std::tie(judged.name, judged.count, judged.nodes) = std::tie(own.name, own.count, own.nodes);
-      request_.waivers.apply(result, row.source.name);
-      request_.waivers.apply(result, row.container->image);
+      waive(row, result);
       fold_alike_findings(result.findings);
       results.push_back(&result);
     }
