@@ -59,7 +59,7 @@ std::string help() {
          "layout, a SIF file, a machine's disk, a wheel, a conda package, a lock file, "
          "pypi:NAME==VERSION,\n"
          "a directory, a file, or - for standard input.\n"
-         "\nOptions, which can also be set as IMGCHECK_<NAME>:\n" +
+         "\nOptions, of which all but --image can also be set as IMGCHECK_<NAME>:\n" +
          describe_options() +
          "\nExit status: 0 runs, 1 incompatible, 2 could not check, 3 the host is at fault.\n";
 }
