@@ -57,7 +57,7 @@ bool starts_disk(std::string_view head) {
 }
 
 SharedBytes open_disk_file(OpenFile file, const DiskSettings& settings) {
-  const std::string head = file.head(kDiskHeadSize);
+  const std::string head = file.head(Superblock::kHeadSize);
   const std::string driver = driver_for(head);
   // A fixed VHD is a raw disk with a footer.
   if (driver.empty()) return std::make_shared<OpenFile>(std::move(file));

@@ -16,7 +16,7 @@ struct DiskSettings {
   std::string temporary_directory;
 };
 
-inline constexpr std::size_t kDiskHeadSize = 0x10048;
+/// `head` is the first Superblock::kHeadSize bytes of a file.
 bool starts_disk(std::string_view head);
 
 /// The bytes that a machine would see. Throws Error for a file that is cut short or encrypted, or

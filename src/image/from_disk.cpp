@@ -23,7 +23,7 @@ class SparseCopy {
     constexpr std::size_t kRun = 64 << 10;
     for (std::size_t at = 0; at < bytes.size(); at += kRun) {
       const std::string_view run = bytes.substr(at, kRun);
-      if (run.front() == '\0' && run.substr(1) == run.substr(0, run.size() - 1)) continue;
+      if (is_all_zeros(run)) continue;
       if (lseek(file_.get(), static_cast<off_t>(offset + at), SEEK_SET) < 0 ||
           !write_all(file_.get(), run))
         fail_for_space();

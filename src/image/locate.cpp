@@ -7,6 +7,7 @@
 #include <array>
 
 #include "disk/disk_file.hpp"
+#include "disk/file_system.hpp"
 #include "image/kind_of_file.hpp"
 #include "image/locators.hpp"
 #include "registry/reference.hpp"
@@ -39,7 +40,7 @@ Located locate_in_block_device(const std::string& path, const ReadSettings& sett
 
 /// A library or a model may have any bytes where a raw disk has its signatures.
 bool is_disk(const OpenFile& file) {
-  const std::string head = file.head(kDiskHeadSize);
+  const std::string head = file.head(Superblock::kHeadSize);
   return !head.starts_with(
              "\x7f"
              "ELF") &&

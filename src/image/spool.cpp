@@ -48,8 +48,7 @@ void Spool::fail() const {
 
 void Spool::append(std::string_view bytes) {
   const int file = scratch().file.get();
-  const bool is_hole = size_ >= scratch().length && bytes.front() == '\0' &&
-                       bytes.substr(1) == bytes.substr(0, bytes.size() - 1);
+  const bool is_hole = size_ >= scratch().length && is_all_zeros(bytes);
   require_size(size_ += bytes.size());
   if (is_hole ? lseek(file, static_cast<off_t>(size_), SEEK_SET) < 0 : !write_all(file, bytes))
     fail();

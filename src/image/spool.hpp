@@ -15,6 +15,11 @@ class NoTemporarySpace : public Error {
 /// A file on disk that has no name. There is none on a read-only system.
 Descriptor temporary_file(const std::string& preferred_directory);
 
+/// Such a run, which must not be empty, can be left as a hole in a temporary file.
+inline bool is_all_zeros(std::string_view bytes) {
+  return bytes.front() == '\0' && bytes.substr(1) == bytes.substr(0, bytes.size() - 1);
+}
+
 /// A copy of one member of an archive, since analyzers have to seek. It has no name, so the image
 /// cannot choose where it goes, and nothing is left of it however the program ends. All of this
 /// throws Error.
