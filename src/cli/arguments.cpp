@@ -93,11 +93,12 @@ std::vector<SourceArgument> sources_of(const Options& options) {
   if (options.root) inputs.push_back({Kind::root, *options.root, *options.root, options.libs});
   if (!options.libs.empty() && !libs_are_inside)
     inputs.push_back({Kind::libs, join(options.libs, " "), "", options.libs});
-  if (inputs.empty() && options.command != "check")
+  if (inputs.empty() && options.command != "check" && options.command != "prepare")
     throw UsageError(options.command + " needs a SOURCE; see imgcheck --help");
   if (inputs.empty()) inputs.push_back({Kind::discovered, "this system"});
-  // A command must not start unchecked because its turn was left to another.
-  if (!options.shard || !options.wrapped.empty()) return inputs;
+  // A command must not start unchecked, or an image stay unprepared, because its turn was left to
+  // another.
+  if (!options.shard || !options.wrapped.empty() || options.command == "prepare") return inputs;
 
   std::vector<SourceArgument> share;
   for (std::size_t index = 0; index < inputs.size(); ++index) {

@@ -10,16 +10,13 @@ int run_prepare(const Options& options) {
   if (!options.arguments.empty() || options.root || !options.source_lists.empty())
     throw UsageError(
         "prepare is for the system that it runs in, and takes only --libs; for a SOURCE, use scan");
-  Options as_check = options;
-  as_check.command = "check";
-  as_check.shard.reset();
 
   Progress progress(options.verbosity != Verbosity::quiet);
   ReadOptions reading = read_options(options, progress);
   reading.prepared = std::make_shared<PreparedRecords>();
   const Matrix matrix = Matrix::load(options.matrices);
   const SourceReader reader(reading, matrix);
-  const OpenSource system = reader.open(sources_of(as_check).front());
+  const OpenSource system = reader.open(sources_of(options).front());
   const std::size_t files =
       reader.read(system, kThisCpu, {CacheState::as_found}).first.files.size();
   reading.prepared->save(options.prepared);

@@ -28,7 +28,7 @@ class PreparedRecords {
 
   void add(const std::string& key, std::string_view record);
   bool is_filling() const { return is_filling_; }
-  std::size_t size() const { return records_.size(); }
+
   /// Throws Error.
   void save(const std::string& path) const;
 
