@@ -45,11 +45,19 @@ void MemoryBytes::read_inside(std::uint64_t offset, std::span<char> out) const {
 void ByteWindow::prefetch_if_dense(Range next) {
   constexpr std::uint64_t kWidestDenseGap = 12 << 10;
   constexpr std::uint64_t kLeastStep = 64 << 10;
+  constexpr std::uint64_t kMostStep = 256 << 10;
   const bool goes_forward = held_.size > 0 && next.offset >= held_.offset;
   const std::uint64_t gap = next.offset - std::min(next.offset, held_.end());
   mean_gap_ = (3 * mean_gap_ + (goes_forward ? std::min(gap, kWidestGap) : kWidestGap)) / 4;
-  const std::uint64_t step = std::max(kLeastStep, 4 * next.size);
-  if (mean_gap_ >= kWidestDenseGap || prefetched_until_ >= next.end() + step / 2) return;
+  if (mean_gap_ >= kWidestDenseGap) {
+    if (next.offset > prefetched_until_) dense_since_ = next.offset;
+    return;
+  }
+  // The step grows with the dense run, so little is fetched in vain past the end of a short one.
+  const std::uint64_t dense_length = next.offset - std::min(next.offset, dense_since_);
+  const std::uint64_t step =
+      std::max(std::clamp(dense_length / 4, kLeastStep, kMostStep), 4 * next.size);
+  if (prefetched_until_ >= next.end() + step / 2) return;
   const std::uint64_t start = std::max(prefetched_until_, next.offset);
   prefetched_until_ = std::min(start + step, range_.end());
   if (start < prefetched_until_) input_.prefetch({start, prefetched_until_ - start});

@@ -127,6 +127,8 @@ class ByteWindow {
   std::string buffer_;
   /// A running mean of how many bytes were skipped between one refill and the next.
   std::uint64_t mean_gap_ = kWidestGap;
+  /// Where the present run of short gaps began.
+  std::uint64_t dense_since_ = 0;
   std::uint64_t prefetched_until_ = 0;
 };
 

@@ -34,8 +34,9 @@ std::vector<Range> prefetches_for_hops_of(std::uint64_t hop) {
 TEST_CASE("short hops fetch a section once, in large requests, and long hops fetch nothing") {
   CHECK(prefetches_for_hops_of(20'000).empty());
   const std::vector<Range> ranges = prefetches_for_hops_of(5'000);
-  REQUIRE(ranges.size() > 100);
-  CHECK(ranges.size() <= kSection.size / (64 << 10));
+  REQUIRE(ranges.size() > 30);
+  CHECK(ranges.front().size == 64 << 10);
+  CHECK(ranges[30].size == 256 << 10);
   CHECK(ranges.back().end() == kSection.end());
   for (std::size_t index = 1; index < ranges.size(); ++index)
     CHECK(ranges[index].offset == ranges[index - 1].end());
