@@ -3,11 +3,26 @@
 #include "fatbin/cubin.hpp"
 #include "fatbin/ptx.hpp"
 #include "fatbin/search.hpp"
+#include "util/strings.hpp"
 
 namespace imgcheck {
 namespace {
 
 constexpr std::uint64_t kLargestBareCode = 256 << 20;
+
+/// A compiler leaves out the null of a string whose length it knows, so other data may follow a
+/// module. Only directives and comments come after the line that closes its last function.
+std::string_view without_following_data(std::string_view module) {
+  for (std::size_t brace = module.rfind('}'); brace != std::string_view::npos && brace > 0;
+       brace = module.rfind('}', brace - 1)) {
+    const std::size_t before = module.find_last_not_of(" \t", brace - 1);
+    if (before == std::string_view::npos || module[before] != '\n') continue;
+    const std::string_view rest = trim(module.substr(brace + 1));
+    const bool goes_on = rest.empty() || rest.starts_with('.') || rest.starts_with('/');
+    return goes_on ? module : module.substr(0, brace + 1);
+  }
+  return module;
+}
 
 class BareCodeSearch {
  public:
@@ -87,7 +102,8 @@ class BareCodeSearch {
     } catch (const FormatError&) {
       return module.size();  // It is a template, whose target is filled in at run time.
     }
-    if (code && !fatbin::ptx_kernels(module).empty()) add(*code, {at, module.size()});
+    if (code && !fatbin::ptx_kernels(module).empty())
+      add(*code, {at, without_following_data(module).size()});
     return module.size();
   }
 

@@ -19,6 +19,22 @@ TEST_CASE("PTX and cubins that a program embeds by themselves are judged") {
   CHECK_HAS(imgcheck_run({"list", with_cubins}).out, "sm_75");
 }
 
+TEST_CASE("embedded PTX ends with its last function, even when no null follows it") {
+  const Sandbox box;
+  std::string module = ptx("80", "8.8");
+  module.pop_back();
+  const auto listed_size = [&](const std::string& following) {
+    const std::string library =
+        box.build("lib.so", {.embedded = {module + following + '\0'}, .needed = {"libcuda.so.1"}});
+    const auto listing =
+        nlohmann::json::parse(imgcheck_run({"list", "-v", "--format=json", library}).out);
+    return listing["files"][0]["containers"][0]["entries"][0]["size"].get<std::size_t>();
+  };
+  CHECK(listed_size("\nanother string, {with} braces") == module.size());
+  const std::string directive = "\n.global .u32 counter;\n";
+  CHECK(listed_size(directive) == module.size() + directive.size());
+}
+
 TEST_CASE("a template of PTX is no kernel") {
   const Sandbox box;
   const std::string library = box.build(
