@@ -4,7 +4,7 @@ project(imgcheck VERSION 0.2.0 LANGUAGES C CXX)
 option(IMGCHECK_WERROR "Treat compiler warnings as errors" OFF)
 option(IMGCHECK_TESTS "Build the tests, which need doctest" OFF)
 option(IMGCHECK_UNITY "Compile each directory as one file, which is several times faster" ON)
-option(IMGCHECK_SELF_CONTAINED "Link libcurl statically, as the release does" OFF)
+option(IMGCHECK_SELF_CONTAINED "Link libcurl and libelf statically, as the release does" OFF)
 set(IMGCHECK_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -25,7 +25,6 @@ imgcheck_find(nettle nettle>=3.7)
 imgcheck_find(yaml yaml-0.1>=0.2.2)
 imgcheck_find(expat expat>=2.4)
 imgcheck_find(crypto libcrypto>=3.0 ${CMAKE_DL_LIBS})
-imgcheck_find(elf libelf>=0.186 deps::zlib deps::zstd)
 find_package(BZip2 1.0.8 REQUIRED)
 set(codecs deps::zlib deps::zstd deps::lz4 deps::lzma)
 imgcheck_find(archive libarchive>=3.6 ${codecs} BZip2::BZip2 deps::nettle)
@@ -33,14 +32,16 @@ imgcheck_find(squashfs libsquashfs1>=1.1 ${codecs})
 imgcheck_find(com_err com_err>=1.46 Threads::Threads)
 imgcheck_find(ext2fs ext2fs>=1.46 deps::com_err)
 
-# A distribution's static libcurl needs Kerberos and LDAP, so only the release, which builds its
-# own, links it statically.
+# A distribution's static libcurl needs Kerberos and LDAP, and Debian 13's static libelf lacks some of
+# its own functions. So only the release, which brings its own, links them statically.
 if(IMGCHECK_SELF_CONTAINED)
   imgcheck_find(ssl libssl>=3.0 deps::crypto)
   imgcheck_find(curl libcurl>=7.81 deps::ssl)
+  imgcheck_find(elf libelf>=0.186 deps::zlib deps::zstd)
 else()
   set(CMAKE_FIND_LIBRARY_SUFFIXES .so)
   imgcheck_find(curl libcurl>=7.81)
+  imgcheck_find(elf libelf>=0.186)
   set(CMAKE_FIND_LIBRARY_SUFFIXES .a .so)
 endif()
 
