@@ -199,6 +199,7 @@ struct Framework : MatrixRow {
   std::string preloads_first_if;
   std::string preloads_only_if;
   std::string preload_call;
+  bool preloads_for_required = false;
   bool finds_for_others = false;
   Strings optional_libraries;
   std::string same_cuda_as;

@@ -218,6 +218,7 @@ void read(TomlRow& row, Framework& out) {
   out.preloads_first_if = row.string("preloads_first_if");
   out.preloads_only_if = row.string("preloads_only_if");
   out.preload_call = row.string("preload_call");
+  out.preloads_for_required = row.flag("preloads_for_required");
   out.finds_for_others = row.flag("finds_for_others");
   out.optional_libraries = row.strings("optional_libraries");
   out.same_cuda_as = row.string("same_cuda_as");

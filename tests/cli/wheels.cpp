@@ -54,6 +54,22 @@ TEST_CASE("a wheel of libraries is loaded by the bindings above it, which may ha
   CHECK(root.check().problems() == "");
 }
 
+TEST_CASE("CUDA-Q loads NVIDIA's wheels for the packages that it requires, and for no others") {
+  const Root root;
+  root.add(kSite + "/quantum/lib/libdensity.so.0",
+           {.code = "sm_80", .needed = {"libnvJitLink.so.12"}});
+  root.package("density", "1.0", "quantum");
+  root.add(kSite + "/nvidia/nvjitlink/lib/libnvJitLink.so.12");
+  root.write(kSite + "/cudaq/__init__.py", "");
+  root.package("cuda-quantum-cu12", "0.16.0", "cudaq");
+  CHECK(root.check().problems() == "error:missing-library");
+  root.package("cuda-quantum-cu12", "0.16.0", "cudaq", {"density"});
+  CHECK(root.check().problems() == "");
+  root.add(kSite + "/quantum/lib/libdensity.so.0", {.code = "sm_80", .needed = {"libcufft.so.11"}});
+  root.add(kSite + "/nvidia/cufft/lib/libcufft.so.11");
+  CHECK(root.check().problems() == "error:missing-library");
+}
+
 TEST_CASE(
     "a CPU build that was installed over the GPU build is an error, and not the other way round") {
   const Root root;

@@ -143,6 +143,16 @@ Process Startup::start_python(const Strings& sites, const Framework* framework) 
   return started_.emplace(std::pair(sites, framework), std::move(process)).first->second;
 }
 
+/// Whether a framework that requires the package has loaded the library by the time that it is
+/// needed.
+bool Startup::is_preloaded_for(const Package& package, const std::string& name) {
+  return std::ranges::any_of(required_.requirers_of(package), [&](const std::string& requirer) {
+    const Framework* framework = matrix_.framework_of(requirer);
+    return framework != nullptr && framework->preloads_for_required &&
+           matches_any(framework->preloads, library_stem(name));
+  });
+}
+
 /// What a package's Python code is trusted to load by path: its own files, and those that it
 /// requires.
 std::string Startup::from_related_package(const File& file, const std::string& name) {
@@ -163,6 +173,7 @@ std::string Startup::from_related_package(const File& file, const std::string& n
   for (const File& other : inventory_.files) {
     if (other.package == file.package && answers_to(other, name)) return other.path;
   }
+  if (is_preloaded_for(*package, name)) return in_wheels(sites_.of(file), name);
   // A framework whose loading the matrix describes does that, and no more.
   if (framework != nullptr && framework->describes_loading()) return "";
   if (std::string path = required_.find(*package, name); !path.empty()) return path;

@@ -61,6 +61,7 @@ class Startup {
   bool mentions(const Strings& sites, const Framework& framework, const std::string& words) const;
   std::function<std::string(const std::string&)> wheel_finder(const Strings& sites,
                                                               const Framework& framework) const;
+  bool is_preloaded_for(const Package& package, const std::string& name);
   std::string from_related_package(const File& file, const std::string& name);
 
   void open_framework_libraries(Process& process, std::size_t object, const Component& component);
