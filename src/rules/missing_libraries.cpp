@@ -32,7 +32,8 @@ std::string what_to_install(const std::string& name, const std::optional<Version
     release = matrix.first_release_with(main_file);
   if (release != nullptr) return text("{} for CUDA {}", library->key, release->version.major());
   if (library->role == LibraryRole::tool) return "the package that has " + name;
-  return library->key + (version ? " " + version->str() : "");
+  // A soname that ends in 0 says nothing of the release.
+  return library->key + (version && version->major() > 0 ? " " + version->str() : "");
 }
 
 const File* file_at(const std::string& path, const Inventory& inventory) {
