@@ -43,7 +43,11 @@ class Store {
   Layer read_layer(Stream& stored, Blob& blob, const std::string& identity);
 
  private:
-  Layer examine(Stream& stored, Blob& blob, Layer known);
+  Layer examine_stream(Stream& stored, Blob& blob, Layer known);
+  Layer examine_file(FileStream& file, Blob& blob);
+  Layer read_members(ReadAhead& tar);
+  /// How many pieces of one layer may wait for their reader.
+  std::size_t most_pieces() const;
 
   const ReadSettings& settings_;
   std::shared_ptr<ReadLimits> limits_;

@@ -44,6 +44,8 @@ std::size_t ByteSourceStream::read(std::span<char> out) {
 FileStream::FileStream(int fd, std::uint64_t offset, std::uint64_t size, ReadLimits& limits)
     : file_(fcntl(fd, F_DUPFD_CLOEXEC, 0)), offset_(offset), size_(size), limits_(limits) {}
 
+std::string FileStream::identity() const { return identity_of_file(file_.get()); }
+
 std::size_t FileStream::read(std::span<char> out) {
   const std::size_t wanted = std::min<std::uint64_t>(out.size(), size_ - position_);
   const ssize_t count = TEMP_FAILURE_RETRY(
