@@ -22,6 +22,7 @@ TEST_CASE("PTX and cubins that a program embeds by themselves are judged") {
 TEST_CASE("embedded PTX ends with its last function, even when no null follows it") {
   const Sandbox box;
   std::string module = ptx("80", "8.8");
+  module.erase(0, module.find(".version"));
   module.pop_back();
   const auto listed_size = [&](const std::string& following) {
     const std::string library =
