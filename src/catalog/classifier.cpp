@@ -17,6 +17,14 @@ Strings single_gpu_kernels_in(const Matrix& matrix) {
   return patterns;
 }
 
+Strings host_only_names_in(const Matrix& matrix) {
+  Strings patterns;
+  for (const Library& library : matrix.libraries) {
+    for (const std::string& stem : library.host_only_parts) patterns.push_back(stem + "[.-]*");
+  }
+  return patterns;
+}
+
 }  // namespace
 
 FileClassifier make_classifier(const Matrix& matrix) {
@@ -53,9 +61,8 @@ FileClassifier make_classifier(const Matrix& matrix) {
                         join(classifier.python_files, " ") +
                         join(classifier.cudnn_version_symbols, " ") +
                         std::to_string(classifier.static_cudnn_until);
+  classifier.host_only_names = host_only_names_in(matrix);
   for (const Library& library : matrix.libraries) {
-    for (const std::string& stem : library.host_only_parts)
-      classifier.host_only_names.push_back(stem + "[.-]*");
     classifier.identity +=
         text("\n{} {} {} {}", static_cast<int>(library.role), join(library.files, " "),
              join(library.paths, " "), join(library.host_only_parts, " "));
