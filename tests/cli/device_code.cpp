@@ -48,6 +48,18 @@ TEST_CASE("a discrete GPU's code on Orin is a warning") {
   CHECK(one_fatbin("sm_80", "Jetson Orin,cpu=x86_64").problems() == "warning:tegra-unsupported");
 }
 
+TEST_CASE("kernels that a profile says are for one GPU are not missed on another") {
+  const Sandbox box;
+  const auto problems_with = [&](const std::string& kernel) {
+    return check(box.build("lib.so", {.fatbins = {make_fatbin("sm_75 sm_100"),
+                                                  make_fatbin("sm_75", {.kernels = {kernel}})}}),
+                 "b200")
+        .problems();
+  };
+  CHECK(problems_with("_ZN9turbomind4gemm11gemm_kernelINS0_4Sm75EEEvv") == "");
+  CHECK(problems_with("_ZN5other4gemm11gemm_kernelINS0_4Sm75EEEvv") != "");
+}
+
 TEST_CASE("PTX that the driver cannot read") {
   const Sandbox box;
   const FatbinOptions marlin = {.kernels = {"marlin"}};
