@@ -151,6 +151,7 @@ class Case(unittest.TestCase):
             "HOME": str(self.dir),
             "XDG_RUNTIME_DIR": str(self.dir),
             "XDG_CACHE_HOME": str(self.cache.parent),
+            "TSAN_OPTIONS": os.environ.get("TSAN_OPTIONS", ""),
         }
 
     def write(self, name, contents):
