@@ -60,6 +60,10 @@ foreach(file IN LISTS modules)
   string(REPLACE "test_" "system/" test "${module}")
   add_test(NAME "${test}" COMMAND "${IMGCHECK_PYTHON}" -B -m unittest "${module}"
            WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/system")
-  set_tests_properties("${test}" PROPERTIES TIMEOUT 600 
+  set_tests_properties("${test}" PROPERTIES TIMEOUT 600
                        ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR};SANITIZE=${IMGCHECK_SANITIZE}")
 endforeach()
+# This suite checks every recorded inventory, which takes far longer under a sanitizer.
+if(IMGCHECK_SANITIZE)
+  set_tests_properties(system/corpus PROPERTIES TIMEOUT 3600)
+endif()
