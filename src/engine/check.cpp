@@ -47,6 +47,10 @@ class Check {
   Checked on_this_host(const SourceArgument& input, Probe& probe) const {
     try {
       const OpenSource opened = reader_.open(input);
+      if (opened.is_discovered()) {
+        const Source system = opened.source(kThisCpu);
+        probe.expect(likely_libraries(*system.tree, system.starts, reader_.matrix()));
+      }
       const CacheState state = input.is_another_system()
                                    ? cache_state_under(reader_.matrix().default_runtime())
                                    : CacheState::as_found;

@@ -14,6 +14,7 @@
 #include "util/error.hpp"
 #include "util/files.hpp"
 #include "util/format.hpp"
+#include "util/parallel.hpp"
 #include "util/phrases.hpp"
 
 namespace imgcheck {
@@ -173,8 +174,8 @@ std::pair<Inventory, std::optional<Source>> SourceReader::read(const OpenSource&
   const Runtime* runtime = adopt_own_runtime(source, matrix_);
   // Following the job is mostly one thread's work, so the scan goes on beside it.
   Source scanned = source;
-  std::future<Inventory> scanning = std::async(
-      std::launch::async, [&] { return scan(scanned, files_, options_.jobs_for(scanned)); });
+  std::future<Inventory> scanning =
+      start_beside([&] { return scan(scanned, files_, options_.jobs_for(scanned)); });
   std::optional<TracedJob> job = trace_job(source, matrix_, files_);
   Inventory inventory = scanning.get();
   if (job && job->trace.is_complete() && input.has_named_files())
@@ -199,7 +200,8 @@ std::pair<Inventory, std::optional<Source>> SourceReader::read(const OpenSource&
     states.insert(cache_state_under(*runtime));
   }
   if (!input.platforms().empty()) inventory.cpu = platform;
-  link(inventory, source, matrix_, files_, std::move(states), options_.jobs_for(source), job);
+  link(inventory, source, matrix_, files_, std::move(states), options_.jobs_for(source),
+       std::move(job));
   return {std::move(inventory), std::move(source)};
 }
 
@@ -215,10 +217,10 @@ std::vector<Inventory> SourceReader::read_with_each(const OpenSource& input, Cpu
     varied.environment.overlay(pod.variables);
     varied.job.overlay(pod.job);
     varied.job.overlay(options_.job);
-    const std::optional<TracedJob> job = trace_job(varied, matrix_, files_);
+    std::optional<TracedJob> job = trace_job(varied, matrix_, files_);
     Inventory& inventory = inventories.emplace_back(scanned);
     inventory.environment = varied.environment;
-    link(inventory, varied, matrix_, files_, states, options_.jobs_for(source), job);
+    link(inventory, varied, matrix_, files_, states, options_.jobs_for(source), std::move(job));
   }
   return inventories;
 }

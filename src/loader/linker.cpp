@@ -19,6 +19,7 @@
 #include "loader/needs.hpp"
 #include "loader/symbol_check.hpp"
 #include "scan/packages.hpp"
+#include "util/parallel.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {
@@ -261,7 +262,7 @@ void note_layers(const Tree& tree, Inventory& inventory) {
 
 void link(Inventory& inventory, const Source& source, const Matrix& matrix,
           const FileReader& reader, std::set<CacheState> states, unsigned jobs,
-          const std::optional<TracedJob>& job) {
+          std::optional<TracedJob> job) {
   if (job) inventory.environment = source.environment;
   if (inventory.root_kind == RootKind::root)
     inventory.machine = find_machine_image(*source.tree, reader);
@@ -277,6 +278,8 @@ void link(Inventory& inventory, const Source& source, const Matrix& matrix,
   add_imported_files(source, reader, inventory);
   note_numpy(installed, inventory);
   add_demands(job, source, matrix, reader, installed, inventory);
+  // Freeing the outlines of a thousand modules takes as long as linking a framework.
+  const auto freeing = start_beside([&] { job.reset(); });
   const Catalog catalog = make_catalog(inventory, matrix);
   System system(source, inventory, reader, jobs);
   if (states.contains(CacheState::driver_first)) states.insert(CacheState::rebuilt);

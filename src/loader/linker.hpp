@@ -12,6 +12,6 @@ namespace imgcheck {
 /// run, and nothing outside the source's tree is read.
 void link(Inventory& inventory, const Source& source, const Matrix& matrix,
           const FileReader& reader, std::set<CacheState> states, unsigned jobs,
-          const std::optional<TracedJob>& job = {});
+          std::optional<TracedJob> job = {});
 
 }  // namespace imgcheck

@@ -50,21 +50,16 @@ void run_probe_child(const Strings& arguments) {
   }
   recorder.send({.ends_stage = true});
 
-  ProbeRequest request;
-  std::once_flag received;
-  const auto await_request = [&]() -> const ProbeRequest& {
-    std::call_once(received, [&] { request = receive_request(channel); });
-    return request;
-  };
+  Requests requests(channel);
   if (arguments.empty()) gpus.clear();
   parallel_for(gpus.size() + 1, static_cast<unsigned>(gpus.size() + 1), [&](std::size_t index) {
     if (index == gpus.size()) {
       ask_nvml(channel);
-      await_request();
+      requests.await_plans();
     } else if (has(arguments, kSideBySideArgument)) {
-      gpus[index].run_side_by_side(await_request);
+      gpus[index].run_side_by_side(requests);
     } else {
-      gpus[index].run_in_turn(await_request);
+      gpus[index].run_in_turn(requests);
     }
   });
   recorder.send({.ends_stage = true});

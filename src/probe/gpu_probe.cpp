@@ -139,16 +139,19 @@ ProbePlan GpuProbe::plan_in(const ProbeRequest& request) const {
   return found != request.plans.end() ? found->second : ProbePlan{.library_sets = {{}}};
 }
 
-void GpuProbe::run_in_turn(const AwaitRequest& await_request) const {
-  if (create_context() && run_test_module()) follow(await_request());
+void GpuProbe::run_in_turn(Requests& requests) const {
+  if (create_context() && run_test_module()) follow(requests.await_plans());
 }
 
-void GpuProbe::run_side_by_side(const AwaitRequest& await_request) const {
+void GpuProbe::run_side_by_side(Requests& requests) const {
   parallel_for(2, 2, [&](std::size_t half) {
     if (half == 0) {
-      if (create_context() && run_test_module()) load_fatbins(plan_in(await_request()).fatbins);
+      if (create_context() && run_test_module())
+        load_fatbins(plan_in(requests.await_plans()).fatbins);
     } else {
-      try_libraries_side_by_side(plan_in(await_request()).library_sets.front());
+      const std::vector<LibraryLoadTest>& expected = requests.await_expected_libraries();
+      try_libraries_side_by_side(
+          expected.empty() ? plan_in(requests.await_plans()).library_sets.front() : expected);
     }
   });
 }

@@ -12,14 +12,11 @@ class GpuProbe {
   GpuProbe(const Driver& driver, Channel& channel, int index)
       : driver_(driver), recorder_(channel, index), index_(index) {}
 
-  /// Waits for the parent's request, which may come after the first steps have begun.
-  using AwaitRequest = std::function<const ProbeRequest&()>;
-
   bool describe();
-  void run_in_turn(const AwaitRequest& await_request) const;
+  void run_in_turn(Requests& requests) const;
   /// The steps of a quick probe, with cuBLAS and cuDNN on threads of their own. This is faster, but
   /// a fault in one step can spoil the others.
-  void run_side_by_side(const AwaitRequest& await_request) const;
+  void run_side_by_side(Requests& requests) const;
 
  private:
   ProbePlan plan_in(const ProbeRequest& request) const;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "loader/library_cache.hpp"
 #include "rules/support/advice.hpp"
 #include "scan/fatbin_groups.hpp"
 #include "util/format.hpp"
@@ -170,6 +171,27 @@ void plan_libraries(const Context& context, ProbePlan& plan) {
 }
 
 }  // namespace
+
+std::vector<LibraryLoadTest> likely_libraries(const Tree& tree, const Strings& sites,
+                                              const Matrix& matrix) {
+  std::vector<LibraryLoadTest> tests;
+  for (const std::string& site : sites) {
+    for (const auto& [name, stems] : {std::pair(kCublasStep, Strings{"libcublasLt", "libcublas"}),
+                                      {kCudnnStep, {"libcudnn"}}}) {
+      LibraryLoadTest test{name};
+      for (const std::string& stem : stems) {
+        for (const std::string& directory : matrix.wheel_directories) {
+          for (const std::string& path :
+               expand_pattern(tree, text("{}/{}/{}.so.*", site, directory, stem)))
+            add_once(test.files, tree.resolve(path).value_or(path));
+        }
+      }
+      if (test.files.size() == stems.size()) tests.push_back(std::move(test));
+    }
+    if (!tests.empty()) break;
+  }
+  return tests;
+}
 
 ProbePlan plan_probe(const Context& context, const PlanRequest& request) {
   ProbePlan plan;

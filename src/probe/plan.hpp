@@ -21,4 +21,9 @@ struct PlanRequest {
 
 ProbePlan plan_probe(const Context& context, const PlanRequest& request);
 
+/// The libraries that a plan will most likely try, known before any file is read: those of NVIDIA's
+/// wheels in the first of `sites` that has any.
+std::vector<LibraryLoadTest> likely_libraries(const Tree& tree, const Strings& sites,
+                                              const Matrix& matrix);
+
 }  // namespace imgcheck

@@ -76,6 +76,21 @@ bool Probe::overlaps_steps() const {
   return settings_.may_overlap_steps && settings_.level == ProbeLevel::quick;
 }
 
+void Probe::expect(std::vector<LibraryLoadTest> libraries) {
+  if (!overlaps_steps() || libraries.empty()) return;
+  expected_ = std::move(libraries);
+  send_request(child_.channel(), {.expected_libraries = expected_});
+}
+
+bool Probe::has_guessed_wrong(const Host& host) const {
+  const auto is_as_expected = [&](const HostGpu& gpu) {
+    return !gpu.plan.library_sets.empty() &&
+           std::ranges::equal(gpu.plan.library_sets.front(), expected_, {}, &LibraryLoadTest::files,
+                              &LibraryLoadTest::files);
+  };
+  return !expected_.empty() && !std::ranges::all_of(host.gpus, is_as_expected);
+}
+
 bool Probe::await_stage(Host& host) {
   while (const auto message = receive_message(child_.channel(), deadline_)) {
     if (settings_.level == ProbeLevel::full) deadline_ = from_now(settings_.timeout);
@@ -110,6 +125,10 @@ Host Probe::run(const Planner& planner, bool tests_memory) {
         ProbePlan& sent = request.plans[gpu.index] = gpu.plan;
         std::erase_if(sent.fatbins, std::not_fn(is_loaded_whole));
       }
+    }
+    if (has_guessed_wrong(host)) {
+      child_.end();
+      return Probe(settings_).run(planner, tests_memory);
     }
     deadline_ += Clock::now() - before_planning;
     send_request(child_.channel(), request);

@@ -6,7 +6,6 @@
 
 #include "machine/host.hpp"
 #include "probe/child_process.hpp"
-#include "probe/request.hpp"
 
 namespace imgcheck {
 
@@ -32,6 +31,9 @@ class Probe {
   /// Starts at once, so that the driver wakes up while the caller does other work.
   explicit Probe(ProbeSettings settings);
 
+  /// Has a quick probe try these libraries while the caller still reads the image. If the plan then
+  /// names others, the probe starts again, so a wrong guess costs only time.
+  void expect(std::vector<LibraryLoadTest> libraries);
   Host finish(const Planner& planner = {});
 
  private:
@@ -39,6 +41,7 @@ class Probe {
   bool await_stage(Host& host);
   Host run(const Planner& planner, bool tests_memory);
   bool overlaps_steps() const;
+  bool has_guessed_wrong(const Host& host) const;
   void repeat_in_turn(const Planner& planner, Host& host) const;
   /// Another probe like this one, within the time that is left.
   ProbeSettings remaining() const;
@@ -50,6 +53,7 @@ class Probe {
   ProbeSettings settings_;
   Clock::time_point deadline_;
   ChildProcess child_;
+  std::vector<LibraryLoadTest> expected_;
 };
 
 }  // namespace imgcheck

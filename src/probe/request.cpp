@@ -31,15 +31,35 @@ void fields(Io& io, ProbeRequest& v) {
   io("is_full", v.is_full);
   io("tests_memory", v.tests_memory);
   io("soak_seconds", v.soak_seconds);
+  io("expected_libraries", v.expected_libraries);
 }
 
-void send_request(Channel& channel, const ProbeRequest& request) { channel.post(pack(request)); }
+void send_request(Channel& channel, const ProbeRequest& request) {
+  // A head start is short, and must not wait until the parent next listens.
+  if (!request.expected_libraries.empty()) return channel.send(pack(request));
+  channel.post(pack(request));
+}
+
+namespace {
 
 ProbeRequest receive_request(Channel& channel) {
   const auto message = channel.receive();
   ProbeRequest request = message ? unpack<ProbeRequest>(*message) : ProbeRequest();
   for (auto& [gpu, plan] : request.plans) plan.library_sets.resize(1);
   return request;
+}
+
+}  // namespace
+
+const std::vector<LibraryLoadTest>& Requests::await_expected_libraries() {
+  std::call_once(has_first_, [&] { first_ = receive_request(channel_); });
+  return first_.expected_libraries;
+}
+
+const ProbeRequest& Requests::await_plans() {
+  if (await_expected_libraries().empty()) return first_;
+  std::call_once(has_plans_, [&] { plans_ = receive_request(channel_); });
+  return plans_;
 }
 
 }  // namespace imgcheck

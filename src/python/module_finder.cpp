@@ -1,14 +1,13 @@
 #include "python/module_finder.hpp"
 
 #include "python/package_requirement.hpp"
+#include "util/parallel.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {
 
 const Strings& ModuleFinder::names_in(const std::string& directory) {
-  const auto [place, is_new] = listings_.try_emplace(directory);
-  if (is_new) place->second = tree_.list(directory);
-  return place->second;
+  return remembered(listings_, *mutex_, directory, [&] { return tree_.list(directory); });
 }
 
 FoundModule ModuleFinder::find_file(const std::string& directory, const std::string& stem) {
@@ -53,8 +52,11 @@ FoundModule ModuleFinder::find_in(const Strings& directories, const std::string&
 }
 
 const FoundModule& ModuleFinder::find(const std::string& name) {
+  return remembered(found_, *mutex_, name, [&] { return search(name); });
+}
+
+FoundModule ModuleFinder::search(const std::string& name) {
   constexpr std::size_t kLongestName = 400;
-  if (const auto known = found_.find(name); known != found_.end()) return known->second;
   const std::size_t dot = name.rfind('.');
   const std::string stem = name.substr(dot + 1);
   FoundModule module;
@@ -65,7 +67,7 @@ const FoundModule& ModuleFinder::find(const std::string& name) {
       redirect != path_.redirects.end() && module.path.empty())
     module = find_in({std::string(parent_path(redirect->second))},
                      std::string(base_name(redirect->second)));
-  return found_[name] = std::move(module);
+  return module;
 }
 
 std::optional<std::string> ModuleFinder::version_of(std::string_view distribution) {

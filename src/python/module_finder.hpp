@@ -1,6 +1,9 @@
 // A module's name to its file, as importlib's path finder does it.
 #pragma once
 
+#include <mutex>
+#include <unordered_map>
+
 #include "python/search_path.hpp"
 
 namespace imgcheck {
@@ -13,6 +16,7 @@ struct FoundModule {
   Strings directories;
 };
 
+/// Several threads may look for modules at once.
 class ModuleFinder {
  public:
   ModuleFinder(const Tree& tree, SearchPath path) : tree_(tree), path_(std::move(path)) {}
@@ -21,7 +25,7 @@ class ModuleFinder {
 
   /// Finds a dotted name without running its parents. The answer is remembered.
   const FoundModule& find(const std::string& name);
-  /// Has later look-ups give the files of `other` for `name`.
+  /// Has later look-ups give the files of `other` for `name`. Call it before other threads start.
   void replace(const std::string& name, const std::string& other) { found_[name] = find(other); }
 
   /// The installed version of a distribution, as importlib.metadata gives it.
@@ -35,13 +39,16 @@ class ModuleFinder {
 
  private:
   const Strings& names_in(const std::string& directory);
+  FoundModule search(const std::string& name);
   FoundModule find_file(const std::string& directory, const std::string& stem);
   FoundModule find_in(const Strings& directories, const std::string& stem);
 
   const Tree& tree_;
   SearchPath path_;
+  /// Guards the two maps. It is never held while the tree is read.
+  std::unique_ptr<std::mutex> mutex_ = std::make_unique<std::mutex>();
   std::map<std::string, Strings> listings_;
-  std::map<std::string, FoundModule> found_;
+  std::unordered_map<std::string, FoundModule> found_;
 };
 
 }  // namespace imgcheck

@@ -105,7 +105,7 @@ class Tracer {
   void read_source(PythonModule& module);
   void note_statement(const std::string& module, const std::string& name);
   void run_entry(const PythonEntry& entry);
-  void expect_imports_of(const PythonModule& module);
+
   void run_module(PythonModule& module);
   /// Gives false when the module is not there.
   bool import_module(const std::string& name);
@@ -128,7 +128,7 @@ class Tracer {
   std::string home_of_lazy_name(PythonModule& module, const std::string& name, int depth);
 
   PythonSetting setting_;
-  OutlineQueue outlines_{setting_.outline_at, setting_.threads};
+  OutlineQueue outlines_{setting_.finder, setting_.outline_at, setting_.threads};
   std::map<std::string, const ModuleFacts*, std::less<>> facts_;
   ImportTrace trace_;
   std::map<std::string, PythonModule> modules_;

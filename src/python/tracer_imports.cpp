@@ -15,11 +15,7 @@ std::string parent_of(const std::string& name) {
 }  // namespace
 
 std::string PythonModule::absolute(const std::string& written) const {
-  const std::size_t dots = std::min(written.find_first_not_of('.'), written.size());
-  if (dots == 0) return written;
-  std::string base = found.directories.empty() ? parent_of(import_name) : import_name;
-  for (std::size_t level = 1; level < dots; ++level) base = parent_of(base);
-  return base.empty() || dots == written.size() ? base : base + "." + written.substr(dots);
+  return absolute_module(written, import_name, !found.directories.empty());
 }
 
 Tracer::Tracer(PythonSetting setting) : setting_(std::move(setting)) {
@@ -69,26 +65,6 @@ void Tracer::read_source(PythonModule& module) {
   if (module.outline && module.outline->is_malformed) module.outline.reset();
 }
 
-void Tracer::expect_imports_of(const PythonModule& module) {
-  Strings paths;
-  const auto expect = [&](const std::string& name) {
-    if (modules_.contains(name)) return;
-    if (const FoundModule& found = setting_.finder.find(name);
-        found.kind == FoundModule::Kind::source)
-      paths.push_back(found.path);
-  };
-  for (const Syntax& statement :
-       module.outline ? std::span(module.outline->body.parts) : std::span<const Syntax>()) {
-    if (!statement.is(Syntax::Kind::import) && !statement.is(Syntax::Kind::import_from)) continue;
-    const std::string origin = module.absolute(statement.text);
-    expect(origin);
-    for (const Syntax& name :
-         origin == module.import_name ? std::span(statement.parts) : std::span<const Syntax>())
-      expect(origin + "." + name.text);
-  }
-  outlines_.expect(paths);
-}
-
 void Tracer::run_module(PythonModule& module) {
   module.is_imported = true;
   if (!module.found.path.empty())
@@ -110,7 +86,8 @@ void Tracer::run_module(PythonModule& module) {
       setting_.finder.path().is_incomplete = true;
       trace_.why_incomplete = module.shown_path + " changes sys.path";
     }
-    expect_imports_of(module);
+    outlines_.expect_imports_of(*module.outline, module.import_name,
+                                !module.found.directories.empty());
     frames_.push_back({&module, &module.scope});
     const bool was_in_decorator = std::exchange(is_in_decorator_, false);
     execute(module.outline->body);

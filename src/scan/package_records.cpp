@@ -3,7 +3,6 @@
 #include <cctype>
 
 #include "python/package_requirement.hpp"
-#include "util/csv.hpp"
 #include "util/error.hpp"
 #include "util/json.hpp"
 #include "util/path.hpp"
@@ -152,13 +151,17 @@ void for_each_installed_file(const Tree& tree, const PackageRecord& package_reco
     for (const std::string_view line : split(record, "\n")) sink(line, std::nullopt);
     return;
   }
-  try {
-    // A row of RECORD is a path, a hash and a size.
-    for_each_csv_row(record, ',', [&](const Strings& cells, std::size_t /*line*/) {
-      sink(cells.front(), parse_unsigned(cells.back()));
-    });
-  } catch (const Error&) {
-    // The rows before the damage have been listed.
+  // A line of RECORD is a path, a hash and a size. Only the path can hold a comma or be in quotes.
+  for (const std::string_view line : lines_in(record)) {
+    const std::size_t last_comma = line.rfind(',');
+    const std::string_view path_and_hash = line.substr(0, last_comma);
+    const std::string_view path = path_and_hash.substr(0, path_and_hash.rfind(','));
+    const auto size = parse_unsigned(trim(line.substr(last_comma + 1)));
+    if (path.size() > 1 && path.starts_with('"')) {
+      sink(replace_all(std::string(path.substr(1, path.size() - 2)), "\"\"", "\""), size);
+    } else if (!path.empty()) {
+      sink(path, size);
+    }
   }
 }
 

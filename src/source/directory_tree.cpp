@@ -9,6 +9,7 @@
 #include <climits>
 
 #include "util/error.hpp"
+#include "util/parallel.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {
@@ -54,10 +55,8 @@ Node DirectoryTree::look_up(const std::string& path) const {
 }
 
 Node DirectoryTree::node(const std::string& path) const {
-  const std::lock_guard lock(mutex_);
-  const auto [place, is_new] = nodes_.try_emplace(path);
-  if (is_new && path.find('\0') == std::string::npos) place->second = look_up(path);
-  return place->second;
+  if (path.find('\0') != std::string::npos) return {};
+  return remembered(nodes_, mutex_, path, [&] { return look_up(path); });
 }
 
 std::vector<Child> DirectoryTree::children(const std::string& real_directory) const {

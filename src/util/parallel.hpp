@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <functional>
+#include <future>
+#include <mutex>
 
 namespace imgcheck {
 
@@ -14,5 +16,25 @@ unsigned default_jobs();
 /// Calls `work` for each index below `count`, in order of starting, on up to `jobs` threads. The
 /// first exception is thrown again here, once all threads have ended.
 void parallel_for(std::size_t count, unsigned jobs, const std::function<void(std::size_t)>& work);
+
+/// Starts `work` on another thread. If a container's process limit allows none, it runs when its
+/// result is asked for.
+template <typename Work>
+auto start_beside(Work work) {
+  return std::async(std::launch::async | std::launch::deferred, std::move(work));
+}
+
+/// The value of `key` in a map that threads share, which `compute` supplies at first. The mutex is
+/// not held meanwhile, so two threads may compute it, and the first result is kept.
+template <typename Map, typename Compute>
+const typename Map::mapped_type& remembered(Map& map, std::mutex& mutex,
+                                            const typename Map::key_type& key, Compute compute) {
+  std::unique_lock lock(mutex);
+  if (const auto known = map.find(key); known != map.end()) return known->second;
+  lock.unlock();
+  typename Map::mapped_type value = compute();
+  lock.lock();
+  return map.try_emplace(key, std::move(value)).first->second;
+}
 
 }  // namespace imgcheck

@@ -129,6 +129,9 @@ std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
 }
 
 bool matches(const std::string& pattern, const std::string& text) {
+  // Most texts differ from a pattern in its first letter, which is far cheaper to see.
+  if (std::isalnum(static_cast<unsigned char>(pattern[0])) != 0 && pattern[0] != text[0])
+    return false;
   return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
 }
 

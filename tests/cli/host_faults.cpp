@@ -203,6 +203,24 @@ TEST_CASE("a fault in steps that ran side by side is put to the step that has it
   }
 }
 
+TEST_CASE("the probe starts on the wheel's cuDNN, which counts only if it would be loaded") {
+  const Sandbox box;
+  const std::string site = "env/lib/python3.12/site-packages/";
+  add_user_of_cudnn(box, site);
+  box.link("env/bin/python3", "/bin/true");
+  const Strings arguments = {"--env=VIRTUAL_ENV=" + box.path("env")};
+  CHECK_HAS(imgcheck_run(arguments, fake("T4:75")).out, "cuDNN (9.10.2)");
+  CHECK(Report(arguments, fake("T4:75", "cudnnCreate:1008")).status() == 1);
+
+  box.library(site + "app/lib.so", "sm_75");
+  for (const char* fault : {"cudnnCreate:1008", "cudnnLoad:crash", "cudnnLoad:hang"}) {
+    CAPTURE(fault);
+    const Ran ran = imgcheck_run(arguments, fake("T4:75", fault));
+    CHECK(ran.status == 0);
+    CHECK_FALSE(contains(ran.out, "cuDNN (9"));
+  }
+}
+
 TEST_CASE("code inside an archive is judged, and is not loaded") {
   const Sandbox box;
   const Sandbox unpacked;

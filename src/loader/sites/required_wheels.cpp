@@ -64,25 +64,12 @@ std::string RequiredWheels::find(const Package& package, const std::string& name
   return "";
 }
 
-const Strings& RequiredWheels::requirers_of(const Package& package) {
-  const auto [place, is_new] = requirers_.try_emplace(package.record);
-  Strings& requirers = place->second;
-  if (!is_new) return requirers;
-  const std::string name = normal_package_name(package.name);
-  for (const auto& [key, wheel] : installed_.in(package.home)) {
-    for (const PackageRequirement& requirement : wheel.parsed_requirements()) {
-      if (requirement.name == name && may_apply(requirement, "")) add_once(requirers, key);
-    }
-  }
-  return requirers;
-}
-
 const Strings& RequiredWheels::required_beside(const Package& package) {
   const auto [place, is_new] = beside_.try_emplace(package.record);
   Strings& all = place->second;
   if (!is_new) return all;
   const InstalledWheels::Wheels& installed = installed_.in(package.home);
-  Strings near = requirers_of(package);
+  Strings near = installed_.requirers_of(package);
   near.push_back(normal_package_name(package.name));
   for (const std::string& name : near) {
     const auto wheel = installed.find(name);

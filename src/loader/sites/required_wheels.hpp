@@ -21,9 +21,6 @@ class RequiredWheels {
   /// require it.
   const Strings& required_beside(const Package& package);
 
-  /// The names of the wheels that require the package directly.
-  const Strings& requirers_of(const Package& package);
-
  private:
   /// Paths by file name.
   using Libraries = std::map<std::string, std::string>;
@@ -37,7 +34,6 @@ class RequiredWheels {
   std::map<std::string, std::vector<const Package*>> required_;
   std::map<std::string, Libraries> libraries_;
   std::map<std::string, Strings> beside_;
-  std::map<std::string, Strings> requirers_;
 };
 
 }  // namespace imgcheck

@@ -25,12 +25,6 @@ const File* in_any_jar(const File& user, const std::string& name, const Inventor
   return found == inventory.files.end() ? nullptr : &*found;
 }
 
-bool requires_package(const Package& package, const std::string& name) {
-  const auto requirements = package.parsed_requirements();
-  return std::any_of(requirements.begin(), requirements.end(),
-                     [&](const PackageRequirement& one) { return one.name == name; });
-}
-
 }  // namespace
 
 /// A private library has no search path of its own: it relies on that of the file that links it.
@@ -64,6 +58,9 @@ const Profile* Startup::framework_under(const File& file, const Component* compo
   const Profile* own = component->profile;
   if (own != nullptr && own->imports.empty() && (!own->startup.empty() || !own->preloads.empty()))
     return own;
+  const std::vector<PackageRequirement> requirements =
+      component->package != nullptr ? component->package->parsed_requirements()
+                                    : std::vector<PackageRequirement>();
   for (const Profile& profile : matrix_.profiles) {
     const auto links_it = [&](const File* one) {
       const Strings& needed = one->binary->dynamic.needed;
@@ -71,7 +68,7 @@ const Profile* Startup::framework_under(const File& file, const Component* compo
                          [&](const std::string& name) { return has(profile.linked_by, name); });
     };
     const auto is_required = [&](const std::string& name) {
-      return component->package != nullptr && requires_package(*component->package, name);
+      return std::ranges::count(requirements, name, &PackageRequirement::name) > 0;
     };
     if (profile.startup.empty() || !profile.imports.empty()) continue;
     if ((own != nullptr && own->imports == profile.key) ||
@@ -149,7 +146,7 @@ Process Startup::start_python(const Strings& sites, const Profile* profile) {
 /// Whether a framework that requires the package has loaded the library by the time that it is
 /// needed.
 bool Startup::is_preloaded_for(const Package& package, const std::string& name) {
-  return std::ranges::any_of(required_.requirers_of(package), [&](const std::string& requirer) {
+  return std::ranges::any_of(installed_.requirers_of(package), [&](const std::string& requirer) {
     const Profile* profile = matrix_.profile_of(requirer);
     return profile != nullptr && profile->preloads_for_required &&
            matches_any(profile->preloads, library_stem(name));

@@ -34,6 +34,7 @@ class Startup {
         inventory_(inventory),
         matrix_(matrix),
         sites_(system, inventory),
+        installed_(installed),
         required_(system.tree(), installed) {}
 
   const Sites& sites() const { return sites_; }
@@ -76,6 +77,7 @@ class Startup {
   const Inventory& inventory_;
   const Matrix& matrix_;
   Sites sites_;
+  InstalledWheels& installed_;
   RequiredWheels required_;
   std::map<std::pair<Strings, const Profile*>, Process> started_;
 };
