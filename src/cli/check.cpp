@@ -102,7 +102,8 @@ Result check_as_asked(const Options& options) {
       reading.cache_size > 0 && std::filesystem::exists(options.prepared, ignored))
     reading.prepared = std::make_shared<PreparedRecords>(options.prepared);
   reading.is_only_for_job = !options.wrapped.empty() && options.verbosity != Verbosity::verbose &&
-                            request.uses.empty() && !options.smoke;
+                            request.uses.empty() && !options.smoke &&
+                            options.fail_on != FailOn::warning;
   const SourceReader reader(reading, matrix);
   Result result = is_of_workloads
                       ? check_workloads({find_workloads(manifests, matrix), options.image_sources},

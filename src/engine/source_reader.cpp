@@ -60,6 +60,16 @@ Source discover(const ReadOptions& options) {
   return system;
 }
 
+/// Gives whether any of the directories lay outside what the source's scan starts from.
+bool add_starts(const Strings& directories, Source& source) {
+  const std::size_t before = source.starts.size();
+  for (const std::string& directory : directories) {
+    const auto holds_it = [&](const std::string& start) { return is_within(directory, start); };
+    if (std::ranges::none_of(source.starts, holds_it)) source.starts.push_back(directory);
+  }
+  return source.starts.size() > before;
+}
+
 /// Finds the container runtime whose files a root has, and takes the variables that it keeps there.
 const Runtime* adopt_own_runtime(Source& source, const Matrix& matrix) {
   if (source.root_kind != RootKind::root || source.is_live || !source.image_id.empty())
@@ -144,7 +154,7 @@ Source OpenSource::source(Cpu platform) const {
     source.job = {
         .arguments = {{kRunscript}}, .origin = "the image's runscript", .is_default = true};
   source.job.overlay(options_.job);
-  source.is_only_for_job = options_.is_only_for_job && is_discovered();
+
   return source;
 }
 
@@ -172,26 +182,27 @@ std::pair<Inventory, std::optional<Source>> SourceReader::read(const OpenSource&
   if (input.is_saved()) return {input.saved_inventory(platform), std::nullopt};
   Source source = input.source(platform);
   const Runtime* runtime = adopt_own_runtime(source, matrix_);
-  // Following the job is mostly one thread's work, so the scan goes on beside it.
+  // Following the job is mostly one thread's work, so the scan goes on beside it, unless the job is
+  // to decide what is scanned.
+  const bool is_only_for_job = options_.is_only_for_job && input.is_discovered();
   Source scanned = source;
-  std::future<Inventory> scanning =
-      start_beside([&] { return scan(scanned, files_, options_.jobs_for(scanned)); });
+  std::future<Inventory> scanning;
+  if (!is_only_for_job)
+    scanning = start_beside([&] { return scan(scanned, files_, options_.jobs_for(scanned)); });
   std::optional<TracedJob> job = trace_job(source, matrix_, files_);
-  Inventory inventory = scanning.get();
   if (job && job->trace.is_complete() && input.has_named_files())
     job->trace.why_incomplete = "--libs names what to check";
   // The wrapper itself reports a command that cannot be started, with a shell's exit status.
   if (job && source.job.origin == options_.wrapped_job.origin && options_.program.empty())
     job.reset();
-  const std::size_t starts = source.starts.size();
-  for (const std::string& site : job&& input.is_discovered() ? job->trace.sites : Strings()) {
-    if (std::ranges::none_of(source.starts,
-                             [&](const std::string& start) { return is_within(site, start); }))
-      source.starts.push_back(site);
-  }
-  if (source.starts.size() > starts) {
+  if (job && is_only_for_job) source.skipped = directories_beyond(*job, source, matrix_, files_);
+
+  Inventory inventory;
+  const bool has_more_sites = job && input.is_discovered() && add_starts(job->trace.sites, source);
+  if (has_more_sites || is_only_for_job) {
     inventory = scan(source, files_, options_.jobs_for(source));
   } else {
+    inventory = scanning.get();
     scanned.environment = std::move(source.environment);
     source = std::move(scanned);
   }

@@ -40,7 +40,7 @@ struct ReadOptions {
   Job job;
   /// The command after --, which is the job of the running system only.
   Job wrapped_job;
-  /// Nobody will see notes, so packages that the job does not get to need not be judged.
+  /// Nobody will see notes, so packages that the job cannot reach need not be read.
   bool is_only_for_job = false;
   /// Null unless the running system is checked.
   std::shared_ptr<PreparedRecords> prepared;

@@ -5,6 +5,16 @@
 
 namespace imgcheck {
 
+Strings find_toolkits(const Tree& tree, const Environment& environment) {
+  Strings directories;
+  for (const std::string& home : {environment.get("CUDA_HOME"), std::string("/usr/local/cuda")}) {
+    if (const auto real =
+            home.starts_with('/') ? tree.resolve(join_path(home, "lib64")) : std::nullopt)
+      add_once(directories, *real);
+  }
+  return directories;
+}
+
 Strings find_installations(const Tree& tree, Environment environment, const std::string& program) {
   Strings places;
   const auto add = [&](const std::string& path, NodeKind kind) {
@@ -20,9 +30,8 @@ Strings find_installations(const Tree& tree, Environment environment, const std:
   }
   if (const std::string prefix = environment.get("CONDA_PREFIX"); !prefix.empty())
     add(join_path(prefix, "lib"), NodeKind::directory);
-  for (const std::string& home : {environment.get("CUDA_HOME"), std::string("/usr/local/cuda")}) {
-    if (!home.empty()) add(join_path(home, "lib64"), NodeKind::directory);
-  }
+  for (const std::string& toolkit : find_toolkits(tree, environment))
+    add(toolkit, NodeKind::directory);
   add(program, NodeKind::file);
   const Strings all = places;
   std::erase_if(places, [&](const std::string& place) {

@@ -9,4 +9,7 @@ namespace imgcheck {
 /// reach, their conda prefixes, and the toolkit. `program` is what is about to be run, if known.
 Strings find_installations(const Tree& tree, Environment environment, const std::string& program);
 
+/// The real paths of the library directories of the CUDA toolkits in reach.
+Strings find_toolkits(const Tree& tree, const Environment& environment);
+
 }  // namespace imgcheck

@@ -211,7 +211,8 @@ class Linker {
   std::set<std::size_t> seen_for_driver_imports_;
 };
 
-/// The loader still finds such a file if something that the job loads links it.
+/// Some packages were scanned only in case the job reached them. The loader still finds such a file
+/// if something that the job loads links it.
 void drop_unreached_files(const JobTrace& job, const Matrix& matrix, Inventory& inventory) {
   std::erase_if(inventory.files, [&](const File& file) {
     const Package* package = inventory.package_of(file);
@@ -268,12 +269,13 @@ void link(Inventory& inventory, const Source& source, const Matrix& matrix,
     inventory.machine = find_machine_image(*source.tree, reader);
   if (inventory.root_kind == RootKind::loose_files) states.clear();
   if (states.empty() || inventory.machine) states.insert(CacheState::as_found);
-  InstalledWheels installed(*source.tree);
+  InstalledWheels installed(*source.tree, jobs);
   examine_installs(source, matrix, installed, inventory);
-  if (job) add_job_packages(*job, source, matrix, reader, installed, jobs, inventory);
+  if (job) add_job_packages(*job, source, matrix, reader, jobs, inventory);
   if (!inventory.job || !inventory.job->is_complete())
     follow_package_imports(job, source, matrix, reader, installed, jobs, inventory);
-  if (source.is_only_for_job && inventory.job && inventory.job->is_complete())
+
+  if (inventory.job && !source.skipped.empty())
     drop_unreached_files(*inventory.job, matrix, inventory);
   add_imported_files(source, reader, inventory);
   note_numpy(installed, inventory);

@@ -132,6 +132,12 @@ std::optional<Version> System::compiler_version(const std::string& real_path) {
   return place->second;
 }
 
+const Strings& System::expand(const std::string& pattern) {
+  const auto [place, is_new] = expansions_.try_emplace(pattern);
+  if (is_new) place->second = expand_pattern(tree(), pattern);
+  return place->second;
+}
+
 const Strings& System::names_in(const std::string& directory) {
   const auto [place, is_new] = listings_.try_emplace(directory);
   if (is_new) place->second = tree().list(directory);

@@ -60,6 +60,8 @@ class System {
   Candidate examine(const std::string& path);
   /// Lists a directory, and remembers the answer.
   const Strings& names_in(const std::string& directory);
+  /// The paths that match a pattern.
+  const Strings& expand(const std::string& pattern);
   /// Whether `path` is a library that exports `wanted`. It does not become part of the inventory.
   bool would_export(const std::string& path, const Import& wanted);
 
@@ -96,6 +98,7 @@ class System {
   std::map<std::string, Strings> tuned_;
   std::map<std::string, Strings> cache_;
   std::map<std::string, Strings> listings_;
+  std::map<std::string, Strings> expansions_;
   std::map<std::string, std::size_t> by_real_path_;
   std::deque<File> new_files_;
   std::map<std::string, std::optional<Symbols>> symbols_;

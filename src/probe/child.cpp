@@ -43,6 +43,8 @@ int start_driver(std::optional<Driver>& driver, const Recorder& recorder) {
 void run_probe_child(const Strings& arguments) {
   Channel channel{Descriptor(Channel::kChildFd)};
   const Recorder recorder(channel, ProbeMessage::kWholeHost);
+  // The tests use one stream, and each further queue makes a context slower to start and to end.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);  // NOLINT(concurrency-mt-unsafe): no thread yet.
   std::optional<Driver> driver;
   std::deque<GpuProbe> gpus;
   for (int index = 0, count = start_driver(driver, recorder); index < count; ++index) {

@@ -13,6 +13,9 @@ class CodeVisitor : public Visitor {
   /// Mounts the archives that it finds in the source, and walks those too.
   void walk(unsigned jobs);
 
+  bool wants_directory(const std::string& real_path) const override {
+    return !source_.skipped.contains(real_path);
+  }
   bool wants_name(std::string_view name) const override { return may_hold_gpu_code(name); }
   bool wants_content(std::string_view name, std::string_view head) const override {
     return reader_.may_hold_code(name, head);

@@ -52,7 +52,7 @@ Strings json_array_of(std::string_view json, std::string_view key) {
 /// Calls `sink` for each "Name: value" line before the first empty one.
 void for_each_field(std::string_view paragraph,
                     const std::function<void(std::string_view, std::string_view)>& sink) {
-  for (const std::string_view line : split(paragraph, "\n")) {
+  for (const std::string_view line : split(paragraph.substr(0, paragraph.find("\n\n")), "\n")) {
     if (line.empty() || line == "\r") return;
     const std::size_t colon = line.find(':');
     if (colon != std::string_view::npos) sink(line.substr(0, colon), trim(line.substr(colon + 1)));

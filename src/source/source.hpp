@@ -23,8 +23,8 @@ struct Source {
   /// The environment that its programs would start with.
   Environment environment;
   Job job;
-  /// The files of packages that the job surely does not get to may be left out, to save time.
-  bool is_only_for_job = false;
+  /// Real paths of directories below `starts` that the scan skips, since the job cannot reach them.
+  std::set<std::string> skipped;
   /// Set when the tree is the very system that imgcheck runs in.
   bool is_live = false;
   /// Where the tree is on this machine, if it is a directory.

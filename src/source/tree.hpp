@@ -76,6 +76,7 @@ class Visitor {
   static constexpr std::size_t kHeadSize = 512;
 
   virtual ~Visitor() = default;
+  virtual bool wants_directory(const std::string& /*real_path*/) const { return true; }
   /// False for a file that need not even be opened.
   virtual bool wants_name(std::string_view name) const = 0;
   /// `head` is the first kHeadSize bytes.

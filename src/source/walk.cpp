@@ -77,6 +77,7 @@ class Walk {
   }
 
   void list(const std::string& directory) {
+    if (!visitor_.wants_directory(directory)) return;
     auto children = tree_.children(directory);
     std::erase_if(children, [&](const auto& child) {
       return child.kind != NodeKind::directory && !visitor_.wants_name(child.name);

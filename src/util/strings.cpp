@@ -5,6 +5,7 @@
 #include <array>
 #include <cctype>
 #include <charconv>
+#include <cstring>
 #include <numeric>
 
 namespace imgcheck {
@@ -129,9 +130,11 @@ std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
 }
 
 bool matches(const std::string& pattern, const std::string& text) {
-  // Most texts differ from a pattern in its first letter, which is far cheaper to see.
-  if (std::isalnum(static_cast<unsigned char>(pattern[0])) != 0 && pattern[0] != text[0])
-    return false;
+  // Most texts lack even the pattern's first plain part, which is far cheaper to see.
+  const bool is_anchored = !pattern.starts_with('*');
+  const char* start = pattern.c_str() + (is_anchored ? 0 : 1);
+  const std::string_view plain(start, std::strcspn(start, "*?[\\"));
+  if (is_anchored ? !text.starts_with(plain) : !contains(text, plain)) return false;
   return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
 }
 

@@ -195,8 +195,7 @@ class DemandFinder {
     std::string name = model_named_by(loader, call);
     StoredModel model =
         name == LibraryCall::kUnknown
-            ? StoredModel{.obstacle =
-                              "only running the job would tell its name; give it with --model"}
+            ? StoredModel{.obstacle = "the job picks its name at run time; name it with --model"}
             : find_model(name, inventory_.job ? inventory_.job->directory : "/", call.environment,
                          source_, reader_);
     if (!model.obstacle.empty() && !source_.job.model.empty() &&

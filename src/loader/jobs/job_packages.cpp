@@ -7,6 +7,7 @@
 //   - a library may import it, it builds on the job's framework, and nothing requires it
 //
 // unless every import of it is in a `try` that swallows its failure.
+#include "loader/discovery.hpp"
 #include "loader/jobs/import_faults.hpp"
 #include "loader/jobs/job_tracing.hpp"
 #include "loader/jobs/package_imports.hpp"
@@ -63,11 +64,15 @@ class PackageMarker {
     }
   }
 
-  void spread() {
+  /// Raises the requirements of what counts. With `reads_imports`, also what it may import later.
+  void spread(bool reads_imports) {
     while (!pending_.empty()) {
       const Package& package = *pending_.back();
       pending_.pop_back();
-      if (level_of(package) >= Level::assumed) read_imports(package);
+      const bool is_new_library = level_of(package) >= Level::assumed &&
+                                  works_with_gpu_packages(package) &&
+                                  libraries_.insert(&package).second;
+      if (is_new_library && reads_imports) read_imports(package);
       for (const Package* required : requirements_of(package)) {
         const bool is_swallowed =
             is_guarded_.contains({&package, required}) && !is_unguarded_.contains(required);
@@ -79,18 +84,23 @@ class PackageMarker {
   }
 
   /// Decides about the GPU packages that only libraries may import.
-  void settle_possible(InstalledWheels& installed) {
-    const auto counts = [&](const Package* package) {
-      return level_of(*package) >= Level::assumed && is_primary(*package);
-    };
+  void settle_possible() {
     for (auto& [package, use] : uses_) {
       if (use.level != Level::possible || !is_for_gpu(*package)) continue;
-      const bool builds_on_framework = std::ranges::any_of(requirements_of(*package), counts);
-      if (builds_on_framework && is_unguarded_.contains(package) &&
-          installed.requirers_of(*package).empty() && !is_by_argument(*package))
+      const bool is_add_on = builds_on_framework(*package);
+      if (is_add_on && is_unguarded_.contains(package) && !owners_.is_required(*package) &&
+          !is_by_argument(*package))
         use.level = Level::assumed;
-      if (!builds_on_framework && is_primary(*package)) use.level = Level::unreached;
+      if (!is_add_on && is_primary(*package)) use.level = Level::unreached;
     }
+  }
+
+  /// Whether the package could come to count once its files are known. That takes what
+  /// read_imports() may find: an import of a GPU package, or of one that builds on a framework.
+  bool may_count(const Package& package) const {
+    if (level_of(package) > Level::unreached) return true;
+    return !libraries_.empty() &&
+           (builds_on_framework(package) || (is_for_gpu(package) && !is_primary(package)));
   }
 
   /// The top modules of the GPU packages that count, though their import is not certain.
@@ -165,6 +175,12 @@ class PackageMarker {
   bool is_primary(const Package& package) const {
     return std::ranges::any_of(features_of(package), &Feature::is_primary);
   }
+  bool builds_on_framework(const Package& package) const {
+    return std::ranges::any_of(requirements_of(package), [&](const Package* required) {
+      return level_of(*required) >= Level::assumed && is_primary(*required);
+    });
+  }
+
   bool is_by_argument(const Package& package) const {
     return std::ranges::any_of(features_of(package), &Feature::is_chosen_by_argument);
   }
@@ -195,17 +211,19 @@ class PackageMarker {
     return undecided;
   }
 
-  /// Reads all of a library that works with GPU packages, for the imports in files that the job may
-  /// come to later. A framework's profile already says what it needs.
-  void read_imports(const Package& package) {
+  /// A framework does not count as such, since its profile already says what it needs.
+  bool works_with_gpu_packages(const Package& package) const {
     const auto names_gpu_package = [&](const std::string& line) {
       const Package* other = owners_.named(line.substr(0, line.find_first_of(" <>=!~[;(")));
       return other != nullptr && is_for_gpu(*other);
     };
+    return !is_primary(package) && std::ranges::any_of(package.requirements, names_gpu_package);
+  }
+
+  /// Reads all of a library, for the imports in files that the job may come to later.
+  void read_imports(const Package& package) {
     const Strings undecided = undecided_gpu_modules();
-    if (!read_.insert(&package).second || is_primary(package) || undecided.empty() ||
-        std::ranges::none_of(package.requirements, names_gpu_package))
-      return;
+    if (undecided.empty()) return;
     for (const auto& [path, statements] :
          imports_anywhere_in(package, undecided, owners_, source_, reader_, threads_)) {
       for (const ImportStatement& statement : statements) {
@@ -230,7 +248,8 @@ class PackageMarker {
   std::set<const Package*> gpu_packages_;
   std::map<const Package*, PackageUse> uses_;
   std::vector<const Package*> pending_;
-  std::set<const Package*> read_;
+  /// The packages that count, and that work with GPU packages.
+  std::set<const Package*> libraries_;
   /// A package, and another that it imports in a `try` that swallows the failure.
   std::set<std::pair<const Package*, const Package*>> is_guarded_;
   /// The packages that some other code imports outside such a `try`.
@@ -257,11 +276,42 @@ void save_uses(const PackageMarker& marker, const std::vector<Package>& packages
 
 }  // namespace
 
+std::set<std::string> directories_beyond(const TracedJob& job, const Source& source,
+                                         const Matrix& matrix, const FileReader& reader) {
+  if (!job.trace.is_complete()) return {};
+  const ModuleOwners& owners = *job.owners;
+  PackageMarker marker(source, matrix, reader, owners, Inventory(), 1);
+  for (const PythonRun& run : job.runs) {
+    if (run.process.is_decisive) marker.add_certain(run);
+  }
+  if (!marker.reaches_gpu_package()) return {};
+  for (const PythonRun& run : job.runs) marker.add_possible(run);
+  marker.spread(false);
+  marker.settle_possible();
+
+  const auto may_count = [&](const Package* package) { return marker.may_count(*package); };
+  std::set<std::string> beyond;
+  for (const std::string& site : job.trace.sites) {
+    for (const std::string& name : source.tree->list(site)) {
+      // A wheel keeps the libraries that it bundles in NAME.libs.
+      const auto& packages = owners.of_top_module(name.substr(0, name.find('.')));
+      if (!packages.empty() && std::ranges::none_of(packages, may_count))
+        beyond.insert(join_path(site, name));
+    }
+  }
+  const bool has_vendor_wheels = std::ranges::any_of(owners.all(), [&](const auto& one) {
+    return matrix.is_vendor_wheel(one.first) && marker.use_of(*one.second).level >= Level::assumed;
+  });
+  for (const std::string& toolkit :
+       has_vendor_wheels ? find_toolkits(*source.tree, source.environment) : Strings())
+    beyond.insert(toolkit);
+  return beyond;
+}
+
 void add_job_packages(const TracedJob& job, const Source& source, const Matrix& matrix,
-                      const FileReader& reader, InstalledWheels& installed, unsigned threads,
-                      Inventory& inventory) {
+                      const FileReader& reader, unsigned threads, Inventory& inventory) {
   JobTrace& trace = inventory.job.emplace(job.trace);
-  const ModuleOwners owners(*source.tree, installed, trace.sites);
+  const ModuleOwners& owners = *job.owners;
   RequirementCheck requirements(source, matrix, reader, owners);
   PackageMarker marker(source, matrix, reader, owners, inventory, threads);
   for (const PythonRun& run : job.runs) {
@@ -271,11 +321,11 @@ void add_job_packages(const TracedJob& job, const Source& source, const Matrix& 
     note_asked_features(run.imports, matrix, inventory);
   }
   if (trace.is_complete() && !marker.reaches_gpu_package())
-    trace.why_incomplete = "it is not certain to import any GPU package";
+    trace.why_incomplete = "the job may not import any GPU package";
   if (trace.is_complete()) {
     for (const PythonRun& run : job.runs) marker.add_possible(run);
-    marker.spread();
-    marker.settle_possible(installed);
+    marker.spread(true);
+    marker.settle_possible();
     marker.add_closed_package(job.runs.back(), trace.faults);
     for (const auto& [module, via] : marker.modules_assumed()) {
       const PythonRun& last = job.runs.back();

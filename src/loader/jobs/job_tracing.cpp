@@ -208,6 +208,7 @@ std::optional<TracedJob> trace_job(Source& source, const Matrix& matrix, const F
     job.trace.faults.push_back(fault_of(failure));
   JobTracer tracer(source, matrix, reader, job);
   for (const JobProcess& process : followed.processes) tracer.add(process);
+  job.owners = std::make_unique<ModuleOwners>(*source.tree, job.trace.sites, reader.threads());
   if (!followed.processes.empty()) source.environment = followed.processes.back().environment;
   return job;
 }
@@ -222,7 +223,8 @@ void add_imported_files(const Source& source, const FileReader& reader, Inventor
   for (const File& file : inventory.files) missing.erase(file.real_path);
   for (const std::string& path : missing) {
     // A part of a package that was left out with --libs would look like a broken package.
-    if (contains(path, "-packages/")) continue;
+    const auto holds_it = [&](const std::string& directory) { return is_within(path, directory); };
+    if (contains(path, "-packages/") && std::ranges::none_of(source.skipped, holds_it)) continue;
     Binary binary = reader.look_up(*source.tree, path, RecordPart::code).record.binary;
     if (binary.loadable())
       inventory.files.push_back(

@@ -3,6 +3,7 @@
 
 #include "inventory/inventory.hpp"
 #include "job/follow.hpp"
+#include "loader/jobs/module_owners.hpp"
 #include "loader/sites/installed_wheels.hpp"
 #include "matrix/matrix.hpp"
 #include "scan/file_reader.hpp"
@@ -25,6 +26,8 @@ struct TracedJob {
   /// Absent files may arrive when the job starts.
   bool may_fetch = false;
   std::vector<LibraryCall> commands;
+  /// The packages in the sites of its Python processes.
+  std::unique_ptr<const ModuleOwners> owners;
 };
 
 /// Gives nothing when the source has no job. The variables that the job's scripts set become the
@@ -47,9 +50,14 @@ SearchPath path_of_loose_packages(const Source& source, const std::string& site)
 /// made.
 void add_imported_files(const Source& source, const FileReader& reader, Inventory& inventory);
 
+/// The directories that need no scan to tell the job's fate: those of packages that it cannot
+/// reach, and a CUDA toolkit where wheels bring NVIDIA's libraries. The loader still reads a file
+/// there if something loads it.
+std::set<std::string> directories_beyond(const TracedJob& job, const Source& source,
+                                         const Matrix& matrix, const FileReader& reader);
+
 /// Completes `inventory.job`, once the inventory has all of its packages.
 void add_job_packages(const TracedJob& job, const Source& source, const Matrix& matrix,
-                      const FileReader& reader, InstalledWheels& installed, unsigned threads,
-                      Inventory& inventory);
+                      const FileReader& reader, unsigned threads, Inventory& inventory);
 
 }  // namespace imgcheck

@@ -1,23 +1,40 @@
 #include "loader/jobs/module_owners.hpp"
 
 #include "scan/package_records.hpp"
+#include "util/parallel.hpp"
 
 namespace imgcheck {
 
-ModuleOwners::ModuleOwners(const Tree& tree, InstalledWheels& installed, const Strings& sites) {
+ModuleOwners::ModuleOwners(const Tree& tree, const Strings& sites, unsigned threads)
+    : installed_(tree, threads) {
+  std::vector<const Package*> packages;
   for (const std::string& site : sites) {
-    for (const auto& [name, wheel] : installed.in(site)) {
-      const Package* package = &wheel;
-      by_name_.emplace(name, package);
-      for_each_installed_file(
-          tree, wheel, [&](std::string_view path, std::optional<std::uint64_t> /*size*/) {
-            if (!path.ends_with(".py") && !path.ends_with(".so")) return;
-            by_file_.emplace_hint(by_file_.end(), join_path(site, path), package);
-            add_once(by_top_module_[std::string(path.substr(0, path.find_first_of("/.")))],
-                     package);
-          });
+    for (const auto& [name, wheel] : installed_.in(site)) {
+      by_name_.emplace(name, &wheel);
+      packages.push_back(&wheel);
     }
   }
+  std::vector<Strings> modules(packages.size());
+  std::vector<Strings> top_modules(packages.size());
+  parallel_for(packages.size(), threads, [&](std::size_t index) {
+    const Package& package = *packages[index];
+    for_each_installed_file(tree, package, [&](std::string_view path, auto /*size*/) {
+      if (!path.ends_with(".py") && !path.ends_with(".so")) return;
+      modules[index].push_back(join_path(package.home, path));
+      add_once(top_modules[index], std::string(path.substr(0, path.find_first_of("/."))));
+    });
+  });
+  for (std::size_t index = 0; index < packages.size(); ++index) {
+    for (std::string& path : modules[index]) files_.emplace_back(std::move(path), packages[index]);
+    for (const std::string& top : top_modules[index])
+      by_top_module_[top].push_back(packages[index]);
+  }
+  std::ranges::stable_sort(files_, {}, &OwnedFile::first);
+}
+
+std::vector<ModuleOwners::OwnedFile>::const_iterator ModuleOwners::file_from(
+    const std::string& path) const {
+  return std::ranges::lower_bound(files_, path, {}, &OwnedFile::first);
 }
 
 const Package* ModuleOwners::named(const std::string& name) const {
@@ -26,14 +43,14 @@ const Package* ModuleOwners::named(const std::string& name) const {
 }
 
 const Package* ModuleOwners::of_file(const std::string& path) const {
-  const auto found = by_file_.find(path);
-  return found != by_file_.end() ? found->second : nullptr;
+  const auto found = file_from(path);
+  return found != files_.end() && found->first == path ? found->second : nullptr;
 }
 
 const Package* ModuleOwners::of_place(const std::string& place) const {
   for (const std::string& start : {place + ".", place + "/__init__."}) {
-    const auto found = by_file_.lower_bound(start);
-    if (found != by_file_.end() && found->first.starts_with(start)) return found->second;
+    const auto found = file_from(start);
+    if (found != files_.end() && found->first.starts_with(start)) return found->second;
   }
   return nullptr;
 }
@@ -54,7 +71,7 @@ Strings ModuleOwners::top_modules_of(const Package& package) const {
 
 Strings ModuleOwners::sources_of(const Package& package) const {
   Strings paths;
-  for (const auto& [path, owner] : by_file_) {
+  for (const auto& [path, owner] : files_) {
     if (owner == &package && path.ends_with(".py") && !is_test_file(path)) paths.push_back(path);
   }
   return paths;

@@ -8,7 +8,12 @@ namespace imgcheck {
 class ModuleOwners {
  public:
   /// Reads the records of every package in the sites.
-  ModuleOwners(const Tree& tree, InstalledWheels& installed, const Strings& sites);
+  ModuleOwners(const Tree& tree, const Strings& sites, unsigned threads);
+
+  /// Whether installing some other package brings this one in.
+  bool is_required(const Package& package) const {
+    return !installed_.requirers_of(package).empty();
+  }
 
   /// The packages by their normalised names. The first site wins.
   const std::map<std::string, const Package*>& all() const { return by_name_; }
@@ -22,8 +27,14 @@ class ModuleOwners {
   Strings sources_of(const Package& package) const;
 
  private:
+  using OwnedFile = std::pair<std::string, const Package*>;
+  /// The first file whose path is not before `path`.
+  std::vector<OwnedFile>::const_iterator file_from(const std::string& path) const;
+
+  mutable InstalledWheels installed_;
   std::map<std::string, const Package*> by_name_;
-  std::map<std::string, const Package*> by_file_;
+  /// Sorted by path.
+  std::vector<OwnedFile> files_;
   std::map<std::string, std::vector<const Package*>> by_top_module_;
 };
 

@@ -79,13 +79,13 @@ PythonRun idle_run_in(const std::string& site, const Source& source, const Matri
 class SiteImports {
  public:
   SiteImports(PythonRun run, const Source& source, const Matrix& matrix, const FileReader& reader,
-              InstalledWheels& installed, Inventory& inventory)
+              Inventory& inventory)
       : run_(std::move(run)),
         source_(source),
         matrix_(matrix),
         reader_(reader),
         inventory_(inventory),
-        owners_(*source.tree, installed, run_.path.sites),
+        owners_(*source.tree, run_.path.sites, reader.threads()),
         requirements_(source, matrix, reader, owners_),
         faults_(inventory.job ? inventory.job->faults : std::vector<JobFault>()) {
     run_.process.via.clear();
@@ -240,7 +240,7 @@ void follow_package_imports(const std::optional<TracedJob>& job, const Source& s
     const bool is_jobs_site = job && !job->runs.empty() && job->runs.back().process.is_decisive &&
                               has(job->runs.back().path.sites, site);
     SiteImports imports(is_jobs_site ? job->runs.back() : idle_run_in(site, source, matrix, reader),
-                        source, matrix, reader, installed, inventory);
+                        source, matrix, reader, inventory);
     std::set<std::string> records;
     for (const std::size_t index : indexes) records.insert(inventory.packages[index].record);
     Strings dependents;

@@ -1,4 +1,5 @@
 #include "loader/sites/installed_wheels.hpp"
+#include "util/parallel.hpp"
 
 namespace imgcheck {
 
@@ -6,10 +7,14 @@ const InstalledWheels::Wheels& InstalledWheels::in(const std::string& site) {
   const auto [place, is_new] = sites_.try_emplace(site);
   Wheels& wheels = place->second.wheels;
   if (!is_new) return wheels;
-  for (const PackageRecord& package_record : package_records_in(tree_, site)) {
-    if (package_record.kind == PackageKind::python)
-      wheels.emplace(normal_package_name(package_record.name), describe(tree_, package_record));
+  std::vector<Package*> packages;
+  for (const PackageRecord& record : package_records_in(tree_, site)) {
+    if (record.kind != PackageKind::python) continue;
+    const auto [wheel, is_first] = wheels.emplace(normal_package_name(record.name), record);
+    if (is_first) packages.push_back(&wheel->second);
   }
+  parallel_for(packages.size(), threads_,
+               [&](std::size_t index) { *packages[index] = describe(tree_, *packages[index]); });
   return wheels;
 }
 

@@ -12,7 +12,7 @@ class InstalledWheels {
   /// The packages by their normalised names.
   using Wheels = std::map<std::string, Package>;
 
-  explicit InstalledWheels(const Tree& tree) : tree_(tree) {}
+  InstalledWheels(const Tree& tree, unsigned threads) : tree_(tree), threads_(threads) {}
 
   const Wheels& in(const std::string& site);
   /// The names of the packages in its site whose installation brings `package` in.
@@ -32,6 +32,7 @@ class InstalledWheels {
   };
 
   const Tree& tree_;
+  unsigned threads_;
   std::map<std::string, Site> sites_;
 };
 

@@ -51,7 +51,7 @@ Strings Sites::seen_from(const std::string& site) const {
 
 Strings Sites::find(const Strings& sites, const std::string& pattern) const {
   for (const std::string& site : sites) {
-    Strings found = expand_pattern(system_.tree(), join_path(site, pattern));
+    Strings found = system_.expand(join_path(site, pattern));
     std::erase_if(found, [&](const std::string& path) {
       return !system_.is_visible(system_.tree().resolve(path).value_or(""));
     });
