@@ -9,9 +9,9 @@ namespace imgcheck {
 
 constexpr Rule kModelMismatch{
     "model-mismatch", "A compiled model was built for another GPU, platform or TensorRT.",
-    "A TensorRT engine needs the version and the GPU that built it, and an AOTInductor model holds "
-    "machine code for one GPU. This is a warning where one of TensorRT's compatibility options "
-    "could make the engine run, and a note where a model for this GPU lies beside it.",
+    "A TensorRT engine needs the TensorRT version and GPU that built it, and an AOTInductor model "
+    "is compiled for one GPU. It is a warning if a TensorRT compatibility option could make the "
+    "engine run, and a note if a model for this GPU is next to it.",
     "Export the model again, in this image and on the target's GPU."};
 
 namespace {

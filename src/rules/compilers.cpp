@@ -9,19 +9,20 @@
 namespace imgcheck {
 
 constexpr Rule kCompilerTooOld{
-    "compiler-too-old", "A compiler that the framework runs does not know the GPU.",
-    "Triton, XLA and CuPy compile kernels with ptxas, NVRTC or nvJitLink. It is a warning, "
-    "unless the job is known to use a feature that cannot do without that compiler.",
-    "Install a newer one, or point the framework at one."};
+    "compiler-too-old", "A run-time compiler is too old for the GPU.",
+    "Triton, XLA and CuPy compile kernels with ptxas, NVRTC or nvJitLink. It is a warning unless "
+    "the job is known to need that compiler.",
+    "Install a newer compiler, or point the framework at one."};
 
 constexpr Rule kCompilerTooNew{
     "compiler-too-new",
-    "A compiler that the framework runs has dropped the GPU, or is too new for the driver.",
-    "What it writes would not load.", "Install one from an older CUDA, or upgrade the driver."};
+    "A run-time compiler no longer supports the GPU, or is too new for the driver.",
+    "The kernels that it compiles would not load.",
+    "Install the compiler from an older CUDA, or upgrade the driver."};
 
 constexpr Rule kCompilerMissing{
     "compiler-missing", "XLA would not find libdevice.",
-    "It needs that file to compile most mathematical functions.",
+    "XLA needs libdevice to compile most math functions.",
     "Install the nvidia-cuda-nvcc wheel, or set XLA_FLAGS=--xla_gpu_cuda_data_dir."};
 
 namespace {

@@ -8,16 +8,16 @@
 namespace imgcheck {
 
 constexpr Rule kRequireUnsatisfied{
-    "require-unsatisfied", "The container would be refused by its own NVIDIA_REQUIRE_* variables.",
-    "NVIDIA's old hook and Enroot check them against the host before the container starts. For the "
-    "hook, CUDA_VERSION implies one. The other runtimes do not enforce them.",
+    "require-unsatisfied", "The host does not satisfy the image's NVIDIA_REQUIRE_* variables.",
+    "NVIDIA's old hook and Enroot then refuse to start the container; other runtimes ignore the "
+    "variables. The hook also treats CUDA_VERSION as a requirement.",
     "Upgrade the driver, change the variable, or set NVIDIA_DISABLE_REQUIRE=1."};
 
 constexpr Rule kUnknownCapability{
-    "unknown-capability", "The container would be refused for its NVIDIA_DRIVER_CAPABILITIES.",
-    "NVIDIA's old hook and Enroot refuse a capability that they do not know. The hook also takes "
-    "words with only a space between them for one capability.",
-    "Spell each capability as the finding says, with commas between them."};
+    "unknown-capability", "NVIDIA_DRIVER_CAPABILITIES has an invalid value.",
+    "NVIDIA's old hook and Enroot refuse to start a container with an unknown capability. The hook "
+    "does not accept spaces as separators.",
+    "Use the names that the finding lists, separated by commas."};
 
 namespace {
 

@@ -11,17 +11,16 @@ namespace imgcheck {
 
 constexpr Rule kUnreadableFile{
     "unreadable-file", "Something could not be read, so the verdict is unknown.",
-    "A library or a file of GPU code is cut short, damaged or forbidden, its device "
-    "code has a form that is not understood, or a whole source could not be fetched. "
-    "Everything else is still checked, and nothing that was not read is passed.",
-    "Install or copy it again, or run imgcheck as a user who may read it."};
+    "A file is truncated, corrupt, not readable by this user or in an unknown device code format, "
+    "or a source could not be fetched. Everything else is still checked, but unread code never "
+    "passes.",
+    "Reinstall or copy the file again, or run imgcheck as a user who can read it."};
 
 constexpr Rule kNoGpuCode{
     "no-gpu-code", "There is no CUDA code to run.",
-    "A package is its CPU-only or ROCm build, or the source has no kernel at all. It is only a "
-    "note "
-    "for packages that compile their kernels at run time, such as Triton, CuPy and Numba, and for "
-    "programs that only call the driver or NVIDIA's libraries.",
+    "A package is a CPU-only or ROCm build, or the source has no kernels. It is a note for "
+    "packages that compile kernels at run time (Triton, CuPy, Numba) and for programs that only "
+    "call the driver or NVIDIA's libraries.",
     "Check the path, or install the CUDA build."};
 
 namespace {

@@ -11,23 +11,23 @@ namespace imgcheck {
 
 constexpr Rule kSettingUnsupported{
     "setting-unsupported",
-    "An argument or a variable of the job asks for something that the GPU lacks.",
-    "Such as bfloat16, FP8 or FlashAttention on a T4. It is reported only where that release of "
-    "the package refuses, and not where it falls back by itself.",
+    "An argument or environment variable asks for a feature that the GPU lacks.",
+    "Examples are bfloat16, FP8 and FlashAttention on a T4. It is not reported if the installed "
+    "release falls back automatically.",
     "Change the argument, or run the job on a GPU that has the feature."};
 constexpr Rule kTooFewGpus{
-    "too-few-gpus", "The job takes more GPUs than its pod or its machine has.",
+    "too-few-gpus", "The job needs more GPUs than its pod or machine has.",
     "The number comes from arguments such as --tensor-parallel-size and --nproc-per-node.",
     "Ask for more GPUs, or lower the argument."};
 constexpr Rule kModelTooLarge{
     "model-too-large", "The model's weights alone do not fit in the GPU's memory.",
-    "This is a lower bound: one copy of the weights, in the number type that they are loaded in, "
-    "divided as the job says. Activations and caches are not estimated. On this host, too little "
-    "free memory is the host's fault.",
-    "Use a larger GPU, divide the model among more GPUs, or use a quantised model."};
+    "The size is a lower bound: one copy of the weights, in the dtype that they are loaded in, "
+    "split across GPUs as the job specifies. Activations and caches are not counted. On this host, "
+    "too little free memory is a host fault.",
+    "Use a larger GPU, more GPUs, or a quantised model."};
 constexpr Rule kModelDamaged{
-    "model-damaged", "A file of the job's model is cut short, absent or a Git LFS pointer.",
-    "The headers of safetensors and GGUF files are compared with the files' sizes.",
+    "model-damaged", "A model file is truncated, missing or a Git LFS pointer.",
+    "The size of each safetensors and GGUF file is checked against its header.",
     "Download the model again, or run git lfs pull."};
 
 namespace {

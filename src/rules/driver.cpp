@@ -7,15 +7,14 @@
 namespace imgcheck {
 
 constexpr Rule kDriverTooOld{
-    "driver-too-old", "The driver is too old for the build's CUDA.",
-    "From CUDA 11 on, a driver runs every release of its own major. The release is read "
-    "from sonames, from the code itself and from package metadata, so a runtime that is "
-    "linked statically counts too.",
+    "driver-too-old", "The driver is too old for the build's CUDA version.",
+    "Since CUDA 11, a driver runs every release of its CUDA major version. The version comes from "
+    "sonames, the code and package metadata, so a statically linked runtime is detected too.",
     "Upgrade the driver, or install a build for an older CUDA."};
 
 constexpr Rule kCompressionTooNew{
-    "compression-too-new", "The device code is compressed in a way that the driver cannot unpack.",
-    "Fatbins that are compressed with zstd need driver 550.",
+    "compression-too-new", "The driver cannot decompress the device code.",
+    "Fatbins compressed with zstd need driver 550 or later.",
     "Upgrade the driver, or rebuild with nvcc --compress-mode=speed."};
 
 namespace {

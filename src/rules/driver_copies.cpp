@@ -11,35 +11,33 @@
 namespace imgcheck {
 
 constexpr Rule kStubDriver{
-    "stub-driver", "The toolkit's stub would be loaded in place of the driver.",
-    "lib64/stubs/libcuda.so exists to link against, and every call to it returns error 34.",
-    "Take the stubs directory off LD_LIBRARY_PATH and out of /etc/ld.so.conf.d."};
+    "stub-driver", "The CUDA toolkit's stub libcuda would be loaded instead of the driver.",
+    "lib64/stubs/libcuda.so is only for linking. Every call to it returns error 34.",
+    "Remove the stubs directory from LD_LIBRARY_PATH and /etc/ld.so.conf.d."};
 
-constexpr Rule kDriverInImage{
-    "driver-in-image", "The image has its own copy of the driver.",
-    "libcuda must match the host's kernel module, so the host supplies it. A copy, or an "
-    "empty file left by a build with the NVIDIA runtime, is an error where it would be "
-    "loaded and a warning elsewhere.",
-    "Remove it from the image."};
+constexpr Rule kDriverInImage{"driver-in-image", "The image has its own copy of the driver.",
+                              "libcuda must match the host's kernel module, so the host supplies "
+                              "it. A copy, or an empty file left by building with the NVIDIA "
+                              "runtime, is an error if it would be loaded and otherwise a warning.",
+                              "Remove it from the image."};
 
 constexpr Rule kDriverNotReachable{
     "driver-not-reachable", "Programs would not find the driver.",
-    "On GKE it is mounted at /usr/local/nvidia/lib64, which the image must have on its "
-    "search path. NVIDIA_DRIVER_CAPABILITIES without compute, or an empty "
-    "NVIDIA_VISIBLE_DEVICES, mounts none.",
+    "GKE mounts the driver at /usr/local/nvidia/lib64, which must be on the library search path. "
+    "No driver is mounted if NVIDIA_DRIVER_CAPABILITIES lacks compute or NVIDIA_VISIBLE_DEVICES is "
+    "empty.",
     "Set the variable that the finding names."};
 
 constexpr Rule kCompatStale{
-    "compat-stale", "A forward-compatibility driver that is older than the host's would be loaded.",
-    "The image puts its compat directory on the search path, and the host has since been "
-    "upgraded. CUDA fails to start with error 803, even within one branch.",
-    "Take that directory off LD_LIBRARY_PATH: the container runtime turns it on when it is "
-    "needed."};
+    "compat-stale", "A forward-compatibility driver older than the host's driver would be loaded.",
+    "The image's compat directory is on the library search path, and the host has been upgraded. "
+    "CUDA fails with error 803, even within one driver branch.",
+    "Remove the directory from LD_LIBRARY_PATH. The container runtime enables it when needed."};
 
 constexpr Rule kCompatUnsupported{
     "compat-unsupported", "A forward-compatibility driver would be loaded where it does not work.",
-    "It works only on data centre GPUs, and on the driver branches that it lists.",
-    "Take it off the search path, or upgrade the driver."};
+    "It supports only data centre GPUs and the driver branches that it lists.",
+    "Remove it from the library search path, or upgrade the driver."};
 
 namespace {
 

@@ -10,10 +10,10 @@
 namespace imgcheck {
 
 constexpr Rule kDriverLacksFunction{
-    "driver-lacks-function", "A library imports a function that the driver is too old to have.",
-    "Python binds every import of a module when it loads the module, so the import fails even if "
-    "the job never calls that function. For a program, this is a warning.",
-    "Upgrade the driver, or install a build for an older one."};
+    "driver-lacks-function", "A library imports a function that only newer drivers have.",
+    "Python resolves all of a module's symbols on import, so the import fails even if the function "
+    "is never called. For an executable, it is a warning.",
+    "Upgrade the driver, or install a build for an older driver."};
 
 namespace {
 

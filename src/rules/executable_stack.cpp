@@ -9,8 +9,8 @@ namespace imgcheck {
 
 constexpr Rule kExecutableStack{
     "executable-stack", "glibc refuses a library that asks for an executable stack.",
-    "From 2.41 on, dlopen no longer makes the stack executable, so Python cannot import such a "
-    "library. Most ask for one by mistake, through an assembly file that does not say otherwise.",
+    "Since glibc 2.41, dlopen does not make the stack executable, so Python cannot import such a "
+    "library. The usual cause is an assembly file that does not mark the stack as non-executable.",
     "Install a newer build, or set GLIBC_TUNABLES=glibc.rtld.execstack=2."};
 
 namespace {

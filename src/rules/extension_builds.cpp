@@ -7,11 +7,10 @@
 
 namespace imgcheck {
 
-constexpr Rule kNumpyAbi{
-    "numpy-abi", "A module that was built for NumPy 1 would be loaded beside NumPy 2.",
-    "NumPy 2 refuses such a module its C API. Most then fail to import. Some, as PyTorch before "
-    "2.3 does, go on and fail at their first use of an array.",
-    "Install numpy<2, or a release of the package that was built with NumPy 2."};
+constexpr Rule kNumpyAbi{"numpy-abi", "A module built for NumPy 1 would be loaded with NumPy 2.",
+                         "The C ABI changed in NumPy 2. Most such modules fail to import; some, "
+                         "such as PyTorch before 2.3, fail when they first use an array.",
+                         "Install numpy<2, or a release of the package built with NumPy 2."};
 
 namespace {
 

@@ -8,24 +8,22 @@
 
 namespace imgcheck {
 
-constexpr Rule kNoGpu{
-    "no-gpu", "This host has no driver, or no GPU that it can see.",
-    "The container was started without GPUs, or CUDA_VISIBLE_DEVICES hides them.",
-    "Start it with GPUs. To check without one, name it with --target; to let such a "
-    "host through, use --allow-no-gpu.",
-    Rule::Basis::probe};
+constexpr Rule kNoGpu{"no-gpu", "This host has no driver or no visible GPU.",
+                      "The container was started without GPUs, or CUDA_VISIBLE_DEVICES hides them.",
+                      "Start the container with GPUs. To check without a GPU, use --target; to "
+                      "accept a host with none, use --allow-no-gpu.",
+                      Rule::Basis::probe};
 
 constexpr Rule kProbeFailed{
     "probe-failed", "A test on the GPU failed.",
-    "The driver did not start, hung or crashed, or a kernel, cuBLAS or cuDNN gave an "
-    "error or wrong values. The exit status is 3 when it is the host's fault, and 1 "
-    "when it is the image's.",
-    "Follow the finding, which names the call and the cause.", Rule::Basis::probe};
+    "The driver failed to start, hung or crashed, or a kernel, cuBLAS or cuDNN returned an error "
+    "or wrong values. The exit status is 3 if the host is at fault, and 1 if the image is.",
+    "See the finding, which names the call and the cause.", Rule::Basis::probe};
 
-constexpr Rule kGpuHealth{"gpu-health", "The GPU works, and something about it is amiss.",
-                          "Its memory is nearly all taken, it has had uncorrected ECC errors, or "
-                          "CUDA_VISIBLE_DEVICES names more GPUs than there are.",
-                          "Free the memory, correct the variable, or have the GPU reset.",
+constexpr Rule kGpuHealth{"gpu-health", "The GPU works, but needs attention.",
+                          "Its memory is almost full, it has uncorrected ECC errors, or "
+                          "CUDA_VISIBLE_DEVICES lists more GPUs than exist.",
+                          "Free the memory, correct the variable, or reset the GPU.",
                           Rule::Basis::probe};
 
 namespace {

@@ -10,17 +10,17 @@
 namespace imgcheck {
 
 constexpr Rule kBrokenInterpreter{
-    "broken-interpreter", "A virtual environment's Python is gone, or is another version.",
-    "Its bin/python is a link to the Python that made it. When the environment is copied to an "
-    "image with another Python, or none, nothing can import its packages.",
-    "Install the same Python at the same path, or make the environment in the final image."};
+    "broken-interpreter", "A virtual environment's Python is missing or the wrong version.",
+    "bin/python is a symlink to the Python that created the environment. It breaks when the "
+    "environment is copied to an image without that Python.",
+    "Install the same Python at the same path, or create the environment in the final image."};
 
-constexpr Rule kWrongPython{
-    "wrong-python", "A GPU package's extension modules are built for another Python.",
-    "Python imports only modules whose names have its own version, such as "
-    "_C.cpython-312-x86_64-linux-gnu.so, or none. "
-    "The version is taken from the name of the directory that holds site-packages.",
-    "Install the package with the Python that runs the job."};
+constexpr Rule kWrongPython{"wrong-python",
+                            "A GPU package's extension modules are built for another Python.",
+                            "Python imports an extension module only if its version tag, as in "
+                            "_C.cpython-312-x86_64-linux-gnu.so, matches or is absent. The Python "
+                            "version is read from the path of site-packages.",
+                            "Install the package with the Python that runs the job."};
 
 namespace {
 

@@ -7,10 +7,10 @@
 namespace imgcheck {
 
 constexpr Rule kPtxJit{
-    "ptx-jit", "The code runs only after the driver has compiled its PTX.",
-    "That can take many minutes, and again in each new container unless the JIT cache is "
-    "large enough and on a volume. Small files that together take under 5 seconds are notes.",
-    "Install or make a build with SASS for the GPU, or keep CUDA_CACHE_PATH on a volume."};
+    "ptx-jit", "The driver must JIT-compile the code's PTX before it runs.",
+    "This can take many minutes, and repeats in each new container unless the JIT cache is large "
+    "enough and on a volume. Small files that take under 5 seconds in total are notes.",
+    "Use a build with SASS for the GPU, or put CUDA_CACHE_PATH on a volume."};
 
 namespace {
 

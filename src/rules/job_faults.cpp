@@ -8,29 +8,27 @@ namespace imgcheck {
 
 constexpr Rule kCannotStart{
     "cannot-start", "The job's program, script, interpreter or user does not exist.",
-    "The command is followed through PATH, #! lines, shell scripts and launchers. A file that a "
-    "mount or an "
-    "earlier command may supply is not reported.",
+    "imgcheck follows the command through PATH, #! lines, shell scripts and launchers. It does not "
+    "report a file that a mount or an earlier command may supply.",
     "Copy the file into the image, put its directory on PATH, or correct the command."};
 
-constexpr Rule kPermissionDenied{"permission-denied",
-                                 "The job's user may not read or run a file that the job needs.",
-                                 "The modes and owners of the file and of the directories above it "
-                                 "are compared with the image's USER, "
-                                 "the pod's runAsUser or --user.",
-                                 "Open the file to that user with chmod."};
+constexpr Rule kPermissionDenied{
+    "permission-denied",
+    "The job's user lacks permission to read or run a file that the job needs.",
+    "The permissions of the file and its parent directories are checked for the image's USER, the "
+    "pod's runAsUser or --user.",
+    "Grant access with chmod."};
 
-constexpr Rule kImportFails{"import-fails", "An import that the job is certain to run will fail.",
-                            "The module is not installed, its file is gone, it lacks the name that "
-                            "is imported from it, or it raises "
-                            "an exception under a condition that the files settle.",
-                            "Install the package, or releases that go together."};
+constexpr Rule kImportFails{
+    "import-fails", "An import that the job always runs will fail.",
+    "The module is not installed, is missing a file, does not define the imported name, or raises "
+    "an exception under a condition that imgcheck can evaluate.",
+    "Install the package, or compatible versions."};
 
 constexpr Rule kRequirementUnmet{
-    "requirement-unmet",
-    "A package that is imported lacks a requirement, or has it in a version that it rules out.",
-    "The requirements are those in pip's or conda's records. It is a warning, since many packages "
-    "work all the same, unless the package tests the version when it is imported.",
+    "requirement-unmet", "A dependency of an imported package is missing or the wrong version.",
+    "Dependencies come from pip's or conda's metadata. Many packages work anyway, so it is a "
+    "warning unless the package checks the version on import.",
     "Install a version that the package allows."};
 
 namespace {

@@ -6,38 +6,36 @@
 
 namespace imgcheck {
 
-constexpr Rule kNoKernelImage{
-    "no-kernel-image", "A package has no code for the GPU.",
-    "It has neither SASS for the GPU's generation at or below its capability, nor PTX that "
-    "the driver could compile. This is an error for a package's main file, and a warning "
-    "for a side library.",
-    "Install a build that has the GPU's architecture, or rebuild with it."};
+constexpr Rule kNoKernelImage{"no-kernel-image", "A package has no code for the GPU.",
+                              "It has no SASS for the GPU's generation at or below its compute "
+                              "capability, and no PTX that the driver can compile. It is an error "
+                              "for a package's main library, and a warning for its others.",
+                              "Install a build for the GPU's architecture, or rebuild for it."};
 
 constexpr Rule kPartialCoverage{
     "partial-coverage", "Only some of a library's kernels can load on the GPU.",
-    "The job fails if it calls one of the others, some of which the finding names. Kernels "
-    "that are only for newer GPUs are a note.",
-    "If you need those kernels, install or make a build that has the GPU's architecture."};
+    "The job fails if it calls a kernel that cannot load; the finding names some. Kernels meant "
+    "only for newer GPUs are a note.",
+    "If you need those kernels, use a build for the GPU's architecture."};
 
-constexpr Rule kPtxTooNew{
-    "ptx-too-new", "The GPU needs PTX that the driver is too old to read.",
-    "Minor version compatibility does not cover PTX: a driver compiles only what its own "
-    "CUDA release could write.",
-    "Upgrade the driver, or rebuild with SASS for the GPU."};
+constexpr Rule kPtxTooNew{"ptx-too-new",
+                          "The GPU needs PTX JIT, but the driver is too old for the PTX.",
+                          "Minor version compatibility does not cover PTX: a driver compiles PTX "
+                          "only from its own CUDA release or older.",
+                          "Upgrade the driver, or rebuild with SASS for the GPU."};
 
 constexpr Rule kInvalidPtx{
-    "invalid-ptx", "The GPU needs PTX whose text was written for another GPU.",
-    "The driver chooses PTX by the fatbin's header, and then compiles the text. Here the text's "
-    "own .target, such as sm_90a, does not fit the GPU, so no driver can compile it.",
-    "Install a build that has SASS for the GPU or PTX for a plain target, or rebuild."};
+    "invalid-ptx", "The GPU needs PTX JIT, but the PTX was written for another GPU.",
+    "The driver selects PTX by the fatbin's header. If the .target in the PTX itself, such as "
+    "sm_90a, does not match the GPU, no driver can compile it.",
+    "Install a build with SASS for the GPU or with portable PTX, or rebuild."};
 
-constexpr Rule kJitDisabled{"jit-disabled",
-                            "The GPU needs PTX, and the environment forbids compiling it.",
+constexpr Rule kJitDisabled{"jit-disabled", "The GPU needs PTX JIT, but it is disabled.",
                             "CUDA_DISABLE_PTX_JIT=1 is set, and there is no SASS for the GPU.",
                             "Unset the variable, or rebuild with SASS for the GPU."};
 
 constexpr Rule kTegraUnsupported{"tegra-unsupported",
-                                 "A Jetson GPU would run code that was built for a discrete one.",
+                                 "A Jetson GPU would run code built for a discrete GPU.",
                                  "NVIDIA does not support that, though it has been seen to work.",
                                  "Install a build for Jetson."};
 

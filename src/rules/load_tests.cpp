@@ -6,10 +6,10 @@
 
 namespace imgcheck {
 
-constexpr Rule kProbeDiffers{"probe-differs", "The driver did otherwise than was predicted.",
-                             "The driver's answer was used for the verdict.",
-                             "Nothing. If the driver or the GPU is new, update the matrix.",
-                             Rule::Basis::probe};
+constexpr Rule kProbeDiffers{
+    "probe-differs", "The driver's result differs from imgcheck's prediction.",
+    "The verdict uses the driver's result.",
+    "None needed. If the driver or GPU is new, update the matrix.", Rule::Basis::probe};
 
 namespace {
 

@@ -12,13 +12,13 @@ constexpr Rule kKernelModule{
 
 constexpr Rule kDriverMismatch{
     "driver-mismatch", "A VM image's libcuda and kernel module differ in version.",
-    "The two must be the very same release, or CUDA fails to start with error 803.",
-    "Install all of the driver's packages at one version."};
+    "They must be exactly the same version, or CUDA fails with error 803.",
+    "Install the same version of all driver packages."};
 
 constexpr Rule kFabricManager{
     "fabric-manager", "A VM image's fabric manager is missing or does not match the driver.",
-    "Machines whose GPUs are joined by NVSwitch need it, at the driver's version, or CUDA "
-    "fails to start with error 802.",
+    "Machines with NVSwitch need a fabric manager of the same version as the driver, or CUDA fails "
+    "with error 802.",
     "Install nvidia-fabricmanager at that version and enable its service."};
 
 namespace {

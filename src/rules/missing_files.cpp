@@ -9,12 +9,11 @@
 namespace imgcheck {
 
 constexpr Rule kMissingFile{
-    "missing-file", "A library or a feature's file that a GPU package installed is gone.",
-    "The package's RECORD or conda-meta lists it. A file of a feature matters as much as the "
-    "feature. Any other is an error when importing the package is "
-    "known to load it, a warning for an extension module, what one links, or a library that is "
-    "named for CUDA, and otherwise a note.",
-    "Install the package again, and keep the file when you slim the image."};
+    "missing-file", "A file that a GPU package installed is missing.",
+    "The package's RECORD or conda-meta lists it. A feature's file has the severity of that "
+    "feature. Any other is an error if importing the package loads it; a warning if it is an "
+    "extension module, is linked by one, or is a library named for CUDA; and otherwise a note.",
+    "Reinstall the package, and keep the file when you slim the image."};
 
 namespace {
 

@@ -11,11 +11,11 @@
 namespace imgcheck {
 
 constexpr Rule kMissingLibrary{
-    "missing-library", "A library that GPU code needs would not be found.",
-    "Names are resolved as glibc's loader does it, with what the framework preloads and "
-    "opens by name. -v shows each choice and its reason. A source on its own lists what "
-    "it needs from outside instead.",
-    "Install it, or put its directory on the search path."};
+    "missing-library", "A shared library that GPU code needs would not be found.",
+    "imgcheck resolves libraries as glibc's loader does, including those that the framework "
+    "preloads or opens with dlopen; -v shows each result. For a standalone source, such as a "
+    "wheel, the report lists what the system must provide instead.",
+    "Install the library, or add its directory to the search path."};
 
 namespace {
 

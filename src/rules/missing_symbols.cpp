@@ -10,10 +10,10 @@
 namespace imgcheck {
 
 constexpr Rule kMissingSymbol{
-    "missing-symbol", "The copy of a library that would be loaded lacks a symbol or a version.",
-    "Typical causes are an old nvJitLink or NCCL that wins the search, an extension "
-    "built for another PyTorch, and a base image with too old a glibc.",
-    "Have the right copy win, or install builds that match each other."};
+    "missing-symbol", "The library that would be loaded lacks a symbol or symbol version.",
+    "Typical causes are an old nvJitLink or NCCL earlier on the search path, an extension built "
+    "for another PyTorch, and a base image with an old glibc.",
+    "Put the right copy first on the search path, or install matching builds."};
 
 namespace {
 

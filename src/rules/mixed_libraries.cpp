@@ -12,28 +12,26 @@ namespace imgcheck {
 
 constexpr Rule kMixedLibraries{
     "mixed-libraries", "Parts of different installations would be loaded together.",
-    "cuDNN's or cuBLAS's parts come from two copies, or a package is built for another "
-    "CUDA major than its framework.",
-    "Keep one whole installation, and take the other off the search path."};
+    "cuDNN or cuBLAS would load from two installations, or a package and its framework are built "
+    "for different CUDA major versions.",
+    "Keep one complete installation, and remove the other from the search path."};
 
 constexpr Rule kCudnnTooOld{
-    "cudnn-too-old",
-    "The cuDNN that would be loaded is older than the one that the framework was built "
-    "with.",
-    "Frameworks refuse to use it. Often the right copy is installed, and loses to one "
-    "on LD_LIBRARY_PATH.",
-    "Take the older copy off the search path, or install a newer one."};
+    "cudnn-too-old", "The cuDNN that would be loaded is older than the framework was built with.",
+    "Frameworks refuse to use it. Often the right version is installed, but an older one on "
+    "LD_LIBRARY_PATH shadows it.",
+    "Remove the older copy from the search path, or install a newer one."};
 
 constexpr Rule kPackageConflict{
-    "package-conflict", "Two packages own one library.",
-    "One overwrote the other, as the cu11 and cu12 wheels of NCCL do. It is an error "
-    "when a framework's CPU build has overwritten its GPU build, as onnxruntime does to "
-    "onnxruntime-gpu.",
+    "package-conflict", "Two packages install the same library.",
+    "One overwrote the other, as NCCL's cu11 and cu12 wheels do. It is an error if a CPU build "
+    "overwrote a GPU build, as onnxruntime does to onnxruntime-gpu.",
     "Uninstall both, then install only the one that you need."};
 
-constexpr Rule kKnownConflict{"known-conflict", "A combination of libraries is known to be bad.",
-                              "The matrix lists those that a framework's makers refuse or warn of.",
-                              "Install the version that the finding names."};
+constexpr Rule kKnownConflict{
+    "known-conflict", "These library versions are known not to work together.",
+    "The matrix lists combinations that a framework rejects or warns about.",
+    "Install the version that the finding names."};
 
 namespace {
 

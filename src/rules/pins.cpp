@@ -6,13 +6,12 @@
 
 namespace imgcheck {
 
-constexpr Rule kPinUnmet{"pin-unmet",
-                         "A GPU package was built for another release of the framework beside it.",
-                         "It requires one exact version, and the installed one differs in more "
-                         "than the patch number; or it is a part of a framework, "
-                         "such as JAX's CUDA plugin, whose parts must all have one version. Its "
-                         "operators are then often missing, though every symbol resolves.",
-                         "Install versions that go together."};
+constexpr Rule kPinUnmet{
+    "pin-unmet", "A GPU package was built for a different version of the installed framework.",
+    "It pins a version that differs from the installed one by more than the patch number, or it "
+    "must match its framework exactly, as JAX's CUDA plugin must. Operators are then often "
+    "missing, even if every symbol resolves.",
+    "Install matching versions."};
 
 namespace {
 

@@ -4,17 +4,16 @@
 namespace imgcheck {
 
 constexpr Rule kNoNode{
-    "no-node", "A Kubernetes workload asks for a GPU, and fits no node of the fleet that has one.",
-    "Its node selector, its affinity, the nodes' taints or what they offer rule out every such "
-    "node, so its pods would stay Pending.",
+    "no-node", "A Kubernetes GPU workload cannot be scheduled on any GPU node of the fleet.",
+    "Its node selector, its affinity, or the nodes' taints or resources exclude every GPU node, so "
+    "its pods would stay Pending.",
     "Correct the manifest. If an autoscaler would add such a node, put its pool in the fleet "
     "file."};
 
-constexpr Rule kNotJudged{
-    "not-judged", "The verdict depends on something that was not given, so it is unknown.",
-    "A workload asks for a GPU and names no image, an image fits no node to judge it on, or a "
-    "node does not say which driver it has and some drivers in use would not run the image.",
-    "Give what is missing: --image, the pool, or --assume-driver."};
+constexpr Rule kNotJudged{"not-judged", "The verdict is unknown because an input is missing.",
+                          "A GPU workload names no image or matches no node, or a node does not "
+                          "report its driver and the image would fail on some drivers in use.",
+                          "Pass --image or --assume-driver, or add the node pool to the fleet."};
 
 Finding not_judged(std::string subject, const std::string& title, std::string help) {
   return {.rule = &kNotJudged,

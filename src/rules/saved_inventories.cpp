@@ -6,10 +6,9 @@
 namespace imgcheck {
 
 constexpr Rule kMatrixDiffers{
-    "matrix-differs", "A saved inventory was made with other --matrix files.",
-    "The library, framework and compiler tables and the sonames of a CUDA release decide how files "
-    "are read and which are loaded. A saved inventory has that baked in, so its verdict may differ "
-    "from its source's.",
+    "matrix-differs", "A saved inventory was made with different --matrix files.",
+    "The matrix's libraries, frameworks, compilers and CUDA sonames affect the scan, so the "
+    "inventory may get a different verdict than its source.",
     "Scan the source again, with the same --matrix files as the check."};
 
 namespace {

@@ -6,11 +6,10 @@ namespace imgcheck {
 
 constexpr Rule kSmokeFailed{
     "smoke-failed", "A feature failed when --smoke ran it.",
-    "Its few lines raised an error, crashed, hung, gave wrong values or did not use the GPU. The "
-    "host is blamed when the error is one of those that hosts cause, such as a GPU whose memory is "
-    "taken. Otherwise the image is.",
-    "Mend what the error names. imgcheck explain FEATURE shows the lines that were run.",
-    Rule::Basis::probe};
+    "The test raised an error, crashed, hung, returned wrong values or did not use the GPU. "
+    "Typical host errors, such as full GPU memory, are blamed on the host, and the rest on the "
+    "image.",
+    "Fix the reported error. imgcheck explain FEATURE shows the test's code.", Rule::Basis::probe};
 
 namespace {
 

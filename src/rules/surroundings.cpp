@@ -8,18 +8,17 @@
 namespace imgcheck {
 
 constexpr Rule kNoVisibleGpu{"no-visible-gpu", "CUDA_VISIBLE_DEVICES hides every GPU from the job.",
-                             "It is empty or negative, or starts with a number that the pod or the "
-                             "machine has no GPU for. A container numbers its own GPUs from 0.",
+                             "It is empty or negative, or starts with the index of a GPU that does "
+                             "not exist. A container's GPUs are numbered from 0.",
                              "Unset the variable."};
 constexpr Rule kSmallSharedMemory{
     "small-shared-memory", "A pod with several GPUs has the default 64 MiB of /dev/shm.",
-    "NCCL needs more between GPUs that have no direct link, and so do PyTorch's data loaders.",
+    "NCCL needs more for GPUs with no direct link, and so do PyTorch's data loaders.",
     "Mount an emptyDir with medium Memory at /dev/shm."};
 constexpr Rule kCpuTooOld{
-    "cpu-too-old", "Code is built for AVX-512 alone, and the target's CPU is not known to have it.",
-    "By default ggml, under llama.cpp and whisper.cpp, is built for the CPU of the machine that "
-    "builds it.",
-    "Build it again with -DGGML_NATIVE=OFF."};
+    "cpu-too-old", "The code requires AVX-512, which the target's CPU may lack.",
+    "By default, ggml (used by llama.cpp and whisper.cpp) is compiled for the build machine's CPU.",
+    "Rebuild with -DGGML_NATIVE=OFF."};
 
 namespace {
 

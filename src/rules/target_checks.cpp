@@ -5,22 +5,22 @@
 
 namespace imgcheck {
 
-constexpr Rule kGpuUnsupportedByDriver{
-    "gpu-unsupported-by-driver", "The driver does not support the GPU.",
-    "The driver's branch is older than the GPU, or has dropped its generation. No image "
-    "can run on such a machine.",
-    "Move the machine to the driver that the finding names."};
+constexpr Rule kGpuUnsupportedByDriver{"gpu-unsupported-by-driver",
+                                       "The driver does not support the GPU.",
+                                       "The driver is older than the GPU, or no longer supports "
+                                       "its generation. No image can run on this machine.",
+                                       "Install the driver that the finding names."};
 
 constexpr Rule kUnknownTarget{
-    "unknown-target", "The GPU, the driver or a framework's release is newer than the matrix.",
-    "It is judged by the general rules, and never failed for being unknown.",
-    "Add the facts with --matrix FILE."};
+    "unknown-target",
+    "The GPU, driver or framework release is newer than the compatibility matrix.",
+    "The general rules still apply. Being unknown never fails a check.",
+    "Describe it in a --matrix FILE."};
 
-constexpr Rule kWrongCpu{
-    "wrong-cpu", "The code is for another processor.",
-    "The image or a package is built for x86-64 and the target is Arm, as GH200 and "
-    "GB200 are, or the other way round.",
-    "Use the build for that processor, or publish the image for both platforms."};
+constexpr Rule kWrongCpu{"wrong-cpu", "The code is built for another CPU architecture.",
+                         "The image or a package is for x86-64 and the target is Arm (such as "
+                         "GH200 or GB200), or the reverse.",
+                         "Use the build for the target's CPU, or publish a multi-platform image."};
 
 namespace {
 

@@ -7,11 +7,11 @@ namespace imgcheck {
 
 constexpr Rule kFeatureUnavailable{
     "feature-unavailable",
-    "The job needs a feature that is not installed, or is not offered on the GPU.",
-    "--uses names it, or it is the core of the only GPU package in the source. Some features are "
-    "made only for some GPUs, or only for some releases of PyTorch.",
-    "Install the package that has it, or run the job on a GPU that it is for. imgcheck explain "
-    "FEATURE lists both."};
+    "The job needs a feature that is not installed or not available on the GPU.",
+    "The feature is listed in --uses, or is the core feature of the only GPU package. Some "
+    "features support only certain GPUs or PyTorch releases.",
+    "Install the package that provides it, or use a supported GPU. imgcheck explain FEATURE lists "
+    "both."};
 
 namespace {
 

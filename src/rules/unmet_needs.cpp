@@ -10,34 +10,32 @@
 namespace imgcheck {
 
 constexpr Rule kMissingTool{
-    "missing-tool",
-    "A feature compiles at run time, and a program, header or data file for that is missing.",
-    "It is looked for where the package looks. A program must also be able to start: it must be "
-    "executable, be for this processor, and have its libraries.",
-    "Install it, or name the features that your job does use with --uses."};
+    "missing-tool", "A program, header or data file needed to compile at run time is missing.",
+    "imgcheck searches where the package does. A program must also be executable, match the CPU "
+    "and find its libraries.",
+    "Install it, or list the features that your job needs with --uses."};
 
 constexpr Rule kMissingPackage{
-    "missing-package", "A feature needs another package, which is not installed.",
+    "missing-package", "A feature needs a package that is not installed.",
     "For example, torch.compile needs Triton, and JAX needs both wheels of its CUDA plugin. A GPU "
-    "package also needs each requirement that its import is certain to load.",
+    "package also needs the dependencies that it always imports.",
     "Install the package for the same Python."};
 
 constexpr Rule kFeatureDisabled{
-    "feature-disabled", "A variable keeps a feature from using the GPU.",
-    "With a setting such as JAX_PLATFORMS=cpu, the job runs on the CPU without a word.",
+    "feature-disabled", "An environment variable prevents a feature from using the GPU.",
+    "With a setting such as JAX_PLATFORMS=cpu, the job silently runs on the CPU.",
     "Unset the variable."};
 
 constexpr Rule kMissingCapability{
-    "missing-capability",
-    "The container would not get the part of the driver that a feature needs.",
+    "missing-capability", "The container would lack driver libraries that a feature needs.",
     "NVIDIA's container runtime mounts the driver's libraries for video and graphics only if "
     "NVIDIA_DRIVER_CAPABILITIES lists them.",
-    "Add the capability to that variable, in the image or where the container starts."};
+    "Add the capability to that variable, in the image or when starting the container."};
 
 constexpr Rule kNoCacheDirectory{"no-cache-directory",
-                                 "A feature compiles into a cache, and cannot make its directory.",
-                                 "The root file system is read-only, the job's user may not write "
-                                 "there, or the directory is named after a user who has no name.",
+                                 "A feature cannot create its compilation cache directory.",
+                                 "The root file system is read-only, the job's user lacks write "
+                                 "permission, or the path needs a user name and the UID has none.",
                                  "Mount a volume there, or set the variable that moves the cache."};
 
 namespace {

@@ -8,11 +8,11 @@
 namespace imgcheck {
 
 constexpr Rule kVariantPassedOver{
-    "variant-passed-over", "A file was not judged, since another variant of it would be loaded.",
-    "Files of one package are variants when their paths differ only by CUDA version or GPU, or "
-    "when they have one name and the very same kernels. The one that fits the target best is taken "
-    "to be loaded. This is always a note.",
-    "Nothing, unless your job loads that very file: then name it as a SOURCE, and it is judged."};
+    "variant-passed-over", "A file was skipped because another variant of it would be loaded.",
+    "A package's files are variants if their paths differ only by CUDA version or GPU, or if they "
+    "have the same name and kernels. imgcheck checks the best match for the target. This is always "
+    "a note.",
+    "None needed. If your job loads that exact file, pass it as a SOURCE."};
 
 namespace {
 

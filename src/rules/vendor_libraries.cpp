@@ -8,10 +8,10 @@ namespace imgcheck {
 
 constexpr Rule kGpuUnsupportedByLibrary{
     "gpu-unsupported-by-library", "One of NVIDIA's libraries does not support the GPU.",
-    "cuDNN is judged by its version, even where a framework only names it: before 9 it "
-    "does not work on a generation newer than itself, whatever PTX it holds. The other "
-    "libraries are judged by their fatbins.",
-    "Install a release that has the GPU, or a framework build that comes with one."};
+    "cuDNN is checked by version, even if a framework only refers to it by name: before version 9, "
+    "it fails on newer GPU generations even with PTX. Other libraries are checked by their "
+    "fatbins.",
+    "Install a release that supports the GPU, or a framework build that includes one."};
 
 namespace {
 
