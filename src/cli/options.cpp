@@ -24,55 +24,54 @@ struct Flag {
 
 constexpr std::array kFlags = {
     Flag{"libs", "PATH", "check these files as part of the running system (repeatable)"},
-    Flag{"root", "DIR", "check an unpacked or mounted file system; --libs is then inside it"},
+    Flag{"root", "DIR", "check an unpacked or mounted file system; --libs paths are inside it"},
     Flag{"target", "SPEC",
          "a100, sm_80, p4d.24xlarge, t4,driver=535 (repeatable; default: this host)"},
     Flag{"fleet", "FILE", "targets from TOML, a spreadsheet, kubectl or nvidia-smi (repeatable)"},
-    Flag{"assume-driver", "VERSION", "judge every target as if it had this driver"},
+    Flag{"assume-driver", "VERSION", "assume this driver on every target"},
     Flag{"workloads", "FILE", "check the GPU containers of Kubernetes manifests (repeatable)"},
-    Flag{"image", "NAME=SOURCE", "read an image of the manifests from this SOURCE (repeatable)"},
-    Flag{"command", "TEXT", "the job, in place of the source's own; '' for none"},
+    Flag{"image", "NAME=SOURCE", "read the manifests' image NAME from SOURCE (repeatable)"},
+    Flag{"command", "TEXT", "the job's command, overriding the image's; '' for none"},
     Flag{"user", "USER", "the user that the job runs as"},
-    Flag{"workdir", "DIR", "the directory that the job starts in"},
-    Flag{"model", "DIR", "a model that the job will be given, and that the source lacks"},
+    Flag{"workdir", "DIR", "the job's working directory"},
+    Flag{"model", "DIR", "the job's model, if it is not in the source"},
     Flag{"uses", "FEATURE", "the job uses this feature, such as torch.compile (repeatable)"},
-    Flag{"sources", "FILE", "more SOURCEs, one to a line (repeatable)"},
-    Flag{"shard", "I/N", "only every Nth SOURCE, starting at number I of 0 to N-1"},
-    Flag{"platform", "PLATFORM", "linux/amd64 or linux/arm64, where no target's processor decides"},
+    Flag{"sources", "FILE", "read SOURCEs from a file, one per line (repeatable)"},
+    Flag{"shard", "I/N", "check every Nth SOURCE, starting at index I (0 to N-1)"},
+    Flag{"platform", "PLATFORM", "linux/amd64 or linux/arm64, if no target sets the CPU"},
     Flag{"python", "VERSION",
          "pick wheels for this Python (default: the lock file's or this machine's)"},
-    Flag{"glibc", "VERSION", "pick wheels for this C library (default: 2.39)"},
-    Flag{"extra", "NAME", "also take this extra of a project or lock file (repeatable)"},
-    Flag{"group", "NAME",
-         "also take this dependency group, or this environment of pixi's (repeatable)"},
-    Flag{"variant", "LABEL", "take the wheels of this variant from a lock file, such as cu128"},
-    Flag{"waivers", "FILE", "findings that do not count (repeatable)"},
-    Flag{"today", "DATE", "the date for waivers' expiry and the matrix's age (default: today)"},
-    Flag{"env", "KEY=VALUE", "set a variable in the environment that is judged (repeatable)"},
-    Flag{"matrix", "FILE", "lay a TOML file over the built-in matrix (repeatable)"},
+    Flag{"glibc", "VERSION", "pick wheels for this glibc (default: 2.39)"},
+    Flag{"extra", "NAME", "include this extra of a project or lock file (repeatable)"},
+    Flag{"group", "NAME", "include this dependency group or pixi environment (repeatable)"},
+    Flag{"variant", "LABEL", "pick this wheel variant from a lock file, such as cu128"},
+    Flag{"waivers", "FILE", "ignore the findings listed in this file (repeatable)"},
+    Flag{"today", "DATE", "the date used for waiver expiry and matrix age (default: today)"},
+    Flag{"env", "KEY=VALUE", "set an environment variable for the job (repeatable)"},
+    Flag{"matrix", "FILE", "extend or override the compatibility matrix with TOML (repeatable)"},
     Flag{"format", "FORMAT", "text (default), json, junit, sarif, markdown or html"},
     Flag{"output", "FORMAT=FILE",
          "also write a report to a file (repeatable); for scan, FILE or DIR/", "o"},
-    Flag{"fail-on", "LEVEL", "error (default), warning or never"},
+    Flag{"fail-on", "LEVEL", "when to fail: error (default), warning or never"},
     Flag{"probe", "LEVEL", "tests on this host's GPUs: off, quick (default) or full"},
-    Flag{"smoke", "", "also run each feature with this system's own Python"},
+    Flag{"smoke", "", "also run a short test of each feature with this system's Python"},
     Flag{"soak", "SECONDS", "repeat the full probe for this long"},
-    Flag{"allow-no-gpu", "", "let a host with no GPU through"},
-    Flag{"prepared", "FILE", "what prepare saves (default: /var/lib/imgcheck/prepared)"},
-    Flag{"termination-log", "FILE", "where a failure is also written, if the file exists"},
+    Flag{"allow-no-gpu", "", "do not fail if this host has no GPU"},
+    Flag{"prepared", "FILE", "the cache that prepare writes (default: /var/lib/imgcheck/prepared)"},
+    Flag{"termination-log", "FILE", "also write failures to this file, if it exists"},
     Flag{"timeout", "SECONDS",
          "how long to wait for the driver, a smoke test or a registry (default: 60)"},
-    Flag{"plain-http", "", "reach the registry without TLS"},
-    Flag{"ca-file", "FILE", "also trust this certificate authority (repeatable)"},
-    Flag{"no-cache", "", "neither read nor write the cache of layers"},
-    Flag{"cache-size", "SIZE", "the limit of that cache (default: 1G)"},
+    Flag{"plain-http", "", "connect to the registry without TLS"},
+    Flag{"ca-file", "FILE", "also trust this CA certificate (repeatable)"},
+    Flag{"no-cache", "", "do not read or write the layer cache"},
+    Flag{"cache-size", "SIZE", "size limit of the layer cache (default: 1G)"},
     Flag{"max-expansion", "SIZE",
-         "how far a source may expand past 100 times its size (default: 8G)"},
+         "decompression limit, on top of 100 times the source's size (default: 8G)"},
     Flag{"jobs", "N", "how many files to read at once"},
     Flag{"verbose", "", "show every file and every note", "v"},
     Flag{"quiet", "", "show only errors", "q"},
     Flag{"version", "", "show the version"},
-    Flag{"help", "", "show this", "h"},
+    Flag{"help", "", "show this help", "h"},
 };
 
 /// Other tools' spellings are no typing mistakes, so distance would not find them.
@@ -345,8 +344,8 @@ Options parse_options(const Strings& arguments, const Environment& variables,
   if (options.soak_seconds > 0 &&
       (options.probe != ProbeLevel::full || !options.targets.empty() || !options.fleets.empty()))
     throw UsageError(
-        "--soak repeats the full probe of this host, so it goes with no --target and no other "
-        "--probe");
+        "--soak repeats the full probe of this host, so it cannot be used with --target, --fleet "
+        "or another --probe level");
   if (!options.wrapped.empty() && options.command != "check")
     throw UsageError(options.command + " does not run a command");
   options.allow_no_gpu = values.is_on("allow-no-gpu");
@@ -367,7 +366,7 @@ Options parse_options(const Strings& arguments, const Environment& variables,
   options.version = values.is_given("version");
   if ((options.help || options.version) && !options.wrapped.empty())
     throw UsageError(
-        "--help and --version check nothing, so they do not go with a command after --");
+        "--help and --version check nothing, so they cannot be used with a command after --");
   return options;
 }
 

@@ -32,20 +32,21 @@ struct Command {
 
 constexpr std::array kCommands = {
     Command{"check", "[check] [SOURCE]...",
-            "will it run on the targets, and if not, what to change", run_check},
-    Command{"check", "[check] -- COMMAND...", "the same, then become COMMAND", run_check},
-    Command{"list", "list SOURCE", "the device code in each file", run_list},
-    Command{"host", "host", "this machine's driver and GPUs", run_host},
-    Command{"targets", "targets [WORD]", "the GPUs and instance types that are known", run_targets},
-    Command{"requires", "requires SOURCE", "the GPUs and drivers that it runs on", run_requires},
-    Command{"suggest", "suggest PACKAGE...",
-            "the newest releases that fit the targets and each other", run_suggest},
-    Command{"scan", "scan SOURCE -o FILE", "save its inventory; FILE is then a SOURCE", run_scan},
-    Command{"prepare", "prepare", "scan this system now, so that later checks of it start fast",
+            "check that it runs on the targets, and say how to fix it", run_check},
+    Command{"check", "[check] -- COMMAND...", "check, then exec COMMAND", run_check},
+    Command{"list", "list SOURCE", "list the GPU code in each file", run_list},
+    Command{"host", "host", "show this machine's driver and GPUs", run_host},
+    Command{"targets", "targets [WORD]", "list known GPUs and instance types", run_targets},
+    Command{"requires", "requires SOURCE", "list the GPUs and drivers that it runs on",
+            run_requires},
+    Command{"suggest", "suggest PACKAGE...", "find the newest compatible releases for the targets",
+            run_suggest},
+    Command{"scan", "scan SOURCE -o FILE", "save an inventory to use later as a SOURCE", run_scan},
+    Command{"prepare", "prepare", "cache a scan of this system to speed up later checks",
             run_prepare},
-    Command{"diff", "diff OLD NEW", "what support was lost or gained", run_diff},
+    Command{"diff", "diff OLD NEW", "compare GPU and driver support", run_diff},
     Command{"explain", "explain [RULE|TEXT]",
-            "a rule, a feature, an error number, or a pasted message", run_explain},
+            "explain a rule, feature, error code or error message", run_explain},
 };
 
 std::string help() {
@@ -55,11 +56,9 @@ std::string help() {
     lines += text("  imgcheck {:<24}{}\n", command.usage, command.help);
   return lines +
          "\nA SOURCE is docker://NAME in a registry, docker-daemon:NAME, podman:NAME, an image "
-         "archive or\n"
-         "layout, a SIF file, a machine's disk, a wheel, a conda package, a lock file, "
-         "pypi:NAME==VERSION,\n"
-         "a directory, a file, or - for standard input.\n"
-         "\nOptions, of which all but --image can also be set as IMGCHECK_<NAME>:\n" +
+         "archive or\nlayout, a SIF file, a VM disk image, a wheel, a conda package, a lock file, "
+         "pypi:NAME==VERSION,\na directory, a file, or - for standard input.\n\nOptions (all but "
+         "--image can also be set as IMGCHECK_<NAME>):\n" +
          describe_options() +
          "\nExit status: 0 runs, 1 incompatible, 2 could not check, 3 the host is at fault.\n";
 }
@@ -87,7 +86,7 @@ void reject_mistyped_command(const Options& options) {
   for (const std::string& argument : options.command == "check" ? options.arguments : Strings()) {
     if (contains(argument, "/") || access(argument.c_str(), F_OK) == 0) continue;
     if (has(command_names(), argument))
-      throw UsageError(text("a command comes first: imgcheck {} ...", argument));
+      throw UsageError(text("the command must come first: imgcheck {} ...", argument));
     const std::string guess = argument == "help" || argument == "version"
                                   ? did_you_mean(argument, {"--" + argument})
                                   : did_you_mean(argument, command_names());
@@ -112,8 +111,9 @@ bool is_skipped() {
   const std::string value = Environment::of_this_process().get("IMGCHECK_SKIP");
   const Switch meaning = read_switch(value);
   if (meaning != Switch::on && meaning != Switch::off)
-    warn(text("IMGCHECK_SKIP={} is no clear yes, so the check runs; to skip it, set it to 1",
-              shell_word(value)));
+    warn(
+        text("IMGCHECK_SKIP={} is not recognised, so the check runs; set it to 1 to skip the check",
+             shell_word(value)));
   return meaning == Switch::on;
 }
 

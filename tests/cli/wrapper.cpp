@@ -68,7 +68,7 @@ TEST_CASE("only a clear yes switches the guard off") {
   const Strings failing = for_a100(box, "sm_70") + Strings{"--", "echo", "started"};
   for (const std::string value : {"\"0\"", "null", "$(SKIP)", "<no value>", "never"})
     CHECK(imgcheck_run(failing, {"IMGCHECK_SKIP=" + value}).status == 1);
-  CHECK_HAS(imgcheck_run(failing, {"IMGCHECK_SKIP=$(SKIP)"}).err, "no clear yes");
+  CHECK_HAS(imgcheck_run(failing, {"IMGCHECK_SKIP=$(SKIP)"}).err, "is not recognised");
   for (const std::string value : {"\"1\"", "True", "yes"})
     CHECK(imgcheck_run(failing, {"IMGCHECK_SKIP=" + value}).out == "started\n");
   CHECK(imgcheck_run(Strings{"--version"} + failing).status == 2);

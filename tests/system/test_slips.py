@@ -11,7 +11,7 @@ class Slips(Case):
     def test_what_was_meant_is_suggested(self):
         for arguments, hint in {
             ("help",): "did you mean '--help'",
-            ("a.so", "list"): "a command comes first",
+            ("a.so", "list"): "the command must come first",
             ("a.so", "a100"): "did you mean --target a100",
             ("a.so", "--gpu", "a100"): "did you mean '--target'",
             ("a.so", "--target=80"): "did you mean 'sm_80'",
