@@ -25,12 +25,12 @@ constexpr double kLeastVendorShare = 0.005;
 
 /// The name and the wording of each Excuse, in its order.
 constexpr std::array<std::pair<const char*, const char*>, 10> kExcuses = {
-    {{"no-kernels", "no kernel is in there"},
-     {"relinked", "the driver links the inputs of this device link anew"},
-     {"other-build-loads", "another build of the very same kernels loads"},
+    {{"no-kernels", "there are no kernels in this code"},
+     {"relinked", "the driver relinks this device-linked code from its inputs"},
+     {"other-build-loads", "another build of the same kernels loads"},
      {"for-newer-gpus", "the code is only for newer GPUs"},
      {"for-other-generations", "the code uses features of another generation of GPU"},
-     {"picked-by-program", "the program picks among such fatbins by the GPU"},
+     {"picked-by-program", "the program selects one of these fatbins for the GPU"},
      {"kernels-load-elsewhere", "each of the kernels is also in a fatbin that loads"},
      {"named-for-older-gpu", "each of the kernels is named after an older GPU"},
      {"gpu-has-own-specialised-code", "the file has other specialised code for this GPU"},

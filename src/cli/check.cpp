@@ -36,8 +36,8 @@ SmokeSettings smoke_settings(const std::vector<SourceArgument>& sources,
   for (const SourceArgument& source : sources) {
     if (!source.is_running_system())
       throw UsageError(
-          text("--smoke runs code, so it is only for the running system, and not for {}; use "
-               "--libs, or run imgcheck inside the image",
+          text("--smoke runs code, so it works only on the running system, not on {}; use --libs, "
+               "or run imgcheck inside the image",
                source.name));
   }
   // A compiler that a test starts wants a core too.
@@ -51,11 +51,12 @@ std::vector<ManifestFile> read_manifests(const Options& options) {
   if (!options.arguments.empty() || !options.libs.empty() || options.root ||
       !options.source_lists.empty() || options.smoke || options.shard || !options.wrapped.empty())
     throw UsageError(
-        "--workloads names the images itself, so it goes with no SOURCE, --libs, --root, --shard, "
-        "--smoke or command");
+        "--workloads takes its images from the manifests, so it cannot be used with a SOURCE, "
+        "--libs, --root, --shard, --smoke or command");
   if (options.targets.empty() && options.fleets.empty())
     throw UsageError(
-        "--workloads needs the nodes; give the output of kubectl get nodes -o json as --fleet");
+        "--workloads needs the cluster's nodes; pass the output of kubectl get nodes -o json to "
+        "--fleet");
   if (has(options.workloads, "-") && has(options.fleets, "-"))
     throw UsageError("only one of --workloads and --fleet can be standard input");
   std::vector<ManifestFile> manifests;
@@ -112,8 +113,8 @@ Result check_as_asked(const Options& options) {
   constexpr int kOldMonths = 6;
   if (const int age = months_between(matrix_date(), options.today); age >= kOldMonths) {
     result.remarks.push_back(
-        text("the matrix of GPUs, drivers and releases is {} months old ({}); a "
-             "newer imgcheck knows more",
+        text("the matrix of GPUs, drivers and releases is {} months old ({}); upgrade imgcheck to "
+             "update it",
              age, matrix_date()));
   }
   return result;

@@ -56,12 +56,11 @@ void remark_on_likely_slip(const Target& target, const Matrix& matrix) {
   };
   if (matrix.architecture(target.sm) == nullptr &&
       std::any_of(matrix.cuda_releases.begin(), matrix.cuda_releases.end(), is_its_name))
-    warn(
-        text("--target {} is taken as a compute capability, which no known GPU has, and not as a "
-             "CUDA version",
-             target.name));
+    warn(text(
+        "--target {} is read as a compute capability, not a CUDA version, and no known GPU has it",
+        target.name));
   if (const int newest = matrix.drivers.back().branch; target.driver.major() > 2 * newest)
-    warn(text("driver {} is taken as given, though the newest known branch is {}",
+    warn(text("using driver {} as given, although the newest known branch is {}",
               target.driver.str(), newest));
 }
 

@@ -19,7 +19,7 @@ void require_report(const Options& options, Renderer<T> ReportFormat::*report) {
   for (const Output& output : options.outputs) {
     if (output.format->*report == nullptr)
       throw UsageError(options.command + " has no " + output.format->name +
-                       " report; text and json are always there");
+                       " report; use text or json");
   }
 }
 

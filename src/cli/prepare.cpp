@@ -9,7 +9,7 @@ namespace imgcheck {
 int run_prepare(const Options& options) {
   if (!options.arguments.empty() || options.root || !options.source_lists.empty())
     throw UsageError(
-        "prepare is for the system that it runs in, and takes only --libs; for a SOURCE, use scan");
+        "prepare scans the running system and accepts only --libs; for a SOURCE, use scan");
 
   Progress progress(options.verbosity != Verbosity::quiet);
   ReadOptions reading = read_options(options, progress);

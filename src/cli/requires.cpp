@@ -40,7 +40,8 @@ int run_diff(const Options& options) {
   Strings unread = both.front().unread();
   for (std::string& cause : both.back().unread()) add_once(unread, std::move(cause));
   for (const std::string& cause : unread) warn(cause);
-  if (!unread.empty()) throw Error("they cannot be compared until all of both can be read");
+  if (!unread.empty())
+    throw Error("cannot compare the sources, because some of their files could not be read");
   const Difference difference = compare(both.front(), both.back());
   write_reports(options, &ReportFormat::difference, difference);
   return exit_status(difference.outcome(options.fail_on));

@@ -200,7 +200,7 @@ Explanation explain(const std::string& question, const Matrix& matrix) {
   }
   if (found.empty()) {
     const std::string guess = did_you_mean(question, known);
-    throw UsageError(text("'{}' is no rule, feature, error or message that is known{}",
+    throw UsageError(text("'{}' is not a known rule, feature, error code or message{}",
                           question.substr(0, 100),
                           guess.empty() ? "; imgcheck explain lists the rules" : guess));
   }

@@ -103,14 +103,14 @@ OpenSource::OpenSource(SourceArgument input, const ReadOptions& options, const C
 void OpenSource::load_saved() {
   if (options_.job != Job())
     throw Error(
-        "its job was followed when it was saved, so --command, --user, --workdir and --model "
-        "belong to "
-        "imgcheck scan");
+        "--command, --user, --workdir and --model cannot change a saved inventory; pass them to "
+        "imgcheck scan instead");
   for (const auto& [variable, value] : options_.overrides) {
     if (!is_read_by_rules(variable))
-      throw Error(text(
-          "its libraries were resolved when it was saved, so --env {} belongs to imgcheck scan",
-          variable));
+      throw Error(
+          text("--env {} cannot change a saved inventory, whose libraries are already resolved; "
+               "pass it to imgcheck scan instead",
+               variable));
   }
   SavedSource saved = load_source(read_small_file(input_.argument, kMostInventoryMebibytes));
   if (!saved.problem.empty()) throw Error("it could not be scanned: " + saved.problem);
@@ -133,7 +133,9 @@ Cpu OpenSource::choose(std::optional<Cpu> wanted) const {
 
 Source OpenSource::source(Cpu platform) const {
   if (is_saved())
-    throw Error(input_.argument + ": a saved inventory does not hold each fatbin; list its source");
+    throw Error(input_.argument +
+                ": a saved inventory does not record individual fatbins; run imgcheck list on the "
+                "original source");
   Source source = naming(name(), [&] { return located_.open(platform); });
   source.name = name();
   if (source.root_kind == RootKind::running_system) source.environment = options_.own_environment;

@@ -52,7 +52,7 @@ void JobFollower::give_up(std::string why) {
 void JobFollower::fail(StartFailure::Kind kind, const std::string& subject,
                        const std::string& where, const Start& start) {
   give_up(text("{} {}", shown_program(subject),
-               kind == StartFailure::Kind::forbidden ? "may not be opened" : "is not there"));
+               kind == StartFailure::Kind::forbidden ? "is not accessible" : "does not exist"));
   const bool may_arrive = job_.may_fetch || is_mounted(subject, source_.job) ||
                           contains(subject, "$(") ||
                           (subject.starts_with('/') && tree_.list(parent_path(subject)).empty()) ||
@@ -96,13 +96,13 @@ std::optional<std::string> JobFollower::find_program(const Start& start) {
                                 : !name.empty() && start.state.get("PATH").has_value();
   auto path = is_known ? look_on_path(name, start.state) : std::nullopt;
   if (!is_known) {
-    give_up("only running it would tell which program it starts");
+    give_up("the program that it starts is known only at run time");
     job_.may_fetch = true;
   } else if (!path) {
     fail(StartFailure::Kind::absent, is_path ? start.state.absolute(name).value_or(name) : name,
          is_path ? "" : start.state.variables.get("PATH"), start);
   } else if (is_mounted(*path, source_.job)) {
-    give_up("a mount lies over " + *path);
+    give_up("a mount hides " + *path);
     return std::nullopt;
   } else if (const std::string obstacle =
                  start.user.obstacle_to(User::Access::execute, *path, tree_);
@@ -225,13 +225,13 @@ void JobFollower::start_program(Start start) {
   const auto path = find_program(start);
   if (launcher != nullptr && launcher->starts == Launcher::Starts::download) {
     job_.may_fetch = true;
-    return give_up(name + " may bring more files");
+    return give_up(name + " may add files at run time");
   }
   if (!path) return;
   if (launcher != nullptr && launcher->starts == Launcher::Starts::program)
     return start_through(*launcher, std::move(start));
   if (launcher != nullptr && launcher->starts == Launcher::Starts::hosted_code)
-    give_up(name + " runs other people's code");
+    give_up(name + " runs user-supplied code");
   if (launcher != nullptr) start.launcher = launcher;
   start_file(*path, std::move(start));
 }

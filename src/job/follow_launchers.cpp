@@ -194,10 +194,10 @@ void JobFollower::start_python(const std::string& interpreter, Start start) {
   const Launcher* launcher = start.launcher;
   if (launcher != nullptr && launcher->starts == Launcher::Starts::download) {
     job_.may_fetch = true;
-    return give_up(operand + " may bring more files");
+    return give_up(operand + " may add files at run time");
   }
   if (launcher != nullptr && launcher->starts == Launcher::Starts::hosted_code)
-    give_up(text("{} runs other people's code", base_name(operand)));
+    give_up(text("{} runs user-supplied code", base_name(operand)));
 
   if (mode == ' ') {
     job_.shown_command =

@@ -131,12 +131,12 @@ void add_drivers_that_would_do(const Judge& judge, const Target& target, TargetR
   if (!as_good.empty()) result.oldest_driver = as_good.front().first;
   if (!target.is_cluster_node) return;
   if (const auto failing = failing_driver_in_use(search, target, judge.source().matrix)) {
-    result.findings.push_back(
-        not_judged("driver",
-                   text("the nodes' driver is not known, and driver {} would not run the image",
-                        failing->major()),
-                   "give it with --assume-driver, or install GPU Feature Discovery, which labels "
-                   "nodes with it"));
+    result.findings.push_back(not_judged(
+        "driver",
+        text("the nodes' driver version is unknown, and the image would fail on driver {}",
+             failing->major()),
+        "pass --assume-driver, or install GPU Feature Discovery to label the nodes with their "
+        "driver"));
     sort_findings(result.findings);
   }
 }

@@ -97,7 +97,8 @@ FeatureResult describe_by_itself(const FeatureUse& use, const Context& context,
     const bool was_looked_for = context.linkage.lookup_of(outcome.need->key, use.home()) != nullptr;
     worsen(result, FeatureState::unchecked,
            text("it needs {}, which {}", outcome.need->title,
-                was_looked_for ? "may lie outside the source" : "this inventory does not record"));
+                was_looked_for ? "may be installed outside the source"
+                               : "this inventory does not record"));
   }
   const FeatureState when_broken =
       use.feature->without == Feature::Without::slower ? FeatureState::slow : FeatureState::broken;

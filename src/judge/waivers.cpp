@@ -70,7 +70,7 @@ Finding narrowed_to(const Strings& paths, Finding finding) {
   const bool is_in_package = finding.package != base_name(finding.path);
   if (finding.is_about_main_file && is_in_package && !has(paths, finding.path)) {
     finding.is_about_main_file = false;
-    finding.mark.limit_to(Mark::possible("a side library"));
+    finding.mark.limit_to(Mark::possible("it is not the package's main library"));
   }
   finding.package = package_of(finding, paths.front());
   finding.path = paths.front();

@@ -36,8 +36,8 @@ bool calls_for_search(const Finding& finding) {
 
 std::string title_for(const Remedy& remedy) {
   using Kind = Remedy::Kind;
-  if (remedy.kind <= Kind::reinstall_with_conda) return "repair the packages";
-  return remedy.kind <= Kind::run ? "repair the system" : "correct the environment";
+  if (remedy.kind <= Kind::reinstall_with_conda) return "fix the packages";
+  return remedy.kind <= Kind::run ? "fix the system" : "fix the environment variables";
 }
 
 class Planner {
@@ -165,9 +165,8 @@ class Planner {
           names.push_back(component.name);
       }
       if (!names.empty())
-        step.cautions.push_back(
-            text("what was compiled against the old {} has to be replaced too: {}", profile->title,
-                 listed(names)));
+        step.cautions.push_back(text("also replace the packages compiled against the old {}: {}",
+                                     profile->title, listed(names)));
     }
   }
 
@@ -176,7 +175,8 @@ class Planner {
     if (const auto other = cover.other_choice(group.positions); other && changes_a_build(*other)) {
       Action action = steps.install(*other);
       if (action.commands != steps.install(group.stack).commands)
-        step.alternatives.push_back({action.title + ", from its maker's index", action.commands});
+        step.alternatives.push_back(
+            {action.title + ", from the project's own package index", action.commands});
     }
     const StackGroup kept{search.installed(), group.positions};
     const DriverMoves moves = steps.moves_for(kept);
@@ -187,7 +187,7 @@ class Planner {
     if (moves.empty() || !std::ranges::all_of(group.positions, is_served)) return;
     step.alternatives.push_back({"keep the packages, and " + steps.describe(moves)});
     if (const auto compat = steps.compat_driver(kept.stack, moves))
-      step.alternatives.push_back({"keep them, and " + compat->title, compat->commands});
+      step.alternatives.push_back({"keep the packages, and " + compat->title, compat->commands});
   }
 
   /// Whether installing the stack replaces the package that a finding is about, and brings the
@@ -260,7 +260,7 @@ class Planner {
         installs = true;
         PlanStep step = steps.install_step(group);
         if (groups.size() > 1)
-          step.title = text("no single build can serve this fleet, so in an image for {}, {}",
+          step.title = text("no single build runs on the whole fleet, so in an image for {}, {}",
                             names_.list(group.positions), step.title);
         note_resolution(resolutions[index], step);
         caution_about_extensions(group.stack, site, installed, step);
@@ -332,7 +332,7 @@ class Planner {
     PlanStep step{
         {text("no build of {} in the matrix runs on {}", component->name, names_.list(positions))}};
     if (positions.size() < targets_.size()) {
-      step.title += "; keep the job away from there";
+      step.title += "; do not schedule the job there";
       step.alternatives.push_back(own_build);
     } else {
       step.title += "; " + own_build.title;
@@ -432,8 +432,8 @@ Plan make_plan(const Judge& judge, const std::vector<TargetResult*>& results, Bu
   Plan plan = Planner(judge, fitting, trials, resolver).run();
   if (!others.empty()) {
     const Targets targets = targets_in(others);
-    plan.push_back({{"no single build serves both processors; publish one for linux/amd64 and one "
-                     "for linux/arm64 under the same tag"},
+    plan.push_back({{"no single build runs on both CPU architectures; publish one for linux/amd64 "
+                     "and one for linux/arm64 under the same tag"},
                     TargetNames(targets).at(all_positions(targets))});
   }
   return plan;

@@ -87,7 +87,7 @@ Strings project_commands(const ProjectChange& change, const ProjectFiles& projec
       shell_words(change.wanted) + shell_words(change.from_conda) +
       (change.index.empty() ? "" : " --extra-index-url " + shell_word(change.index));
   if (project.tool == "pip") return {"python3 -m pip install" + arguments};
-  return {text("# ask for{} in the file that this lock is made from, and lock again", arguments)};
+  return {text("# add{} to this lock file's input, then regenerate the lock file", arguments)};
 }
 
 }  // namespace imgcheck

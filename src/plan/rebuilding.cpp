@@ -51,8 +51,8 @@ Action rebuild(const Component& component, const Targets& targets, const TargetN
   const auto [first, limit] = cuda_bounds(targets, matrix);
   if (limit && first.cuda > limit->cuda) {
     return {
-        text("no single build can serve this fleet: {} needs CUDA {} or earlier, and {} needs {} "
-             "or later; build {} for each",
+        text("no single build runs on the whole fleet: {} needs CUDA {} or earlier, and {} needs "
+             "{} or later; build {} for each",
              names.at(limit->position).label, limit->cuda.str(), names.at(first.position).label,
              first.cuda.str(), title_of(component))};
   }

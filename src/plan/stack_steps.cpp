@@ -201,8 +201,7 @@ Strings StackSteps::cautions_for(const Stack& stack) const {
     const std::string title = package_title(pick.project->name, pick.build->release);
     for (const auto& [user, pin] : pick.project->pins) {
       if (!pin.allows(pick.build->exact_version()))
-        cautions.push_back(
-            text("{} requires {}, so it has to go to another release too", user, pin.text));
+        cautions.push_back(text("{} requires {}, so its version must change too", user, pin.text));
     }
     if (python && !allows(pick.build->python, python->str())) {
       Strings conditions;
@@ -220,8 +219,8 @@ Strings StackSteps::cautions_for(const Stack& stack) const {
           text("the job must call {} first, to load NVIDIA's wheels", profile->preload_call));
     if (!brings_libraries(*pick.build) && moves_to_another_cuda(pick))
       cautions.push_back(
-          text("{} does not require NVIDIA's wheels, and takes CUDA {} from the system where they "
-               "lack a part",
+          text("{} does not depend on NVIDIA's wheels, and loads any CUDA {} library that they "
+               "lack from the system",
                title, pick.build->cuda.major()));
   }
   return cautions;
@@ -246,11 +245,11 @@ void StackSteps::point_at_build_step(const Stack& stack, PlanStep& step) const {
   const auto from_index = std::ranges::find_if(
       stack, [](const Pick& pick) { return !pick.is_kept() && !pick.build->index.empty(); });
   step.title +=
-      text(": change the step that made {} to ask for {}{}{}", place, join(pins, " "),
+      text(": change the step that made {} to install {}{}{}", place, join(pins, " "),
            from_index == stack.end() ? "" : " with --extra-index-url " + from_index->build->index,
-           renamed.empty() ? "" : ", and not for " + listed(renamed));
+           renamed.empty() ? "" : ", instead of " + listed(renamed));
   step.alternatives.push_back(
-      {"if that step is in a base image, add these lines, which leave the old files in their layer",
+      {"if that step is in a base image, add these lines (the old files stay in their layer)",
        step.commands});
   std::erase_if(remedies, [&](const Remedy& one) { return one.where == home_; });
   step.commands = commands_for(remedies, inventory_, matrix_);

@@ -65,7 +65,7 @@ void add_stacks(const StackSearch& search, const Targets& targets, const std::st
           groups.size() > 1 ? cover.with_newer_drivers(all_positions(targets)) : std::nullopt) {
     const Action install = steps.install(*single);
     suggestion.stacks.back().alternatives.push_back(
-        {text("in place of all these, {}, and {}",
+        {text("instead of all these, {}, and {}",
               steps.describe(steps.moves_for({*single, all_positions(targets)})), install.title),
          install.commands});
   }

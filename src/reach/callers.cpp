@@ -45,7 +45,7 @@ bool mark_by_profile(Unit& caller, const Context& context) {
   if (use == nullptr) use = context.feature_of(*caller.file);
   if (use != nullptr) caller.assign_to(*use, context.features());
   if (use != nullptr && use->feature->picks_files)
-    caller.mark.limit_to(Mark::unreached("its package takes only the files that load"));
+    caller.mark.limit_to(Mark::unreached("the package skips files that fail to load"));
   return use != nullptr || is_imported;
 }
 

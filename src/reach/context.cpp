@@ -21,7 +21,7 @@ std::vector<const File*> Unit::files() const {
 
 std::string Unit::title() const {
   if (vendor != nullptr) return vendor->title();
-  std::string name(own != nullptr && own->alike_paths ? "a set of alike files"
+  std::string name(own != nullptr && own->alike_paths ? "a set of similar files"
                                                       : base_name(file->path));
   if (component->package == nullptr) return name;
   return is_main ? title_of(*component) : name + " of " + title_of(*component);

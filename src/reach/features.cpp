@@ -98,15 +98,14 @@ class FeatureMarker {
   std::string why_off(const InstalledFeature& installed) const {
     const Feature& feature = *installed.feature;
     if (!feature.gpus.allows(sm_))
-      return "it is only for compute capability " + listed(feature.gpus.written);
+      return "requires compute capability " + listed(feature.gpus.written);
     for (const PackageRequirement& requirement :
          installed.packages.empty() ? std::vector<PackageRequirement>() : feature.beside) {
       for (const Package& other : inventory_.packages) {
         if (normal_package_name(other.name) == requirement.name &&
             other.environment() == installed.packages.front()->environment() &&
             !requirement.allows(other.version))
-          return text("it works only beside {}, and {} is installed", requirement.text,
-                      other.version);
+          return text("it requires {}, but {} is installed", requirement.text, other.version);
       }
     }
     return "";
@@ -172,20 +171,20 @@ class FeatureMarker {
     if (use.is_off() && use.feature->use == Feature::Use::core &&
         (use.feature->is_primary || !has_other_gpu_package(use)))
       return {};
-    if (use.is_off()) return {Reach::unreached, text("{} is off here: {}", id, use.why_off)};
+    if (use.is_off())
+      return {Reach::unreached, text("{} is not available here: {}", id, use.why_off)};
     if (is_only_a_dependency(use))
-      return {Reach::unreached, text("{} came with {}, and is not known to be needed here",
-                                     use.name, listed(outside_requirers(use)))};
+      return {Reach::unreached,
+              text("{} is only a dependency of {}, and the job is not known to need it", use.name,
+                   listed(outside_requirers(use)))};
     if (use.is_core) return {};
-    if (!uses_.empty()) return {Reach::unreached, text("--uses does not name {}", id)};
+    if (!uses_.empty()) return {Reach::unreached, text("{} is not listed in --uses", id)};
     if (use.feature->use == Feature::Use::on_request &&
         (names_with_core_feature_.contains(use.name) || has_other_gpu_package(use) ||
          !outside_requirers(use).empty()))
-      return {Reach::unreached,
-              text("few jobs use {0}; if yours does, say so with --uses {0}", id)};
-    return {
-        Reach::possible,
-        text("{} is optional; if your job does not use it, say what it does use with --uses", id)};
+      return {Reach::unreached, text("few jobs use {0}; if yours does, pass --uses {0}", id)};
+    return {Reach::possible,
+            text("{} is optional; list the features that your job needs with --uses", id)};
   }
 
   /// A feature is reached as far as the furthest of its packages.

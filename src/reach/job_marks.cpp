@@ -34,7 +34,7 @@ Mark JobMarks::of(const Package* package) const {
   if (package == nullptr) return {};
   PackageUse use = use_of(*package);
   if (!package->caught_by.empty() && use.level < PackageUse::Level::imported)
-    return Mark::possible(listed(package->caught_by) + " can do without " + package->name);
+    return Mark::possible(listed(package->caught_by) + " works without " + package->name);
   if (!is_complete() || use.level >= PackageUse::Level::assumed ||
       vendor_packages_.contains(package))
     return {.via = std::move(use.via)};

@@ -95,7 +95,7 @@ class LostFileMarker {
               text("the job may not import {}, which links it", base_name(user->path))};
     if (profile_ != nullptr && matches_any(profile_->main, name))
       return {Reach::possible, "the job may not use this package"};
-    if (has_variant) return {Reach::unreached, "another build of it is still there"};
+    if (has_variant) return {Reach::unreached, "another build of it is still installed"};
     if (is_extension_module_name(name))
       return {Reach::possible, "the job may not import this module"};
     if (contains(lower(name), "cuda") || contains(lower(name), "gpu"))

@@ -79,7 +79,7 @@ void assign_feature(Unit& unit, bool is_main, const Context& context) {
   if (use != nullptr && use->feature->picks_files && unit.fit.coverage != Coverage::native &&
       !(use->is_named && context.has_no_file_that_fits(*use))) {
     unit.feature = nullptr;
-    unit.mark.limit_to(Mark::unreached("its package takes only the files that fit the GPU"));
+    unit.mark.limit_to(Mark::unreached("the package loads only the files that match the GPU"));
   }
 }
 
@@ -108,7 +108,7 @@ void pick_main(const Units& units, const Component& component, const Context& co
     if (unit->file->named) continue;
     assign_feature(*unit, unit == main, context);
     if (unit != main && unit->feature == nullptr)
-      unit->mark.limit_to(Mark::possible("a side library"));
+      unit->mark.limit_to(Mark::possible("it is not the package's main library"));
     if (is_stray_program(*unit, *main))
       unit->mark.limit_to(Mark::unreached("importing the package does not run this program"));
     if (component.damaged)
@@ -152,7 +152,7 @@ void limit_by_the_rest_of_the_source(Unit& unit, const Context& context, bool ha
   const Profile* profile = unit.component->profile;
   if (profile != nullptr && framework_runs && profile->optional_below > context.target.sm) {
     unit.mark.limit_to(
-        Mark::possible(text("frameworks do without {} on this GPU", profile->title)));
+        Mark::possible(text("frameworks work without {} on this GPU", profile->title)));
   }
 }
 
@@ -192,7 +192,7 @@ void mark_own_code(Context& context) {
                                         ? nullptr
                                         : fallback_for(*unit, context))
       unit->mark = Mark::unreached(
-          text("it has only fast paths for single GPUs, and {} has kernels for the rest",
+          text("it has only fast paths for specific GPUs, and {} has kernels for the others",
                fallback->name));
   }
 }

@@ -64,8 +64,8 @@ Strings Cause::folded_lines() const {
     }
   }
   Strings lines;
-  if (!same.empty()) lines.push_back("the same goes for " + listed(same, 4));
-  if (!other_rules.empty()) lines.push_back("from the same cause: " + listed(other_rules));
+  if (!same.empty()) lines.push_back("also affects " + listed(same, 4));
+  if (!other_rules.empty()) lines.push_back("same root cause: " + listed(other_rules));
   return lines;
 }
 

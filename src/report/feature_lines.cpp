@@ -22,9 +22,9 @@ Heading heading_of(const FeatureResult& feature) {
 }
 
 const char* wording_of(Heading heading) {
-  constexpr std::array kWords = {
-      "features that run", "slow", "broken", "broken, and not known to be used", "off",
-      "not judged"};
+  constexpr std::array kWords = {"features that run",        "features that run slowly",
+                                 "features that would fail", "features that would fail if used",
+                                 "features not available",   "features not checked"};
   return kWords.at(static_cast<std::size_t>(heading));
 }
 
@@ -68,7 +68,7 @@ Strings describe_features(const TargetResult& target, bool in_full) {
     if (feature.smoke == SmokeTest::Status::imported)
       by_result["only imported"].push_back(feature.id);
     if (feature.smoke == SmokeTest::Status::skipped)
-      by_result["skipped, since " + feature.why_skipped].push_back(feature.id);
+      by_result["skipped because " + feature.why_skipped].push_back(feature.id);
   }
   for (const auto& [what, ids] : by_result)
     lines.push_back(text("--smoke {}: {}", what, join(ids, ", ")));

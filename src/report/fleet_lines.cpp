@@ -10,21 +10,20 @@ namespace imgcheck {
 Strings describe_fleet(const FleetAccount& account) {
   Strings lines;
   if (!account.assumed_driver.empty())
-    lines.push_back(text("every machine is judged as if it had driver {}", account.assumed_driver));
+    lines.push_back(text("assuming driver {} on every machine", account.assumed_driver));
   std::map<std::string, Strings> by_reason;
   for (const LeftOut& one : account.left_out) by_reason[one.reason].push_back(one.name);
   if (!by_reason.empty())
-    lines.push_back(text("of the fleet, {} judged and {} left out",
-                         counted(account.judged, "machine"), with_commas(account.left_out.size())));
+    lines.push_back(text("fleet: {} checked, {} skipped", counted(account.judged, "machine"),
+                         with_commas(account.left_out.size())));
   for (const auto& [reason, names] : by_reason)
-    lines.push_back(text("left out ({}): {}", reason, listed(names)));
+    lines.push_back(text("skipped ({}): {}", reason, listed(names)));
   if (!account.without_driver.empty())
-    lines.push_back(text("no driver is given for {}, so the newest is assumed",
+    lines.push_back(text("no driver version is given for {}; assuming the newest",
                          listed(account.without_driver)));
   if (!account.with_branch_only.empty())
-    lines.push_back(
-        text("only the driver's branch is given for {}, so its newest release is assumed",
-             listed(account.with_branch_only)));
+    lines.push_back(text("only a driver branch is given for {}; assuming its newest release",
+                         listed(account.with_branch_only)));
   return lines;
 }
 

@@ -165,7 +165,7 @@ std::string describe_fixes(const Fixes& fixes) {
     return text("for {}, {}", listed(one.second), one.first);
   };
   return text("{}; {}{}", describe_one(fixes.front()), describe_one(fixes.back()),
-              fixes.size() > 2 ? "; and the like for the others" : "");
+              fixes.size() > 2 ? "; similarly for the other targets" : "");
 }
 
 }  // namespace

@@ -158,7 +158,7 @@ std::string html_cause(const Cause& cause) {
   if (folded.empty()) return first;
   const Strings lines = cause.folded_lines();
   return text("{}<details><summary>{}</summary>{}</details>\n", first,
-              lines.empty() ? "more of the same" : escape_markup(join(lines, "; ")), folded);
+              lines.empty() ? "similar findings" : escape_markup(join(lines, "; ")), folded);
 }
 
 std::string check_as_html(const Result& result, Style /*style*/) {

@@ -83,7 +83,7 @@ std::vector<SharedPlan> plans_of(const Result& result) {
 Strings remarks_on(const PlanStep& step) {
   Strings remarks = step.cautions;
   if (!step.remaining.empty())
-    remarks.push_back("this leaves " + join(describe_remaining(step.remaining), "; "));
+    remarks.push_back("remaining " + join(describe_remaining(step.remaining), "; "));
   return remarks;
 }
 

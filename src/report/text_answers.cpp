@@ -50,11 +50,11 @@ void add_error(Page& page, const ExplainedError& explained) {
                                 : text("{} error {}", error.library, join(error.codes, ", ")),
             Colour::bold);
   if (!error.codes.empty() || known_as.size() > 1) page.item(join(known_as, ", "));
-  page.item("it means: " + error.cause);
+  page.item("meaning: " + error.cause);
   page.item("fix: " + error.help);
-  if (!explained.rules.empty()) page.line("its causes, by the rule that finds each:");
+  if (!explained.rules.empty()) page.line("possible causes, by rule:");
   for (const Rule* rule : explained.rules) page.item(text("{}: {}", rule->id, rule->summary));
-  page.line("to tell them apart, run:");
+  page.line("to find the cause, run:");
   for (const auto& [command, where] : explained.commands)
     page.item(text("{}    # {}", command, where));
   page.gap();
@@ -71,25 +71,25 @@ void add_profile(Page& page, const ExplainedFeature& explained) {
     if (!values.empty()) page.item(text("{}: {}", label, join(values, ", ")));
   };
   page.item(
-      text("it is {}", name_of(feature.use)) +
+      text("use: {}", name_of(feature.use)) +
       (feature.core_on.written.empty() ? "" : ", and core on " + listed(feature.core_on.written)));
   Strings versions;
   for (const VersionSpecifier& specifier : feature.versions)
     versions.push_back(specifier.relation + specifier.version);
   add_list("packages", feature.packages);
   add_list("releases", versions);
-  add_list("for whatever uses", feature.users_of);
-  add_list("switched on by", feature.when);
+  add_list("applies to users of", feature.users_of);
+  add_list("enabled by", feature.when);
   add_list("compute capabilities", feature.gpus.written);
-  add_list("its files", feature.files);
-  add_list("it opens", feature.libraries);
-  add_list("it uses", feature.features);
+  add_list("files", feature.files);
+  add_list("loads at run time", feature.libraries);
+  add_list("uses features", feature.features);
   for (const auto& alternatives : explained.needs) {
     Strings ways;
     for (const Need* need : alternatives) ways.push_back(describe_need(*need));
-    page.item("it needs " + join(ways, ", or "));
+    page.item("needs " + join(ways, ", or "));
   }
-  page.item("this was confirmed by the package's " +
+  page.item("verified against the package's " +
             (feature.confirmed == "job" ? "real job on a GPU" : feature.confirmed) +
             (feature.checked_on.empty() ? "" : ", on " + feature.checked_on));
   const std::string code = feature.import_code + "\n" + feature.smoke_code;
@@ -119,7 +119,7 @@ std::string requirements_as_text(const Requirements& requirements, Style style) 
     gpus.resize(std::min<std::size_t>(gpus.size(), page.verbose() ? gpus.size() : 3));
     rows.push_back({support.label(), are_named ? capability_name(support.sm) : join(gpus, " "),
                     describe_loaded_roots(support), describe_driver(support),
-                    !cause.empty() && cause == last_cause ? "the same" : cause});
+                    !cause.empty() && cause == last_cause ? "same as above" : cause});
     last_cause = cause;
   }
   page.table(rows);
@@ -146,8 +146,8 @@ std::string difference_as_text(const Difference& difference, Style style) {
   page.line(text("from {} to {}", difference.old_source, difference.new_source), Colour::bold);
   if (difference.changes.empty()) page.item("they run on the same GPUs and drivers");
   for (const Change& change : difference.changes) {
-    const Strings labels = {"lost",   "driver floor raised",  "native turned to JIT",
-                            "gained", "driver floor lowered", "JIT turned to native"};
+    const Strings labels = {"lost",   "minimum driver raised",  "native turned to JIT",
+                            "gained", "minimum driver lowered", "JIT turned to native"};
     const bool is_worse = change.kind <= Change::Kind::now_jit;
     page.gap();
     page.add(labels[static_cast<std::size_t>(change.kind)], change.is_loss() ? Colour::red

@@ -37,7 +37,7 @@ void add_contents(Page& page, const TargetResult& target) {
     if (page.verbose()) {
       rows.push_back(file_row(file.path, file, target));
       if (file.alike_files > 0)
-        rows.back().push_back(text("(and {})", counted(file.alike_files, "alike file")));
+        rows.back().push_back(text("(and {})", counted(file.alike_files, "similar file")));
       if (!file.in_use) rows.back().emplace_back("(not in use)");
     } else if (!file.library.empty()) {
       if (file.in_use) add_once(libraries, file.library);
@@ -65,7 +65,8 @@ void add_excuses(Page& page, const std::vector<FileResult>& files) {
       add_once(by_excuse[excused.excuse].second, excused.code);
     }
     page.gap();
-    page.add(file.path, Colour::bold).line(" has fatbins that cannot load and are not counted:");
+    page.add(file.path, Colour::bold)
+        .line(" has fatbins that cannot load, which are ignored because:");
     for (auto& [excuse, total] : by_excuse) {
       auto& [fatbins, codes] = total;
       if (codes.size() > kMostCodes) {
@@ -86,11 +87,11 @@ void add_libraries(Page& page, const std::vector<LoadedLibrary>& libraries) {
       page.gap();
       page.add(program, Colour::bold).line(" loads:");
     }
-    page.line(
-        text("{}{} => {}{}", std::string(2 + 2 * library.depth, ' '), library.name,
-             library.path.empty() ? (library.is_from_outside ? "from outside" : "not found")
-                                  : text("{} [{}]", library.path, name_of(library.search_step)),
-             library.kind == DependencyKind::linked ? "" : text(" ({})", name_of(library.kind))));
+    page.line(text(
+        "{}{} => {}{}", std::string(2 + 2 * library.depth, ' '), library.name,
+        library.path.empty() ? (library.is_from_outside ? "expected from the system" : "not found")
+                             : text("{} [{}]", library.path, name_of(library.search_step)),
+        library.kind == DependencyKind::linked ? "" : text(" ({})", name_of(library.kind))));
   }
 }
 
@@ -111,7 +112,7 @@ std::string summarise_pass(const Result& result) {
   Strings packages;
   Strings targets;
   for (const TargetResult& target : result.targets) {
-    if (!target.target) return "this host has no GPU, which --allow-no-gpu lets through";
+    if (!target.target) return "this host has no GPU; continuing because --allow-no-gpu is set";
     add_once(targets, describe_target(target));
     for (const FileResult& file : target.files) {
       if (file.is_main && file.library.empty())
@@ -125,16 +126,15 @@ std::string summarise_pass(const Result& result) {
       result.has_one_source() && result.sources.front().job
           ? ", for " + result.sources.front().job->command
           : "",
-      unchecked > 0 ? text("; {} not checked, which -v lists", counted(unchecked, "file")) : "");
+      unchecked > 0 ? text("; {} not checked (-v lists them)", counted(unchecked, "file")) : "");
 }
 
 std::string describe_drivers(const TargetResult& target) {
   const DriverRange& oldest = target.drivers.front();
-  const std::string which = oldest.next
-                                ? "the drivers that would do are " + describe(target.drivers)
-                                : "the oldest driver that would do is " + oldest.first.str();
+  const std::string which = oldest.next ? "compatible drivers: " + describe(target.drivers)
+                                        : "minimum driver: " + oldest.first.str();
   return which + (target.oldest_driver > oldest.first
-                      ? text("; before {} there are more warnings", target.oldest_driver->str())
+                      ? text("; drivers older than {} add warnings", target.oldest_driver->str())
                       : "");
 }
 
@@ -178,7 +178,7 @@ void add_target(Page& page, const TargetResult& target, const Result& result) {
   add_findings(page, target.findings);
   if (!page.quiet() && !target.support.empty()) {
     page.gap();
-    page.line("the GPU code that was found:");
+    page.line("GPU code found:");
     add_contents(page, target);
     add_support(page, target.support);
   }

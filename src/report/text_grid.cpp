@@ -79,7 +79,7 @@ void add_grid(Page& page, const Grid& grid) {
   }
   add_table(page, rows);
   if (hidden > 0 && !page.quiet())
-    page.line(text("-v also shows the {} that are ok everywhere", with_commas(hidden)));
+    page.line(text("-v also shows the {} that pass on every target", with_commas(hidden)));
 }
 
 }  // namespace

@@ -11,12 +11,12 @@ namespace imgcheck {
 namespace {
 
 std::string describe_alike(const Strings& paths) {
-  return text("the same goes for {}, such as {}", counted(paths.size(), "alike file"),
+  return text("also affects {}, such as {}", counted(paths.size(), "similar file"),
               base_name(paths.front()));
 }
 
 std::string describe_runtime(const Finding& finding) {
-  return text("this holds for runtime={}; if the machines have another, name it in the target",
+  return text("assumes runtime={}; for another container runtime, add runtime=NAME to the target",
               finding.runtime);
 }
 
@@ -64,7 +64,7 @@ Strings evidence_of(const Finding& finding) {
   }
   if (Strings via = finding.mark.via; !via.empty()) {
     if (via.size() > 4) via = {via[0], via[1], "...", via.back()};
-    lines.push_back("the job gets there by " + join(via, ", "));
+    lines.push_back("reached from the job via " + join(via, ", "));
   }
   lines.insert(lines.end(), finding.details.begin(), finding.details.end());
   for (const Downgrade& downgrade : finding.downgrades())
@@ -89,7 +89,7 @@ Strings lines_of(const Finding& finding) {
 }
 
 std::string describe_needs_from_outside(const SourceResult& source, std::size_t most) {
-  return (source.wheels ? "the base image must bring " : "needs from outside: ") +
+  return (source.wheels ? "the base image must provide " : "the system must provide: ") +
          listed(source.needs_from_outside, most);
 }
 
@@ -101,7 +101,7 @@ std::string describe_job(const Result& result, std::size_t source) {
   const std::optional<JobResult>& job = result.sources[source].job;
   if (!job)
     return result.sources[source].could_have_job
-               ? "job: none is known, so every GPU package counts; give one with --command"
+               ? "job: unknown, so all GPU packages are checked; set it with --command"
                : "";
   std::set<std::string> spared;
   for (const TargetResult& target : result.targets) {
@@ -113,9 +113,9 @@ std::string describe_job(const Result& result, std::size_t source) {
   std::string line = text("job: {}, from {}{}", job->command, job->origin,
                           job->user.empty() ? "" : ", as user " + job->user);
   if (!job->why_incomplete.empty())
-    line += "; every GPU package counts, since " + job->why_incomplete;
+    line += "; all GPU packages are checked because " + job->why_incomplete;
   if (!spared.empty())
-    line += text("; -v shows {} in what it does not load", counted(spared.size(), "fault"));
+    line += text("; -v shows {} in code that it does not load", counted(spared.size(), "problem"));
   return line;
 }
 
@@ -131,7 +131,7 @@ Strings describe_unchecked(const std::vector<UncheckedFile>& files, bool one_lin
   }
   names.insert(names.end(), archives.begin(), archives.end());
   if (one_line_each || files.size() <= 1) return lines;
-  return {text("not checked: {}; -v and the JSON say why", listed(names, 3))};
+  return {text("not checked: {}; run with -v to see why", listed(names, 3))};
 }
 
 std::string describe(const DriverRanges& ranges) {
@@ -151,8 +151,8 @@ Strings complaints_about_waivers(const Result& result) {
     if (waiver.status == WaiverUse::Status::unused)
       complaints.push_back(which + ": it matches no finding");
     if (waiver.status == WaiverUse::Status::expired)
-      complaints.push_back(text("{}: it ended on {}, and would cover {}", which, waiver.expires,
-                                counted(waiver.findings, "finding")));
+      complaints.push_back(text("{}: it expired on {}, and would have covered {}", which,
+                                waiver.expires, counted(waiver.findings, "finding")));
   }
   return complaints;
 }

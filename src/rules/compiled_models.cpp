@@ -48,9 +48,9 @@ Finding report_model(const ModelFit& fit, const Context& context) {
       capability_name(context.target.sm),
       is_engine ? "the program that built the engine" : "torch._inductor.aoti_compile_and_package");
   if (excuses.size() == fit.mismatches.size())
-    finding.doubt("it runs if it was built with " + listed(excuses));
+    finding.doubt("it still runs if it was built with " + listed(excuses));
   if (fit.picked_instead != nullptr)
-    finding.excuse(fit.picked_instead->name + " beside it is for this GPU");
+    finding.excuse(fit.picked_instead->name + " is a variant built for this GPU");
   return finding;
 }
 

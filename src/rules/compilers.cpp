@@ -63,12 +63,12 @@ bool judge_version(const Compiler& compiler, const Version& version, const Conte
       version < architecture->first_cuda->first(2)) {
     finding.rule = &kCompilerTooOld;
     finding.required = {per_target("first_cuda", architecture->first_cuda->str())};
-    finding.title = text("{}, which does not know {}", name, gpu);
+    finding.title = text("{}, which is too old for {}", name, gpu);
     finding.help = text("{} from CUDA {} or later", compiler.help, architecture->first_cuda->str());
   } else if (architecture != nullptr && architecture->last_cuda &&
              version.major() > architecture->last_cuda->major()) {
     finding.required = {per_target("last_cuda", architecture->last_cuda->str())};
-    finding.title = text("{}, which has dropped {}", name, gpu);
+    finding.title = text("{}, which no longer supports {}", name, gpu);
     finding.help =
         text("{} from CUDA {} or earlier", compiler.help, architecture->last_cuda->str());
   } else if (floor && driver < *floor) {
@@ -109,8 +109,8 @@ bool judge_against_own_code(const Compiler& compiler, const Version& version,
   }
   if (needed == nullptr || version >= needed->version) return false;
   finding.rule = &kCompilerTooOld;
-  finding.title = text("{} is from CUDA {}, and {} has it link code from CUDA {}", compiler.title,
-                       version.str(), title_of(component), needed->version.str());
+  finding.title = text("{} is from CUDA {}, but {} uses it to link code from CUDA {}",
+                       compiler.title, version.str(), title_of(component), needed->version.str());
   finding.required = {{"first_cuda", needed->version.str()}};
   finding.symptom = "may need newer version of nvJitLink library";
   finding.help = text("{} from CUDA {} or later, with packages that allow it", compiler.help,
@@ -123,7 +123,7 @@ void describe_absence(const Compiler& compiler, const Component& component, Find
   finding.rule = &kCompilerMissing;
   finding.required = {{"compiler", compiler.key}};
   if (matches_any(compiler.unused_by, title_of(component)))
-    finding.excuse("this release does without it, unless it is asked to compile");
+    finding.excuse("this release uses it only when asked to compile");
   finding.title = text("{} is not where {} looks for it", compiler.title, component.profile->title);
   finding.symptom = compiler.symptom;
   finding.help = compiler.help;

@@ -92,8 +92,8 @@ void check_cuda_version(const Context& context, Findings& findings) {
       {.rule = &kRequireUnsatisfied,
        .title = text("the container would not start: CUDA_VERSION={} is not a version",
                      setting.substr(0, 200)),
-       .details =
-           {"without NVIDIA_REQUIRE_CUDA, the hook takes it for the CUDA that the image requires"},
+       .details = {"without NVIDIA_REQUIRE_CUDA, the hook reads it as the CUDA version that the "
+                   "image requires"},
        .symptom = "invalid CUDA version",
        .help = "give the variable another name, or a value such as 12.8.1",
        .found = {{"CUDA_VERSION", setting}}});
@@ -119,7 +119,7 @@ void warn_unreachable(const Value& variable, std::string title, const std::strin
                       .required = {{variable.name, needed}},
                       .found = {variable},
                       .remedies = {Remedy::set(variable.name, needed)}});
-  findings.back().doubt("flags at start can override it");
+  findings.back().doubt("flags passed when the container starts can override it");
 }
 
 Finding refusal_of(const std::string& capability, const std::string& setting,
@@ -131,9 +131,9 @@ Finding refusal_of(const std::string& capability, const std::string& setting,
   add_once(spelled, "compute");
   return {
       .rule = &kUnknownCapability,
-      .title = text("the container would not start: '{}' in {} is no capability",
+      .title = text("the container would not start: '{}' in {} is not a valid capability",
                     capability.substr(0, 200), kCapabilities),
-      .details = {text("{} knows {}, and all", runtime.title, join(runtime.capabilities, ", "))},
+      .details = {text("{} accepts {}, or all", runtime.title, join(runtime.capabilities, ", "))},
       .symptom = "unsupported capabilities found",
 
       .found = {{kCapabilities, setting}},

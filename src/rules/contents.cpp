@@ -59,9 +59,9 @@ void report_cpu_build(const Component& component, bool other_code, Findings& fin
   finding.path.clear();
   finding.required = {{"build", "cuda"}};
   finding.found = {{"build", rocm ? "rocm" : "cpu"}};
-  if (other_code && !rocm) finding.mark = Mark::possible("other packages do hold GPU code");
+  if (other_code && !rocm) finding.mark = Mark::possible("other packages do have GPU code");
   if (other_code && by_choice) finding.excuse("its name says that it is meant for the CPU");
-  finding.symptom = "it finds no GPU, and runs on the CPU or stops";
+  finding.symptom = "no GPU detected, then a fallback to the CPU or an exit";
   finding.help = component.profile->cpu_help;
   finding.remedies = {{Remedy::Kind::matching_builds}};
   findings.push_back(std::move(finding));
@@ -122,7 +122,7 @@ Finding nothing_was_read(const Inventory& inventory) {
   const std::string problem = text(
       "{}: it has no GPU code outside {} ({}){}{}", inventory.name, file.path, file.reason,
       inventory.unchecked.size() > 1 ? text(" and {} more", inventory.unchecked.size() - 1) : "",
-      inventory.wheels ? "" : "; name that as the SOURCE");
+      inventory.wheels ? "" : "; pass that as the SOURCE");
   return {.rule = &kUnreadableFile,
           .title = problem,
           .found = {{"problem", problem}},
@@ -133,7 +133,7 @@ Finding gets_kernels_from(const std::string& origin, const Component& component,
                           const std::string& how) {
   Finding finding = finding_about(component, kNoGpuCode, title_of(component) + how);
   finding.found = {{"kernels_from", origin}};
-  finding.excuse("it needs to hold no kernels");
+  finding.excuse("it does not need precompiled kernels");
   return finding;
 }
 
@@ -155,7 +155,7 @@ Finding explain_absence(const SourceContext& source) {
   for (const Component& component : source.catalog.components) {
     if (const std::string name = driver_called_by(component, source); !name.empty())
       return gets_kernels_from(name, component,
-                               text(" calls {}, and holds no kernel that can be seen", name));
+                               text(" calls {}, but no kernels were found in it", name));
   }
   for (const InstalledFeature& installed : source.catalog.features) {
     // PyAV and OpenCV are on many images that were never meant for a GPU.
@@ -169,10 +169,10 @@ Finding explain_absence(const SourceContext& source) {
                     installed.name,
                     installed.version,
                     "",
-                    text("{} holds no kernels, and uses the GPU through the feature {}",
+                    text("{} has no kernels, and uses the GPU through the feature {}",
                          package_title(installed.name, installed.version), installed.feature->id)};
     finding.found = {{"kernels_from", installed.feature->id}};
-    finding.excuse("it needs to hold no kernels");
+    finding.excuse("it does not need precompiled kernels");
     return finding;
   }
   const auto may_hold_code = [](const UncheckedFile& file) {
@@ -186,7 +186,7 @@ Finding explain_absence(const SourceContext& source) {
                   .found = {{"source", source.inventory.name}}};
   finding.title = "no GPU code was found in " + source.inventory.name;
   const std::size_t files = source.inventory.files.size() + source.inventory.omitted_files;
-  finding.details = {text("none of its {} holds a CUDA kernel",
+  finding.details = {text("none of its {} contains a CUDA kernel",
                           files == 1 ? "one binary file" : counted(files, "binary file"))};
   if (files == 0) finding.details = {"it has no library, program or file of GPU code"};
   finding.help = source.catalog.models.empty()
@@ -209,8 +209,8 @@ void check_readable(const SourceContext& source, Findings& findings) {
       if (!file.binary->is_forbidden) finding.remedies = install_again(*package);
     }
     finding.title = text("{} could not be read: {}", file.display_path, file.binary->problem);
-    finding.help = file.binary->is_forbidden ? "run imgcheck as a user who may read it"
-                                             : "install or copy it again";
+    finding.help = file.binary->is_forbidden ? "run imgcheck as a user with permission to read it"
+                                             : "reinstall it, or copy it again";
     finding.found = {{"problem", file.binary->problem}};
     finding.blame = Blame::input;
     findings.push_back(std::move(finding));
@@ -263,7 +263,7 @@ void check_gpu_code_exists(const SourceContext& source, Findings& findings) {
     const bool is_needed = is_needed_on_gpu(component, source);
     report_cpu_build(component, (own_code || has_other_job) && !is_needed, findings);
     if (!source.uses.empty() && !is_needed && has_features(component, source.matrix))
-      findings.back().mark = Mark::unreached("--uses names no feature of it");
+      findings.back().mark = Mark::unreached("none of its features is listed in --uses");
   }
   const auto& files = source.inventory.files;
   const bool may_have_code =

@@ -44,12 +44,13 @@ void check_settings(const Context& context, Findings& findings) {
     findings.push_back({.rule = &kSettingUnsupported,
                         .package = used.package,
                         .version = used.version,
-                        .title = text("{} refuses {} on this GPU",
+                        .title = text("{} does not support {} on this GPU",
                                       package_title(used.package, used.version), used.shown),
                         .details = {"it needs compute capability " + listed(setting->gpus.written)},
                         .symptom = setting->symptom,
-                        .help = used.instead.empty() ? "do without it, or use a GPU that has it"
-                                                     : text("use {} in its place", used.instead),
+                        .help = used.instead.empty()
+                                    ? "remove the setting, or use a GPU that supports it"
+                                    : text("use {} instead", used.instead),
                         .required = {{"capability", join(setting->gpus.written, " ")}},
                         .found = {{"setting", used.shown}},
                         .mark = {.via = used.via}});
@@ -63,7 +64,7 @@ void check_gpu_count(const Context& context, Findings& findings) {
     if (!count || demand.count <= *count) continue;
     return findings.push_back(
         {.rule = &kTooFewGpus,
-         .title = text("{} takes {} GPUs, and the {} has {}", demand.shown, demand.count,
+         .title = text("{} needs {} GPUs, but the {} has {}", demand.shown, demand.count,
                        of_pod ? "pod" : "machine", *count),
          .symptom = "CUDA error: invalid device ordinal",
          .help = text("{}, or lower the argument to {}",
@@ -89,7 +90,7 @@ void check_memory(const Context& context, Findings& findings) {
         gibibytes(is_taken ? context.target.free_memory.value_or(0) : *memory);
     Finding finding{
         .rule = &kModelTooLarge,
-        .title = text("the weights of {} take at least {}{}, and the {} has {}{}", model.name,
+        .title = text("the weights of {} need at least {}{}, but the {} has {}{}", model.name,
                       gibibytes(needed),
                       model.shares > 1 ? text(" on each of {} GPUs", model.shares) : "",
                       slice ? "MIG slice" : "GPU", available, is_taken ? " free" : ""),

@@ -87,7 +87,7 @@ void check_compression(const Unit& unit, const Context& context, Findings& findi
   Finding finding = finding_about(unit, kCompressionTooNew,
                                   text("{} is compressed with zstd, which needs driver {} or later",
                                        unit.title(), first->branch));
-  finding.details = {text("driver {} cannot unpack the code for this GPU in {}",
+  finding.details = {text("driver {} cannot decompress the code for this GPU in {}",
                           context.target.effective_driver().str(),
                           counted(count_fatbins(compressed), "fatbin"))};
   finding.cause = "zstd";

@@ -160,7 +160,7 @@ class DriverCopies {
     finding.remedies = {Remedy::run(text("rm -f {} {} && ldconfig", shell_word(file.path),
                                          shell_word(join_path(file.directory, name))))};
     if (!is_empty && file.version == target_.driver && !target_.driver_assumed) {
-      finding.doubt("it is the host's very version, until that is upgraded");
+      finding.doubt("it matches the host's driver, but will break when the host is upgraded");
     }
     return finding;
   }
@@ -223,11 +223,11 @@ class DriverCopies {
                     .path = file.path,
                     .found = values_of(file)};
     finding.subject = base_name(file.path);
-    finding.title = text("the image holds {} {}", file.kind == Kind::empty ? "an empty" : "its own",
-                         finding.subject);
+    finding.title = text("the image contains {} {}",
+                         file.kind == Kind::empty ? "an empty" : "its own", finding.subject);
     finding.details = {
-        "on this target nothing that was checked loads it; on another, it can get in the way of "
-        "the host's"};
+        "nothing that was checked loads it on this target, but on another it could shadow the "
+        "host's driver"};
     finding.help =
         "remove it: the host supplies the driver. Do not build or commit images with the NVIDIA "
         "runtime";

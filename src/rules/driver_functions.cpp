@@ -47,7 +47,7 @@ Finding report(const NewerFunctions& newer, std::size_t importer, const LoadedRo
                                        root.unit->title(), newer.names.front(), newer.branch));
   doubt_unless_needed(root.loads.at(importer), finding);
   if (root.unit->file->binary->kind == FileKind::executable)
-    finding.doubt("a program mostly binds a function only when it calls it");
+    finding.doubt("programs usually bind lazily, so it fails only if the function is called");
   finding.details = {text("{} imports {} from the driver", name, listed(newer.names))};
   finding.required = {{"driver", std::to_string(newer.branch)}, {"symbol", newer.names.front()}};
   finding.found = {per_target("driver", context.target.effective_driver().str())};

@@ -27,7 +27,7 @@ void check_executable_stacks(const Context& context, Findings& findings) {
                                            root.unit->title(), base_name(file.path)));
       doubt_unless_needed(kind, finding);
       finding.path = file.display_path;
-      finding.details = {"glibc is 2.41 or later, and gives one only when a program starts"};
+      finding.details = {"glibc 2.41 and later do not make the stack executable for dlopen"};
       finding.required = {{"stack", "executable"}};
       finding.found = {{"glibc", ">=2.41"}};
       finding.symptom =

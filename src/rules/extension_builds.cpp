@@ -25,7 +25,7 @@ void check_numpy_abi(const Context& context, Findings& findings) {
         continue;
       Finding finding = finding_about(
           *root.unit, kNumpyAbi,
-          text("{} is built for NumPy 1, and numpy {} is installed",
+          text("{} is built for NumPy 1, but numpy {} is installed",
                package_title(package->name, package->version), package->numpy_beside));
       finding.path = file.display_path;
       finding.cause = "NumPy";
@@ -35,7 +35,7 @@ void check_numpy_abi(const Context& context, Findings& findings) {
       finding.symptom = "ImportError: numpy.core.multiarray failed to import";
       if (!has(file.binary->signs, Sign::insists_on_numpy)) {
         finding.symptom = "RuntimeError: Numpy is not available";
-        finding.doubt("it imports, and fails only where it is given an array");
+        finding.doubt("the import succeeds; it fails only when it is given a NumPy array");
       }
       keep_most_severe(std::move(finding),
                        reported.try_emplace(package, findings.size()).first->second, findings);
@@ -71,12 +71,12 @@ void check_cpu_only_extensions(const SourceContext& source, Findings& findings) 
                        package_title(package->name, package->version), title_of(*framework)),
          .symptom = "RuntimeError: Not compiled with CUDA support",
          .help =
-             text("install a CUDA build of {}, or build it again where nvcc is, with FORCE_CUDA=1",
+             text("install a CUDA build of {}, or rebuild it with nvcc installed and FORCE_CUDA=1",
                   package->name),
          .required = {{"build", "cuda"}},
          .found = {{"build", "cpu"}},
          .owner = package});
-    findings.back().doubt("the job may give it only tensors that are on the CPU");
+    findings.back().doubt("the job may use it only with CPU tensors");
   }
 }
 

@@ -48,12 +48,12 @@ class GpuDiagnosis {
     }
     if (failed == gpu_.steps.end() && is_full())
       add_memory(warn({"free_memory", std::to_string(free_.value_or(0))},
-                      text("the memory of GPU {} is nearly all taken", gpu_.index), ""));
+                      text("the memory of GPU {} is almost full", gpu_.index), ""));
     if (managed_ != nullptr && managed_->uncorrected_errors > 0) {
       warn({"uncorrected_errors", std::to_string(managed_->uncorrected_errors)},
            text("GPU {} has had {} since its last reset", gpu_.index,
                 counted(managed_->uncorrected_errors, "uncorrected ECC error")),
-           "have the GPU reset, and replaced if they come back");
+           "have the GPU reset, and replaced if the errors return");
     }
   }
 
@@ -94,12 +94,12 @@ class GpuDiagnosis {
     const bool lacks_memory = (step.code == 2 && !step.call.starts_with("cublas")) ||
                               (step.code == 3 && step.call.starts_with("cublas"));
     if (lacks_memory || (is_full() && step.code != 0)) {
-      finding.title = title + ": its memory is taken";
+      finding.title = title + ": out of memory";
       add_memory(finding);
     } else if (!step.library.empty() && (cannot_load || (step.status == Step::Status::crashed &&
                                                          step.name != kConvolutionStep))) {
       finding.title = text("{} cannot be {}", step.name, cannot_load ? "loaded" : "started");
-      finding.help = text("install all of {} again, with what it depends on", step.name);
+      finding.help = text("reinstall all of {} and its dependencies", step.name);
       finding.blame = Blame::image;
     } else if (step.name == kContextStep && managed_ != nullptr && managed_->compute_mode != 0) {
       finding.title = text(

@@ -31,7 +31,7 @@ Finding no_driver(const Step& step, const Host& host) {
                                          "all); to check without a GPU, name one with --target";
   if (host.has_unloadable_libcuda) {
     finding.rule = &kProbeFailed;
-    finding.title = "the libcuda that is found first cannot be loaded";
+    finding.title = "the first libcuda on the search path cannot be loaded";
     finding.symptom.clear();
     finding.help = "remove that file, or mount the driver over it";
   }
@@ -46,7 +46,7 @@ std::optional<Finding> wrong_libcuda(const Step& step, const Host& host) {
                   .details = {describe(step)},
                   .found = values_of(step)};
   finding.help =
-      text("take {} off LD_LIBRARY_PATH and out of /etc/ld.so.conf.d", shell_word(directory));
+      text("remove {} from LD_LIBRARY_PATH and /etc/ld.so.conf.d", shell_word(directory));
   if (step.code == kStub) {
     finding.title = "the toolkit's stub was loaded in place of the driver";
     finding.symptom = "CUDA driver is a stub library (34)";
@@ -104,8 +104,8 @@ void add_restarts(const Host& host, Finding& finding) {
         text("CUDA_VISIBLE_DEVICES={} ({})", *restart.visible_devices, restart.gpus.front()));
   }
   if (working.empty()) return;
-  finding.title = "the driver does not start with all GPUs together, and does with one alone";
-  finding.help = text("set {}; the GPUs may be too unlike for one driver, or one may be faulty",
+  finding.title = "the driver starts with a single GPU, but not with all GPUs together";
+  finding.help = text("set {}; the GPUs may be too different for one driver, or one may be faulty",
                       join(working, " or "));
 }
 
@@ -115,7 +115,7 @@ Finding diagnose_start(const Step& step, const Host& host, const Matrix& matrix)
   if (step.name == kLoadStep && step.status == Step::Status::failed) return no_driver(step, host);
   if (auto finding = wrong_libcuda(step, host)) return *finding;
   Finding finding = diagnose(
-      step, step.name == kNvmlStep ? "NVML does not answer" : "the driver does not start", matrix);
+      step, step.name == kNvmlStep ? "NVML does not respond" : "the driver does not start", matrix);
   finding.blame = Blame::host;
   if (step.code == kNoDevice) {
     finding.rule = &kNoGpu;

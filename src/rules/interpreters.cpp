@@ -40,17 +40,18 @@ void check_interpreters(const SourceContext& source, Findings& findings) {
     Finding finding =
         finding_about(component, kBrokenInterpreter,
                       text("{} cannot be imported: its environment's Python {}",
-                           title_of(component), dangles ? "is gone" : "is another version"));
+                           title_of(component), dangles ? "is missing" : "is the wrong version"));
     finding.path = broken->path;
-    finding.details = {text("the link leads {}, and the packages are for Python {}",
+    finding.details = {text("the symlink points {}, and the packages are for Python {}",
                             dangles ? "nowhere" : "to " + broken->leads_to, wanted)};
     if (is_another_whole)
       finding.mark = Mark::possible("there is GPU code outside this environment too");
     finding.required = {{"python", wanted}};
     finding.found = {{"python", dangles ? "absent" : broken->leads_to}};
     finding.symptom = dangles ? "python: No such file or directory" : "ModuleNotFoundError";
-    finding.help = text(
-        "install Python {} where the link points, or make the environment in this image", wanted);
+    finding.help =
+        text("install Python {} at the symlink's target, or create the environment in this image",
+             wanted);
     findings.push_back(std::move(finding));
   }
 }
@@ -93,7 +94,7 @@ void check_module_versions(const SourceContext& source, Findings& findings) {
     const std::string built_for = its_tag.substr(0, 1) + "." + its_tag.substr(1);
     Finding finding =
         finding_about(component, kWrongPython,
-                      text("{} is built for Python {}, and is installed for Python {}",
+                      text("{} is built for Python {}, but is installed for Python {}",
                            title_of(component), built_for, python->str()));
     finding.path = module->display_path;
     // A wheel for several Pythons may hold an optional module for only one.
@@ -107,7 +108,7 @@ void check_module_versions(const SourceContext& source, Findings& findings) {
       return installed.feature->picks_files && installed.files->contains(module);
     };
     if (std::ranges::any_of(source.catalog.features, picks_it))
-      finding.excuse("its package takes only the files that load");
+      finding.excuse("the package skips files that fail to load");
     finding.required = {{"python", built_for}};
     finding.found = {{"python", python->str()}};
     finding.symptom = "ImportError or ModuleNotFoundError";

@@ -29,14 +29,14 @@ std::string describe_cache(std::uint64_t needed, const Context& context) {
   const DriverBranch* known = context.matrix.branch_of(context.target.effective_driver());
   const DriverBranch& branch = known != nullptr ? *known : context.matrix.drivers.front();
   if (environment.get("CUDA_CACHE_DISABLE") == "1")
-    return "CUDA_CACHE_DISABLE=1 turns the JIT cache off, so that is paid at every start";
+    return "CUDA_CACHE_DISABLE=1 turns the JIT cache off, so it is recompiled at every start";
   const std::uint64_t size =
       std::min(parse_unsigned(environment.get("CUDA_CACHE_MAXSIZE")).value_or(branch.jit_cache),
                branch.largest_jit_cache);
   if (needed > size) {
     return text(
-        "the JIT cache ({} MiB) is too small for the result (about {}), so that is paid at every "
-        "start; raise CUDA_CACHE_MAXSIZE",
+        "the JIT cache ({} MiB) is too small for the result (about {}), so it is recompiled at "
+        "every start; raise CUDA_CACHE_MAXSIZE",
         size >> 20U, size_phrase(needed));
   }
   const std::string path = environment.get("CUDA_CACHE_PATH");
@@ -87,8 +87,8 @@ Strings describe_package_total(const Unit& unit, const Context& context) {
     ++files;
   }
   if (files < 2) return {};
-  return {text("{} of {} need that: {} in all", counted(files, "file"), title_of(*unit.component),
-               duration_phrase(seconds))};
+  return {text("{} of {} need JIT compilation: {} in total", counted(files, "file"),
+               title_of(*unit.component), duration_phrase(seconds))};
 }
 
 void check_jit(const Context& context, Findings& findings) {
@@ -123,7 +123,7 @@ void check_jit(const Context& context, Findings& findings) {
         finding.details.push_back(std::move(line));
     }
     if (small_files_are_quick && jit_seconds(ptx) < kShortJitSeconds)
-      finding.excuse("the compiling takes under 5 seconds");
+      finding.excuse("compiling takes under 5 seconds");
     set_code_values(*unit, context, finding);
     finding.found.push_back({"compiled", in_part ? "some" : "all"});
     finding.symptom = "a pause at start-up, or at the first use of each kernel";

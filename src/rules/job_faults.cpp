@@ -39,11 +39,11 @@ void describe_start(const JobFault& fault, Finding& finding) {
   if (fault.kind == JobFault::Kind::no_user) {
     finding.title = text("the job's user {} is not in /etc/passwd", fault.subject);
     finding.symptom = "unable to find user " + fault.subject;
-    finding.help = "add the user with useradd, or give its number";
+    finding.help = "add the user with useradd, or use a numeric UID";
     return;
   }
   finding.title = text("the job runs {}, which is not {}", fault.subject,
-                       fault.detail.empty() ? "there" : "on PATH");
+                       fault.detail.empty() ? "found" : "on PATH");
   if (!fault.detail.empty()) finding.details = {"PATH is " + fault.detail};
   finding.symptom = fault.subject + (fault.detail.empty() ? ": no such file or directory"
                                                           : ": executable file not found in $PATH");
@@ -55,10 +55,10 @@ void describe_start(const JobFault& fault, Finding& finding) {
 void describe_forbidden(const JobFault& fault, const JobTrace& job, Finding& finding) {
   finding.rule = &kPermissionDenied;
   finding.path = fault.detail;
-  finding.title =
-      text("user {} may not open {}", job.user.empty() ? "root" : job.user, fault.subject);
+  finding.title = text("user {} has no permission to open {}", job.user.empty() ? "root" : job.user,
+                       fault.subject);
   if (fault.detail != fault.subject)
-    finding.details = {text("the mode of {} forbids it", fault.detail)};
+    finding.details = {text("the permissions of {} deny access", fault.detail)};
   finding.required = {{"access", fault.subject}};
   finding.symptom = fault.subject + ": Permission denied";
   // One file that a strict umask closed is seldom alone.
@@ -81,12 +81,12 @@ void describe_import(const JobFault& fault, Finding& finding) {
   if (fault.kind == JobFault::Kind::no_module) {
     finding.title = text("{} imports {}, which is not installed", who, fault.subject);
   } else if (fault.kind == JobFault::Kind::lost_module) {
-    finding.title = text("{} has lost the module {}, which is imported", who, fault.subject);
+    finding.title = text("{} is missing the module {}, which is imported", who, fault.subject);
 
     finding.remedies = {{Remedy::Kind::reinstall, fault.requirement, fault.site}};
   } else if (fault.kind == JobFault::Kind::no_name) {
     finding.title =
-        text("{} imports {} from {}, which has no such name", who, fault.detail, fault.subject);
+        text("{} imports {} from {}, which does not define it", who, fault.detail, fault.subject);
     finding.required.push_back({"name", fault.detail});
     finding.symptom =
         text("ImportError: cannot import name '{}' from '{}'", fault.detail, fault.subject);
@@ -102,7 +102,7 @@ void describe_import(const JobFault& fault, Finding& finding) {
     finding.title = text("importing {} raises {}", fault.subject,
                          fault.detail.empty() ? "an exception" : fault.detail);
     finding.symptom = fault.detail;
-    finding.help = "read the condition at " + (fault.via.empty() ? fault.path : fault.via.back());
+    finding.help = "see the condition at " + (fault.via.empty() ? fault.path : fault.via.back());
   }
 }
 
@@ -110,8 +110,8 @@ void describe_requirement(const JobFault& fault, const Inventory& inventory, Fin
   finding.rule = &kRequirementUnmet;
   finding.title = text(
       "{} requires {}, {}", package_title(fault.package, fault.version), fault.requirement,
-      fault.detail.empty() ? "which is not installed" : text("and {} is installed", fault.detail));
-  if (fault.doubt.empty()) finding.details = {"it tests that when it is imported"};
+      fault.detail.empty() ? "which is not installed" : text("but {} is installed", fault.detail));
+  if (fault.doubt.empty()) finding.details = {"the package checks this requirement on import"};
   finding.required = {{"package", fault.requirement}};
   finding.found = {{"version", fault.detail.empty() ? "absent" : fault.detail}};
   finding.symptom = "an ImportError, or an AttributeError";

@@ -121,8 +121,7 @@ void describe_missing_code(const GroupFits& blocked, const Unit& unit, const Con
       (std::any_of(blocked.begin(), blocked.end(), is_sampled) ||
        std::any_of(unit.fit.native.begin(), unit.fit.native.end(), is_sampled)))
     finding.details.emplace_back(
-        "not all of the file's kernels were read, so it is not known whether these also load from "
-        "elsewhere");
+        "not all of the file's kernels were read, so another fatbin may still provide these");
 }
 
 Finding no_code(const GroupFits& blocked, const Unit& unit, const Context& context) {
@@ -131,8 +130,10 @@ Finding no_code(const GroupFits& blocked, const Unit& unit, const Context& conte
     Finding finding = about_blocked(kNoKernelImage, blocked, unit, context,
                                     unit.title() + " cannot start CUDA on this GPU");
     describe_missing_code(blocked, unit, context, finding);
-    finding.details.push_back(text(
-        "the CUDA {} runtime fails at its first call when device-linked code does not fit", cuda));
+    finding.details.push_back(
+        text("the CUDA {} runtime fails at its first call when device-linked code does not match "
+             "the GPU",
+             cuda));
     finding.found.push_back({"cuda_runtime", cuda});
     finding.symptom = "device kernel image is invalid (200)";
     return finding;
@@ -141,9 +142,9 @@ Finding no_code(const GroupFits& blocked, const Unit& unit, const Context& conte
   const bool some_loads = !unit.fit.native.empty() || !unit.fit.compiled.empty();
   const char* lack =
       some_loads ? " has no code for this GPU in most of its kernels" : " has no code for this GPU";
-  Finding finding =
-      about_blocked(is_whole ? kNoKernelImage : kPartialCoverage, blocked, unit, context,
-                    unit.title() + (is_whole ? lack : " has code for this GPU only in part"));
+  Finding finding = about_blocked(
+      is_whole ? kNoKernelImage : kPartialCoverage, blocked, unit, context,
+      unit.title() + (is_whole ? lack : " has code for this GPU in only some of its kernels"));
   describe_missing_code(blocked, unit, context, finding);
   finding.symptom = blocked.front().choice.is_bare_ptx ? kInvalidPtxError : kNoKernelImageError;
   if (!is_whole) finding.symptom += ", if one of those kernels is called";
@@ -163,7 +164,7 @@ Finding too_new(const GroupFits& blocked, const Unit& unit, const Context& conte
 
   Finding finding =
       about_blocked(kPtxTooNew, blocked, unit, context,
-                    text("{} needs its PTX on this GPU, and driver {} is too old to read it",
+                    text("{} needs PTX JIT on this GPU, but driver {} is too old for its PTX",
                          unit.title(), driver.str()));
   if (branch != nullptr && !branch->verified("ptx_isa"))
     finding.doubt_unverified(text("driver {}", branch->branch));
@@ -189,7 +190,7 @@ Finding invalid_text(const GroupFits& blocked, const Unit& unit, const Context& 
   const std::string written_for = "sm_" + code.text_arch.value_or(code.arch).str();
   Finding finding =
       about_blocked(kInvalidPtx, blocked, unit, context,
-                    text("{} needs its PTX on this GPU, and that PTX is written for {}",
+                    text("{} needs PTX JIT on this GPU, but its PTX is written for {}",
                          unit.title(), written_for));
   finding.found.push_back({"ptx_target", written_for});
   finding.details = {text("{} with {}; the header says {} and the text says .target {}",
@@ -205,7 +206,7 @@ Finding invalid_text(const GroupFits& blocked, const Unit& unit, const Context& 
 Finding disabled(const GroupFits& blocked, const Unit& unit, const Context& context) {
   Finding finding = about_blocked(
       kJitDisabled, blocked, unit, context,
-      unit.title() + " needs its PTX on this GPU, and CUDA_DISABLE_PTX_JIT=1 forbids that");
+      unit.title() + " needs PTX JIT on this GPU, but CUDA_DISABLE_PTX_JIT=1 disables it");
   finding.details = {text("{} with {}", share_of(blocked, unit), describe_code(blocked))};
   finding.symptom = "PTX JIT compilation was disabled (223)";
 
@@ -237,8 +238,8 @@ void check_unusual_code(const Unit& unit, const Context& context, Findings& find
   if (!fit.not_understood.empty()) {
     Finding finding =
         finding_about(unit, kUnreadableFile,
-                      text("{} has device code of a form that is not understood: {}",
-                           unit.file->display_path, fit.not_understood.front().code().name()));
+                      text("{} has device code in an unknown format: {}", unit.file->display_path,
+                           fit.not_understood.front().code().name()));
     // What is not understood makes the verdict unknown, even in a side library.
     if (unit.mark.is_reached()) finding.mark = {};
     finding.found = {{"code", fit.not_understood.front().code().name()}};
@@ -253,7 +254,7 @@ void check_unusual_code(const Unit& unit, const Context& context, Findings& find
         finding_about(unit, kTegraUnsupported,
                       unit.title() + " has no code built for this Jetson GPU", Certainty::in_doubt);
     finding.details = {
-        text("the driver would take {}, which NVIDIA does not support on Tegra, though it has been "
+        text("the driver would load {}, which NVIDIA does not support on Tegra, though it has been "
              "seen to work",
              borrowed.front().code().name())};
     set_code_values(unit, context, finding);

@@ -26,13 +26,13 @@ Finding contradiction(const FatbinLoadTest& test, int result, std::size_t count,
   // Where all fatbins of a group agree, the other rules have judged by the driver's answer.
   const bool is_judged = context.device.observed.contains(test.codes) && fatbin::outcome_of(result);
   const bool is_failure = result != 0 && test.predicted == 0;
-  Finding finding =
-      finding_about(unit, is_failure ? kProbeFailed : kProbeDiffers,
-                    text("the driver {} {}, against the prediction; its answer was used",
-                         result == 0 ? "loads" : "refuses", which));
+  Finding finding = finding_about(unit, is_failure ? kProbeFailed : kProbeDiffers,
+                                  text("the driver {} {}, contrary to imgcheck's prediction; the "
+                                       "verdict uses the driver's result",
+                                       result == 0 ? "loads" : "refuses", which));
   if (!is_failure) finding.certainty = Certainty::harmless;
   if (unit.vendor != nullptr) finding.excuse(describe(Excuse::vendor_library));
-  if (is_judged) finding.doubt("the other rules have judged the file by this answer");
+  if (is_judged) finding.doubt("the other findings for this file already use this result");
   if (test.predicted) finding.required = {{"result", std::to_string(*test.predicted)}};
   finding.found = {{"result", std::to_string(result)}};
   finding.alike_paths.reset();
@@ -68,7 +68,7 @@ void check_cudnn(const LibraryLoadTest& test, const HostGpu& gpu, Findings& find
   }
   findings.push_back({.rule = &kCudnnTooOld,
                       .path = loaded->first,
-                      .title = text("{} was built with cuDNN {}, and loads {}", test.user,
+                      .title = text("{} was built with cuDNN {}, but loads {}", test.user,
                                     test.built_with->str(), loaded->second.str()),
                       .help = text("install cuDNN {} or later", test.built_with->first(2).str()),
                       .required = {{"cudnn", test.built_with->str()}},

@@ -45,7 +45,7 @@ void check_module(const MachineImage& machine, const Context& context, Findings&
     finding.help = "install it again";
   } else if (!needed.empty() && machine.module_is_open &&
              *machine.module_is_open != (needed == "open")) {
-    finding.title = text("{} GPUs need the {} kernel module, and the image has the other",
+    finding.title = text("{} GPUs need the {} kernel module, but the image has the other kind",
                          is_by_gpu ? context.target.gpu->key : architecture->family, needed);
     finding.help = text("install the {} kernel module", needed);
     finding.required = {{"kernel_module", needed}};
@@ -80,7 +80,8 @@ void check_libraries(const Version& module, const Context& context, Findings& fi
   findings.push_back(
       {.rule = &kDriverMismatch,
        .path = file->path,
-       .title = text("libcuda is {}, and the kernel module {}", file->version->str(), module.str()),
+       .title =
+           text("libcuda is {}, but the kernel module is {}", file->version->str(), module.str()),
        .details = {"the module is " +
                    context.inventory.machine.value_or(MachineImage()).module_path},
        .symptom = "system has unsupported display driver / cuda driver combination (803)",
@@ -98,17 +99,17 @@ void check_fabric_manager(const MachineImage& machine, const Target& target, Fin
   finding.help =
       text("install nvidia-fabricmanager {} and enable its service", target.driver.str());
   if (machine.fabric_manager_version && *machine.fabric_manager_version != target.driver) {
-    finding.title = text("the fabric manager is {}, and the driver {}",
+    finding.title = text("the fabric manager is {}, but the driver is {}",
                          machine.fabric_manager_version->str(), target.driver.str());
     if (!target.nvswitch_verified) {
       finding.doubt(
           "it is needed only on a machine with NVSwitch, and the target is not known to be one");
     }
   } else if (machine.fabric_manager_path.empty() && target.nvswitch_verified.has_value()) {
-    finding.title = target.name + " has NVSwitch, and the image has no fabric manager";
+    finding.title = target.name + " has NVSwitch, but the image has no fabric manager";
     finding.found.push_back({"machine", target.name});
   } else if (!machine.fabric_manager_version && target.nvswitch_verified.has_value()) {
-    finding.doubt("it may well be that version");
+    finding.doubt("the installed version may be the right one");
     finding.title =
         text("the fabric manager's version could not be read, and must be {}", target.driver.str());
   } else {

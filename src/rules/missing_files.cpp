@@ -27,7 +27,7 @@ Finding report_loss(const Package& package, const Strings& paths, const Loss& lo
       package.name,
       package.version,
       "",
-      text("{} has lost {}", package_title(package.name, package.version), listed(names, 3))};
+      text("{} is missing {}", package_title(package.name, package.version), listed(names, 3))};
   finding.details = {text("{} lists {}", base_name(package.record), paths.front())};
   if (loss.reach == Reach::required) finding.details.push_back(loss.reason);
   finding.owner = &package;
@@ -42,7 +42,7 @@ Finding report_loss(const Package& package, const Strings& paths, const Loss& lo
   finding.required = {{"files", join(paths, " ")}};
   finding.found = {{"files", "absent"}};
   finding.remedies = install_again(package);
-  finding.symptom = "an ImportError, or an operator that does not exist";
+  finding.symptom = "an ImportError, or an error about a missing operator";
 
   return finding;
 }

@@ -51,7 +51,8 @@ void explain(const Dependency& dependency, const Unit& unit, const Context& cont
   finding.help =
       "install " + what_to_install(dependency.name, cuda_of(unit, context.matrix), context.matrix);
   if (dependency.obstacle_cause == Dependency::kForbidden) {
-    finding.details.push_back(text("the mode of {} keeps the job's user out", dependency.obstacle));
+    finding.details.push_back(
+        text("the permissions of {} deny the job's user access", dependency.obstacle));
     finding.help.clear();
     finding.remedies = {Remedy::run("chmod -R a+rX " + shell_word(dependency.obstacle))};
   } else if (!dependency.obstacle.empty()) {
@@ -69,8 +70,8 @@ void explain(const Dependency& dependency, const Unit& unit, const Context& cont
         base_name(*same) != dependency.name;
     finding.details.push_back(text("it is at {}, {}", *same,
                                    lacks_link
-                                       ? "with no link of that name"
-                                       : "and nothing puts that on this program's search path"));
+                                       ? "with no symlink of that name"
+                                       : "which is not on this program's library search path"));
     finding.help = lacks_link ? text("run ldconfig -n {}", shell_word(directory))
                               : text("add {} to LD_LIBRARY_PATH", shell_word(directory));
     finding.remedies = lacks_link ? Remedies{Remedy::run("ldconfig -n " + shell_word(directory))}
@@ -81,8 +82,8 @@ void explain(const Dependency& dependency, const Unit& unit, const Context& cont
       finding.help = text("{}{} first, or {}", dependency.remedy_is_call ? "call " : "",
                           dependency.remedy, finding.help);
   } else if (!dependency.elsewhere.empty()) {
-    finding.details.push_back("there is another version: " + listed(dependency.elsewhere, 2));
-    finding.help += ", or a build for the version that is there";
+    finding.details.push_back("another version is installed: " + listed(dependency.elsewhere, 2));
+    finding.help += ", or a build for the installed version";
     finding.remedies = install_library(dependency, unit, context);
   } else {
     Strings places = dependency.searched;
@@ -112,7 +113,7 @@ void add_doubts(const Dependency& dependency, DependencyKind kind, bool is_for_f
   doubt_unless_needed(kind, finding);
   const Library* library = context.matrix.library_of(dependency.name);
   if (dependency.kind != DependencyKind::linked && library != nullptr && !is_for_feature)
-    finding.doubt(text("many jobs never open {}", library->key), certainty_of(library->severity));
+    finding.doubt(text("many jobs never load {}", library->key), certainty_of(library->severity));
   if (is_loaded_first(dependency, context)) {
     finding.excuse("the job loads it first, with " + dependency.remedy);
   } else if (!dependency.remedy.empty() &&
@@ -207,7 +208,7 @@ Finding missing(const Dependency& dependency, const LoadedRoot& root, const Cont
   }
   finding.symptom = dependency.name + ": cannot open shared object file";
   if (dependency.kind != DependencyKind::linked)
-    finding.symptom += ", or a silent fall back to the CPU";
+    finding.symptom += ", or a silent fallback to the CPU";
   if (const Library* host = kind == DependencyKind::plugin ? plugin_host(root, context) : nullptr)
     finding.symptom = host->without_plugin;
   explain(dependency, unit, context, finding);

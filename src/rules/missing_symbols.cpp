@@ -38,7 +38,7 @@ std::string help_for(const MissingSymbols& missing, const LoadedRoot& root,
                      const Context& context) {
   const std::string importer(base_name(context.file(missing.importer).path));
   if (!missing.provider)
-    return text("install the build of {} that matches the libraries around it", importer);
+    return text("install the build of {} that matches the installed libraries", importer);
   const File& provider = context.file(*missing.provider);
   if (!provider.rival_packages.empty())
     return text("uninstall {}, then install only the one that you need",
@@ -51,11 +51,11 @@ std::string help_for(const MissingSymbols& missing, const LoadedRoot& root,
     return text("use a base image with glibc {} or later, or rebuild {} on this one",
                 missing.version.substr(6), importer);
   if (!missing.better_copy.empty())
-    return "have it load that copy: set LD_PRELOAD=" + shell_word(missing.better_copy);
+    return "load that copy instead: set LD_PRELOAD=" + shell_word(missing.better_copy);
   const VendorCopy* copy = context.copy_of(*missing.provider);
   if (const VendorCopy* own = context.copy_of(missing.importer);
       own != nullptr && copy != nullptr && own->library == copy->library) {
-    return text("install all of {} again, at one version", copy->library->key);
+    return text("reinstall all of {} at the same version", copy->library->key);
   }
   const Package* package = context.inventory.package_of(provider);
   if (package != nullptr && context.matrix.profile_of(package->name) != nullptr) {
@@ -65,7 +65,7 @@ std::string help_for(const MissingSymbols& missing, const LoadedRoot& root,
          user != nullptr ? user->parsed_requirements() : std::vector<PackageRequirement>()) {
       if (requirement.name == normal_package_name(package->name) &&
           !requirement.allows(package->version))
-        pinned = text(", or install {}, which it asks for", requirement.text);
+        pinned = text(", or install {}, which it requires", requirement.text);
     }
     return text("install or rebuild {} for {} {}{}", user != nullptr ? user->name : importer,
                 package->name, package->version, pinned);
@@ -144,7 +144,7 @@ Finding report(const MissingSymbols& missing, const LoadedRoot& root, const Cont
   if (!missing.provider && !unit.file->binary->has_kernels() && unit.mark.reach < Reach::required &&
       !context.matrix.library_stem_for_symbol(missing.names.front()).empty())
     finding.excuse(
-        "it is a bridge to a library that it does not link, and that the job would load first");
+        "it wraps a library that it does not link, which the job is expected to load first");
   if (!missing.certain) finding.doubt("the program that loads it may supply them");
   // Python and most other callers of dlopen have every symbol bound at once.
   if (missing.is_lazy && context.file(root.load_root->entry).binary->kind == FileKind::executable)
@@ -176,11 +176,11 @@ Finding report(const MissingSymbols& missing, const LoadedRoot& root, const Cont
     finding.details.push_back("loaded: " + describe_loaded(*missing.provider, root, context));
     if (!provider.rival_packages.empty())
       finding.details.push_back(describe_rivals(provider, context.inventory) +
-                                " both claim that file, and one overwrote the other");
+                                " both install that file, and one overwrote the other");
     finding.cause = provider.display_path;
   }
   if (!missing.better_copy.empty())
-    finding.details.push_back("passed over, and would do: " + missing.better_copy);
+    finding.details.push_back("a compatible copy exists but is not loaded: " + missing.better_copy);
   if (!missing.exported_by.empty()) return finding;
   finding.help = help_for(missing, root, context);
   finding.remedies = remedies_for(missing, root, context);

@@ -109,10 +109,9 @@ class Mixtures {
       finding.remedies = remedies_to_avoid(file, root, context_);
     }
     if (finding.help.empty() && search_step_for(*from_other_copy, root) > SearchStep::runpath) {
-      finding.help =
-          text("install {} again: {} is missing from {}", context_.copy_of(first)->title(),
-               base_name(context_.file(*from_other_copy).path),
-               parent_path(context_.file(first).display_path));
+      finding.help = text("reinstall {}: {} is missing from {}", context_.copy_of(first)->title(),
+                          base_name(context_.file(*from_other_copy).path),
+                          parent_path(context_.file(first).display_path));
       if (const Package* package = context_.copy_of(first)->package)
         finding.remedies = install_again(*package);
     }
@@ -137,7 +136,7 @@ class Mixtures {
       return;
     const std::string name = title_of(*root.unit->component);
     Finding finding = finding_about(*root.unit, kCudnnTooOld,
-                                    text("{} was built with cuDNN {}, and would load {}", name,
+                                    text("{} was built with cuDNN {}, but would load {}", name,
                                          built->version.str(), loaded->first(3).str()));
     finding.details = {built->evidence, "loaded: " + describe_loaded(file, root, context_)};
     finding.required = {{"cudnn", built->version.str()}};
@@ -192,16 +191,16 @@ class Mixtures {
     const bool agree = context_.inventory.packages[file.rival_packages.front()].version ==
                            context_.inventory.package_of(file)->version &&
                        !file.binary->has_kernels();
-    Finding finding =
-        finding_about(*root.unit, kPackageConflict,
-                      text("{} both claim {}", rivals, base_name(file.path)), Certainty::in_doubt);
+    Finding finding = finding_about(*root.unit, kPackageConflict,
+                                    text("{} both install {}", rivals, base_name(file.path)),
+                                    Certainty::in_doubt);
     finding.path = file.display_path;
     finding.details = {"one overwrote the other, and uninstalling either removes the file"};
     finding.help = "uninstall both, then install only the one that you need";
     finding.cause.clear();
     finding.remedies = remedies_for_rivals(file, *root.unit, context_);
     finding.found = {{"packages", rivals}};
-    if (agree) finding.excuse("they are of one version, and the file has no kernels");
+    if (agree) finding.excuse("both have the same version, and the file has no kernels");
     add(std::move(finding), rivals);
   }
 
@@ -286,7 +285,7 @@ void check_overwritten(const SourceContext& source, Findings& findings) {
     finding.required = {{"owner", title_of(component)}};
     finding.found = {{"owner", package_title(winner->name, winner->version)}};
     if (!is_its_cpu_build) finding.doubt("the two are not known to be builds of one framework");
-    finding.symptom = "it finds no GPU, and runs on the CPU or stops";
+    finding.symptom = "no GPU detected, then a fallback to the CPU or an exit";
     finding.help = text("uninstall both, then install only {}", component.name);
     finding.remedies = keep_only(*component.package, *winner);
     findings.push_back(std::move(finding));

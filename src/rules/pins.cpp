@@ -53,14 +53,14 @@ void check_pins(const Context& context, Findings& findings) {
       if (!pinned) continue;
       Finding finding =
           finding_about(user, kPinUnmet,
-                        text("{} is built for {} {}, and {} is installed", title_of(user),
+                        text("{} is built for {} {}, but {} is installed", title_of(user),
                              other.name, *pinned, other.version),
                         user.profile == other.profile ? Certainty::sure : Certainty::in_doubt);
       finding.required = {{other.name, *pinned}};
       finding.found = {{other.name, other.version}};
       finding.remedies = {{Remedy::Kind::matching_builds}};
-      finding.symptom = "an operator or a handler that does not exist, or a crash";
-      finding.help = text("install {}, or the release of {} that goes with {}",
+      finding.symptom = "an error about a missing operator or handler, or a crash";
+      finding.help = text("install {}, or the release of {} built for {}",
                           shell_word(other.name + "==" + *pinned), user.name, title_of(other));
       findings.push_back(std::move(finding));
     }

@@ -18,7 +18,7 @@ void check_same_matrix(const SourceContext& source, Findings& findings) {
   const Strings& now = source.matrix.overlaid_scan_fields;
   if (then.value_or(Strings()) == now) return;
   const auto describe_fields = [](const Strings& fields) {
-    return fields.empty() ? "nothing that bears on reading" : listed(fields);
+    return fields.empty() ? "nothing that affects the scan" : listed(fields);
   };
   Finding finding{.rule = &kMatrixDiffers,
                   .certainty = Certainty::in_doubt,
@@ -29,7 +29,7 @@ void check_same_matrix(const SourceContext& source, Findings& findings) {
                   .required = {{"matrix", join(now, "; ")}},
                   .found = {{"matrix", then ? join(*then, "; ") : "unknown"}}};
   if (then) {
-    finding.details.push_back("at the scan it set " + describe_fields(*then));
+    finding.details.push_back("at scan time, --matrix set " + describe_fields(*then));
   } else {
     finding.excuse("the release that saved it did not record its matrix");
   }

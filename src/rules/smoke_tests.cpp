@@ -87,7 +87,7 @@ void check_smoke_tests(const std::vector<SmokeTest>& tests, const Context& conte
     if (cause == findings.end()) {
       findings.push_back(std::move(finding));
     } else {
-      cause->details.push_back(text("--smoke ran {}, and met: {}", use.feature->id, test.problem));
+      cause->details.push_back(text("--smoke ran {} and got: {}", use.feature->id, test.problem));
     }
   }
 }
@@ -98,13 +98,13 @@ void check_job_imports(const SmokeTest& test, Findings& findings) {
   };
   if (!test.went_wrong()) return;
   if (const auto cause = std::ranges::find_if(findings, is_cause); cause != findings.end())
-    return cause->details.push_back("--smoke ran the job's imports, and met: " + test.problem);
+    return cause->details.push_back("--smoke ran the job's imports and got: " + test.problem);
   findings.push_back({.rule = &kSmokeFailed,
                       .title = "the job's imports failed",
                       .details = {test.problem},
                       .help = test.status == SmokeTest::Status::timed_out
                                   ? "if this machine is only slow, raise --timeout"
-                                  : "mend what the error names",
+                                  : "fix the error shown above",
                       .required = {{"smoke", "passed"}},
                       .found = {{"smoke", name_of(test.status)}, {"error", test.problem}}});
 }

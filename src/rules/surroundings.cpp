@@ -74,7 +74,7 @@ void check_cpu_level(const Context& context, Findings& findings) {
          .title = text("{} is built for AVX-512, which this machine's CPU is not known to have",
                        base_name(file.path)),
          .symptom = "Illegal instruction",
-         .help = "build it again with -DGGML_NATIVE=OFF",
+         .help = "rebuild it with -DGGML_NATIVE=OFF",
          .required = {{"cpu", "AVX-512"}},
          .mark = context.job.of(file)});
   }

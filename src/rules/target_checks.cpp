@@ -55,7 +55,7 @@ void note_unknown(Value unknown, std::string title, Findings& findings) {
   Finding finding{
       .rule = &kUnknownTarget, .certainty = Certainty::harmless, .found = {std::move(unknown)}};
   finding.title = std::move(title);
-  finding.help = "--matrix FILE adds the facts";
+  finding.help = "describe it in a --matrix FILE, or upgrade imgcheck";
   findings.push_back(std::move(finding));
 }
 
@@ -71,10 +71,11 @@ void check_target(const Context& context, Findings& findings) {
     check_driver_knows_gpu(*architecture, target, findings);
   }
   if (is_newer_than_matrix(target.effective_driver(), context.matrix)) {
-    note_unknown({"driver", target.effective_driver().str()},
-                 text("driver {} is newer than the matrix; it is taken to read any PTX",
-                      target.effective_driver().str()),
-                 findings);
+    note_unknown(
+        {"driver", target.effective_driver().str()},
+        text("driver {} is newer than the matrix; assuming that it supports any PTX version",
+             target.effective_driver().str()),
+        findings);
   }
   if (architecture != nullptr && architecture->tegra && target.driver_assumed) {
     note_unknown({"jetpack", "unknown"},
@@ -104,7 +105,7 @@ void check_releases(const SourceContext& source, Findings& findings) {
 
 void check_cpu(const Context& context, Findings& findings) {
   const auto report = [&](Finding finding, Cpu built_for) {
-    finding.title += text(" is built for {}, and the target's processor is {}", name_of(built_for),
+    finding.title += text(" is built for {}, but the target's CPU is {}", name_of(built_for),
                           name_of(context.cpu));
     finding.symptom = "exec format error, or cannot open shared object file";
     finding.cause = "processor";

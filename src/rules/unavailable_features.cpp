@@ -17,13 +17,14 @@ namespace {
 
 Finding not_installed(const std::string& id, const Context& context) {
   const auto feature = std::ranges::find(context.matrix.features, id, &Feature::id);
-  Finding finding{.rule = &kFeatureUnavailable,
-                  .title = text("the job uses {}, and no package here has that feature", id),
-                  .symptom = "ModuleNotFoundError",
-                  .help = text("install {} for the GPU", feature->packages.front()),
-                  .required = {{"feature", id}},
-                  .found = {{"feature", "absent"}},
-                  .feature = id};
+  Finding finding{
+      .rule = &kFeatureUnavailable,
+      .title = text("the job uses {}, but no installed package provides that feature", id),
+      .symptom = "ModuleNotFoundError",
+      .help = text("install {} for the GPU", feature->packages.front()),
+      .required = {{"feature", id}},
+      .found = {{"feature", "absent"}},
+      .feature = id};
   const Profile* profile = context.matrix.profile_of(feature->packages.front());
   if (profile != nullptr && !profile->cpu_help.empty() && profile->cpu_packages.empty())
     finding.help = profile->cpu_help;
@@ -56,16 +57,17 @@ void check_availability(const Context& context, Findings& findings) {
     };
     if (!use.is_off() || use.mark.reach < Reach::required || std::ranges::any_of(findings, says_so))
       continue;
-    Finding finding{.rule = &kFeatureUnavailable,
-                    .package = use.name,
-                    .version = use.version,
-                    .title = text("{} is not offered here", use.feature->id),
-                    .details = {use.why_off},
-                    .help = use.feature->gpus.allows(context.target.sm)
-                                ? "install releases that go together"
-                                : "run the job on a GPU that it is for, or do without it",
-                    .required = {{"feature", use.feature->id}},
-                    .found = {{"feature", "off"}}};
+    Finding finding{
+        .rule = &kFeatureUnavailable,
+        .package = use.name,
+        .version = use.version,
+        .title = text("{} is not available here", use.feature->id),
+        .details = {use.why_off},
+        .help = use.feature->gpus.allows(context.target.sm)
+                    ? "install compatible versions"
+                    : "run the job on a GPU that supports the feature, or stop using it",
+        .required = {{"feature", use.feature->id}},
+        .found = {{"feature", "off"}}};
     if (!use.feature->gpus.allows(context.target.sm))
       finding.remedies = {{Remedy::Kind::code_for_gpu}};
     attribute_to(use, context.features(), finding);

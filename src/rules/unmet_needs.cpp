@@ -43,14 +43,14 @@ namespace {
 void describe_search(const NeedOutcome& outcome, const std::string& who, Finding& finding) {
   const auto& [need, lookup] = outcome;
   if (lookup.status == NeedLookup::Status::incomplete) {
-    finding.title = text("{} needs {}, and its package {} has lost {}", who, need->title,
+    finding.title = text("{} needs {}, and its package {} is missing {}", who, need->title,
                          lookup.problem, base_name(lookup.path));
     finding.path = lookup.path;
     finding.found = {{"package", lookup.problem}, {"files", "incomplete"}};
     finding.symptom = base_name(lookup.path);
     finding.symptom += ": No such file or directory";
-    finding.help = text("install {} again, and keep its headers", lookup.problem);
-    finding.doubt("the compiler may not read the files that are gone");
+    finding.help = text("reinstall {}, and keep its headers", lookup.problem);
+    finding.doubt("the compiler may not read the missing files");
     return;
   }
   if (lookup.status == NeedLookup::Status::unusable) {
@@ -66,9 +66,9 @@ void describe_search(const NeedOutcome& outcome, const std::string& who, Finding
           "CUDA_HOME to it";
     return;
   }
-  finding.title = text("{} needs {}, which is not found", who, need->title);
+  finding.title = text("{} cannot find {}", who, need->title);
   finding.details = {
-      (need->kind == Need::Kind::package ? "it is not installed in " : "it is looked for as ") +
+      (need->kind == Need::Kind::package ? "it is not installed in " : "looked for ") +
       listed(lookup.searched)};
   finding.found = {{"searched", join(lookup.searched, ", ")}};
   if (!lookup.lost_by.empty()) {
@@ -79,11 +79,11 @@ void describe_search(const NeedOutcome& outcome, const std::string& who, Finding
         matches(need->install_for, place)
             ? replace_all(need->install, "{directory}",
                           shell_word(std::string(base_name(parent_path(place)))))
-            : text("put {} back, or install again what it came with", parent_path(place));
+            : text("restore {}, or reinstall the package that provided it", parent_path(place));
   }
   if (lookup.problem.empty()) return;
   finding.details.insert(finding.details.begin(), lookup.problem);
-  finding.help = text("set {} to a program that is there, or unset it", need->variable);
+  finding.help = text("set {} to a program that exists, or unset it", need->variable);
 }
 
 void describe_capability(const NeedOutcome& outcome, const std::string& who, const Context& context,
@@ -171,7 +171,8 @@ Finding report(const NeedOutcome& outcome, const FeatureUse& use, const Context&
     finding.title = text("{} needs {}, and {}", who, need->title, lookup.problem);
     finding.found = {{"problem", lookup.problem}};
   } else if (need->kind == Need::Kind::runtime) {
-    finding.title = text("{} needs {}, which is not so under {}", who, need->title, lookup.problem);
+    finding.title =
+        text("{} needs {}, which is not the case with {}", who, need->title, lookup.problem);
     finding.found = {per_target("runtime", context.target.runtime.key)};
   } else if (need->kind == Need::Kind::variable && need->refused.empty()) {
     finding.title = text("{} needs {} to be set, for {}", who, need->variable, need->title);
@@ -179,7 +180,7 @@ Finding report(const NeedOutcome& outcome, const FeatureUse& use, const Context&
     if (!context.job.is_complete()) finding.doubt("it may be set when the job starts");
   } else if (need->kind == Need::Kind::variable) {
     finding.title =
-        text("{}={} keeps {} from using {}", need->variable, lookup.problem, who, need->title);
+        text("{}={} prevents {} from using {}", need->variable, lookup.problem, who, need->title);
     finding.found = {{need->variable, lookup.problem}};
     finding.help = "unset " + need->variable;
     finding.remedies = {Remedy::unset(need->variable)};
@@ -191,7 +192,7 @@ Finding report(const NeedOutcome& outcome, const FeatureUse& use, const Context&
     finding.details.insert(finding.details.begin(),
                            text("{} uses {}, which {}", who, use.feature->id, use.feature->about));
   if (finding.symptom.empty() && use.feature->without == Feature::Without::cpu)
-    finding.symptom = "a silent fall back to the CPU";
+    finding.symptom = "a silent fallback to the CPU";
   if (!need->verified("kind") || (need->kind == Need::Kind::driver && !need->verified("driver")))
     finding.doubt_unverified(need->title);
   return finding;
@@ -223,7 +224,7 @@ void check_needs(const Context& context, Findings& findings) {
   for (const auto& [need, place] : reported) {
     if (!wanted.contains(place))
       findings[place].mark.limit_to(
-          Mark::unreached("nothing is seen to ask for " + findings[place].feature));
+          Mark::unreached("nothing was found that uses " + findings[place].feature));
   }
 }
 

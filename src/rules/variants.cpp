@@ -20,13 +20,12 @@ void check_variants(const Context& context, Findings& findings) {
   for (const Unit& unit : context.units) {
     if (unit.in_use()) continue;
     const std::string& picked = unit.picked_instead->file->display_path;
-    Finding finding =
-        finding_about(unit, kVariantPassedOver,
-                      unit.title() + " is not judged: another variant of it would be loaded",
-                      Certainty::harmless);
+    Finding finding = finding_about(
+        unit, kVariantPassedOver,
+        unit.title() + " is skipped: another variant of it would be loaded", Certainty::harmless);
     finding.details = {text("it has {}, and its coverage is {}", describe_code(unit.fit.general),
                             name_of(unit.fit.coverage)),
-                       "the variant that is judged is " + picked};
+                       "the variant that was checked is " + picked};
     finding.found = {per_target("coverage", name_of(unit.fit.coverage)),
                      per_target("picked", picked)};
     findings.push_back(std::move(finding));

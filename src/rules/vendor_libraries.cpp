@@ -69,12 +69,11 @@ std::optional<Gap> find_gap(const std::vector<const CudnnBuild*>& builds, int sm
         (gap.gpu_is_older ? build->min_sm == lowest && build->verified("min_capability")
                           : build->max_sm == highest && build->verified("max_capability"));
   }
-  gap.range = gap.gpu_is_older
-                  ? text("needs compute capability {} or later", capability_name(lowest))
-                  : text(
-                        "supports compute capability {} to {}.x, and no later generation, whatever "
-                        "PTX it holds",
-                        capability_name(lowest), highest / 10);
+  gap.range =
+      gap.gpu_is_older
+          ? text("needs compute capability {} or later", capability_name(lowest))
+          : text("supports compute capability {} to {}.x, and no later generation, even with PTX",
+                 capability_name(lowest), highest / 10);
   gap.limit = gap.gpu_is_older ? Value{"min_capability", capability_name(lowest)}
                                : Value{"max_capability", capability_name(highest)};
   return gap;
@@ -113,8 +112,7 @@ void complete(Finding& finding, const Gap& gap, const Context& context) {
   finding.symptom = context.matrix.cudnn()->symptom;
   finding.help = help_for_gap(gap, context);
   finding.remedies = {{Remedy::Kind::code_for_gpu}};
-  if (gap.is_reported_to_work)
-    finding.doubt("people report that it works on this GPU all the same");
+  if (gap.is_reported_to_work) finding.doubt("users report that it works on this GPU anyway");
 }
 
 /// Judges an installed cuDNN by the matrix. Gives false when the matrix says that it supports the
@@ -135,7 +133,7 @@ bool check_cudnn_version(const Unit& unit, const Context& context, Findings& fin
                                       text("{} is documented to need driver {} or later",
                                            unit.title(), build->min_driver->str()));
       if (!build->verified("min_driver"))
-        finding.doubt("that floor is not confirmed, and it may well work on this driver",
+        finding.doubt("that minimum is unconfirmed, and it may work on this driver",
                       toolkit_floor ? Certainty::harmless : Certainty::in_doubt);
       finding.required = {{"driver", build->min_driver->str()}};
       finding.remedies = {Remedy::newer_driver(build->min_driver->str())};
@@ -230,7 +228,7 @@ void check_named_cuda(const Component& component, const Context& context, Findin
   if (!cuda || cuda->version.major() <= architecture->last_cuda->major()) return;
   Finding finding =
       finding_about(component, kGpuUnsupportedByLibrary,
-                    text("{} is built for CUDA {}, whose libraries have dropped this GPU",
+                    text("{} is built for CUDA {}, whose libraries no longer support this GPU",
                          title_of(component), cuda->version.major()));
   finding.details = {cuda->evidence};
   if (!cuda->verified || !architecture->verified("last_cuda"))
@@ -259,8 +257,8 @@ bool check_range(const Unit& unit, const Context& context, Findings& findings) {
         (is_too_old ? range.first : range.dropped_in).value_or(Version()).str();
     finding.details = {text("{} {} {}",
                             is_too_old
-                                ? "it refuses GPUs that it does not know, and this one came with"
-                                : "this GPU was dropped in",
+                                ? "it rejects unknown GPUs, and support for this one was added in"
+                                : "support for this GPU was removed in",
                             range.library, limit)};
     if (!range.verified(is_too_old ? "first" : "dropped_in"))
       finding.doubt_unverified(range.library);

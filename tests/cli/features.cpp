@@ -112,12 +112,12 @@ TEST_CASE("a CPU build of PyTorch is an error when another package's core needs 
   CHECK(root.check().problems() == "error:no-gpu-code");
 }
 
-TEST_CASE("a source on its own leaves unchecked what may lie outside it") {
+TEST_CASE("a source on its own leaves unchecked what may be installed outside it") {
   const Torch root;
   const Report report = check(root.path(kSite), "a100");
   CHECK(report.problems() == "");
   CHECK(report.feature("torch.compile") == "unchecked");
-  CHECK_HAS(report.feature("torch.compile", "reason"), "may lie outside the source");
+  CHECK_HAS(report.feature("torch.compile", "reason"), "may be installed outside the source");
 }
 
 TEST_CASE("a venv whose Python is on this machine has its libraries resolved") {
@@ -181,7 +181,7 @@ TEST_CASE("a profile that --matrix adds is judged, and a faulty one is refused w
     return imgcheck_run(
         {"--root", root.path(), "--target=a100", "--matrix", box.write("m.toml", feature + rows)});
   };
-  CHECK_HAS(with("needs = ['ninja']").out, "error[missing-tool]: myops needs ninja");
+  CHECK_HAS(with("needs = ['ninja']").out, "error[missing-tool]: myops cannot find ninja");
   for (const auto& [rows, cause] : {std::pair("needs = ['ninj']", "ninj"),
                                     {"gpus = ['hopper']", "hopper"},
                                     {"features = ['tourch']", "tourch"},

@@ -106,7 +106,7 @@ TEST_CASE("the full probe passes, and memory that is taken is the host's fault")
   const imgcheck::DeviceMemory all(driver, driver.free_memory() - (64U << 20U));
   const Report report({"host"});
   CHECK(report.status() == 3);
-  CHECK_HAS(report.at("/findings/0/message"), "its memory is taken");
+  CHECK_HAS(report.at("/findings/0/message"), "out of memory");
 }
 
 TEST_CASE("--smoke computes on the GPU with this Python's PyTorch") {

@@ -135,7 +135,7 @@ TEST_CASE("where the driver contradicts the prediction, the driver wins") {
   const Sandbox box;
   const Report loads({"--libs", box.library("lib.so", "sm_80")}, fake("T4:75"));
   CHECK(loads.verdict() == "pass");
-  CHECK_HAS(loads.message("probe-differs"), "against the prediction");
+  CHECK_HAS(loads.message("probe-differs"), "contrary to imgcheck's prediction");
   const Strings fitting = {"--libs", box.library("lib.so", "sm_75")};
   CHECK(Report(fitting, fake("T4:75", "fatbin:209")).problems() ==
         "error:no-kernel-image warning:probe-failed");

@@ -221,7 +221,7 @@ TEST_CASE("the parts of one library come from two installations") {
   CHECK(root.check().verdict() == "pass");
   const Report report = root.check("a100", {"LD_LIBRARY_PATH=/other"});
   CHECK(report.problems() == "error:mixed-libraries");
-  CHECK(report.help("mixed-libraries") == "take /other off LD_LIBRARY_PATH");
+  CHECK(report.help("mixed-libraries") == "remove /other from LD_LIBRARY_PATH");
 }
 
 TEST_CASE("cuDNN may be newer than the build's, and not older") {
@@ -231,7 +231,7 @@ TEST_CASE("cuDNN may be newer than the build's, and not older") {
                {"nvidia-cudnn-cu12==9.13.0.50; platform_system == 'Linux'"});
   CHECK(root.check().problems() == "error:cudnn-too-old");
   CHECK_HAS(root.check().message("cudnn-too-old"),
-            "built with cuDNN 9.13.0, and would load 9.10.2");
+            "built with cuDNN 9.13.0, but would load 9.10.2");
   root.package("torch", "2.5.1", "torch", {"nvidia-cudnn-cu12==9.5.1.17"});
   CHECK(root.check().verdict() == "pass");
 }

@@ -72,7 +72,7 @@ TEST_CASE("CC names the only compiler that is tried") {
   const Strings cached = {"PATH=/usr/lib/ccache:/usr/bin"};
   CHECK(root.check("a100", cached).problems() == "");
   must_run({"rm", root.path("usr/bin/gcc")});
-  CHECK_HAS(root.message(cached), "needs a C compiler");
+  CHECK_HAS(root.message(cached), "cannot find a C compiler");
 }
 
 TEST_CASE("a site with no Python of its own takes the headers of the one on the path") {
@@ -103,7 +103,7 @@ TEST_CASE("a header whose package has lost another is a warning") {
   root.write("var/lib/dpkg/info/libc6-dev:amd64.list",
              "/usr/include/stdlib.h\n/usr/include/errno.h\n/usr/share/doc/libc6-dev/copyright\n");
   CHECK(root.check().problems() == "warning:missing-tool");
-  CHECK_HAS(root.message(), "libc6-dev has lost errno.h");
+  CHECK_HAS(root.message(), "libc6-dev is missing errno.h");
   root.write("usr/include/errno.h", "");
   CHECK(root.check().problems() == "");
 }

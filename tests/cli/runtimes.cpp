@@ -102,7 +102,7 @@ TEST_CASE("with no runtime named the worse of two wins, and the finding says whi
   }
   const Container other;
   const Report report = other.check("a100,driver=550", {"NVIDIA_REQUIRE_CUDA=cuda>=12.8"});
-  CHECK_HAS(report.message("require-unsatisfied"), "holds for runtime=docker");
+  CHECK_HAS(report.message("require-unsatisfied"), "assumes runtime=docker");
 }
 
 TEST_CASE("a saved inventory keeps the order of each runtime") {

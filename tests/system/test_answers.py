@@ -84,7 +84,7 @@ class Answers(Case):
         )
         self.assertIn("the same GPUs", self.imgcheck("diff", "old", "old", status=0).stdout)
         self.imgcheck("diff", "old", "new", "--target=h100,driver=580", status=0)
-        self.refused("cannot be compared", "diff", "old", self.write("cut.so", b"\x7fELF"))
+        self.refused("cannot compare", "diff", "old", self.write("cut.so", b"\x7fELF"))
 
     def test_explain(self):
         for question, answer in {
@@ -108,7 +108,7 @@ class Answers(Case):
         }.items():
             (error,) = self.report("explain", question)["errors"]
             self.assertIn(answer, error["names"])
-        self.refused("is no rule", "explain", "make: *** [all] Error 2")
+        self.refused("is not a known rule", "explain", "make: *** [all] Error 2")
 
     def test_explain_knows_what_jobs_print(self):
         for message, cause in {

@@ -81,7 +81,7 @@ class Inventories(Case):
         self.assertNotIn("unrelated", self.saved)
 
     def test_what_it_cannot_answer_is_refused(self):
-        self.refused("belongs to imgcheck scan", "saved", "--target=t4", "--env=LD_LIBRARY_PATH=/x")
+        self.refused("pass it to imgcheck scan", "saved", "--target=t4", "--env=LD_LIBRARY_PATH=/x")
         newer = json.dumps(json.loads(self.saved) | {"format": 3})
         for cause, text in {
             "upgrade imgcheck": newer,

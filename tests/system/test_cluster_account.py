@@ -70,7 +70,7 @@ class Requests(WorkloadCase):
         objects = [quota, resource("Deployment", {"template": pod({"name": "a", "image": "b"})})]
         self.assertEqual(
             self.check(*objects, status=0)["remarks"],
-            ["left out: 1 workload with no request for a GPU"],
+            ["skipped 1 workload with no GPU request"],
         )
         self.assertIn("deployment/x", self.imgcheck(*self.arguments(*objects), "-v").stdout)
 
@@ -139,7 +139,7 @@ class Pools(WorkloadCase):
             self.assertEqual(self.verdicts(pod()), BOTH, change)
 
     def test_a_pool_that_nothing_reaches_is_named(self):
-        self.assertEqual(self.check(pod())["remarks"], ["no workload can land on l4"])
+        self.assertEqual(self.check(pod())["remarks"], ["no workload can be scheduled on l4"])
 
     def test_karpenters_pools(self):
         family = "karpenter.k8s.aws/instance-family"

@@ -75,7 +75,7 @@ class Settings(DemandCase):
             self.found("vllm serve x --dtype bfloat16 --api-key hunter", "t4"),
             ["setting-unsupported"],
         )
-        self.assertEqual(self.help, "use --dtype half in its place")
+        self.assertEqual(self.help, "use --dtype half instead")
         self.assertNotIn("hunter", json.dumps(self.last))
         self.assertEqual(self.found("vllm serve x --dtype=bfloat16", "a100"), [])
         self.assertEqual(self.found("vllm serve x --dtype auto", "t4"), [])
@@ -91,7 +91,7 @@ class Settings(DemandCase):
         call = "LLM('x', dtype='bfloat16')"
         self.install(f"from vllm import LLM\n{call}")
         self.assertEqual(self.found("python3 main.py", "t4"), ["setting-unsupported"])
-        self.assertEqual(self.help, 'use dtype="half" in its place')
+        self.assertEqual(self.help, 'use dtype="half" instead')
         self.install(f"import time\nfrom vllm import LLM\nif time.time():\n  {call}")
         self.assertEqual(self.found("python3 main.py", "t4"), [])
 

@@ -100,7 +100,7 @@ class Forms(Case):
         self.write("fleet", "host,gpu,CUDA\nn1,T4,11.4")
         ran = self.imgcheck("a.so", "--fleet=fleet")
         self.assertIn("the column 'CUDA' is not understood", ran.stderr)
-        self.assertIn("no driver is given for n1", ran.stdout)
+        self.assertIn("no driver version is given for n1", ran.stdout)
 
     def test_a_value_is_read_or_refused(self):
         self.assertEqual(self.read("gpu,driver,nodes\nT4,535.104.05,2E+00"), [("t4", T4[1], 2)])
@@ -174,7 +174,7 @@ class Forms(Case):
         for form in ("text", "markdown", "html", "junit", "sarif"):
             for more in ((), ("--target=a100",), ("--target=a100", "-v")):
                 out = self.imgcheck("a.so", "--fleet=fleet", f"--format={form}", *more).stdout
-                self.assertEqual(out.count("1 machine judged and 2 left out"), 1, form)
+                self.assertEqual(out.count("1 machine checked, 2 skipped"), 1, form)
 
     def test_an_unknown_geforce_takes_no_compat_driver(self):
         compat = library("", name="libcuda.so.1")

@@ -159,7 +159,7 @@ class Imports(JobCase):
         self.assertIn("PyYAML>=6", self.plan)
         self.dies(
             "import-fails",
-            "lost the module model.io",
+            "is missing the module model.io",
             "import model",
             files=files,
             gone=[SITE + "model/io.py"],
@@ -266,7 +266,7 @@ class Packages(JobCase):
         (finding,) = self.runs("", files=unfit)["targets"][0]["findings"]
         self.assertEqual(finding["reach"], "unreached")
         self.assertIn(
-            "1 fault in what it does not load",
+            "1 problem in code that it does not load",
             self.imgcheck(*self.arguments, "--target=a100").stdout,
         )
         self.imgcheck("--root=root", "--command=", "--target=a100", status=1)
@@ -407,7 +407,7 @@ def __getattr__(name):
         library_name = next(system().rglob("libffi.so*")).relative_to(system())
         self.dies(
             "missing-library",
-            "keeps the job's user out",
+            "deny the job's user access",
             "import ctypes",
             user="1000",
             modes={library_name: 0o600},
@@ -496,7 +496,7 @@ class Sources(JobCase):
             self.imgcheck("image", "--target=a100").stdout,
         )
         self.assertFalse(any(one["runs"] for one in self.report("requires", "image")["support"]))
-        self.refused("belong to imgcheck scan", "saved.json", "--command=a", "--target=a100")
+        self.refused("pass them to imgcheck scan", "saved.json", "--command=a", "--target=a100")
 
 
 class Placeholders(Case):
@@ -509,9 +509,7 @@ class Placeholders(Case):
             "sh -c 'tail -f /dev/null'",
         ):
             image = self.image(ops("sm_80"), Cmd=shlex.split(command))
-            self.assertIn(
-                "job: none is known", self.imgcheck(image, "--target=a100", status=0).stdout
-            )
+            self.assertIn("job: unknown", self.imgcheck(image, "--target=a100", status=0).stdout)
 
 
 class Locks(LockCase):

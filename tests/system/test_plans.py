@@ -33,7 +33,8 @@ class Plans(Case):
     def plan(self, files, targets):
         plan = self.report(self.image(files), *flags(targets))["sources"][0]["plan"]
         # These tiny packages also lack much of what their profiles ask for.
-        return [step for step in plan if not step["title"].startswith("repair")]
+        repairs = ("fix the packages", "fix the system")
+        return [step for step in plan if not step["title"].startswith(repairs)]
 
     def test_one_build_serves_the_fleet(self):
         old = torch("2.5.1", "sm_70 sm_75 sm_80 sm_90", "12.4")
@@ -42,7 +43,7 @@ class Plans(Case):
         self.assertEqual(self.plan(old, "t4 h100"), [])
         titles = [step["title"] for step in self.plan(old, "k80 b200")]
         self.assertEqual(len(titles), 2)
-        self.assertIn("no single build can serve this fleet, so in an image for k80", titles[0])
+        self.assertIn("no single build runs on the whole fleet, so in an image for k80", titles[0])
 
     def test_pins_are_respected(self):
         old = torch("2.5.1", "sm_80", "12.4")
@@ -58,7 +59,7 @@ class Plans(Case):
 
     def test_an_image_gets_no_layer_on_top_of_the_wrong_build(self):
         (step,) = self.plan(torch("2.5.1", "sm_80", "12.4"), "b200,driver=570")
-        self.assertRegex(step["title"], r"made layer 2 \(RUN step2\) to ask for torch==2\.[\d.]+$")
+        self.assertRegex(step["title"], r"made layer 2 \(RUN step2\) to install torch==2\.[\d.]+$")
         self.assertEqual(step["commands"], [])
         on_top = step["alternatives"][0]["commands"]
         self.assertRegex(on_top[-1], r"^RUN /opt/venv/bin/python -m pip install torch==2")
@@ -126,7 +127,7 @@ class Plans(Case):
         files = torch("2.11.0", "sm_75 sm_80", "13.0") | ops("sm_75 sm_80", toolkit="13.0")
         text = self.imgcheck(self.image(files), *flags("t4,driver=535 a100,driver=550")).stdout
         self.assertEqual(text.count("error[driver-too-old]"), 1)
-        self.assertIn("the same goes for torch 2.11.0", text)
+        self.assertIn("also affects torch 2.11.0", text)
 
 
 class AgeOfFacts(Case):

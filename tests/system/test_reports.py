@@ -37,7 +37,7 @@ class Merging(Case):
         self.write("store", {f"{number}.ptx": ptx for number in range(30)})
         for name in ("text", "json", "junit", "sarif", "markdown"):
             report = self.imgcheck("store", "--target=t4", "-v", "--format", name).stdout
-            self.assertEqual(report.count("the same goes for 29 alike files"), 1, name)
+            self.assertEqual(report.count("also affects 29 similar files"), 1, name)
             self.assertNotIn("in 17.ptx", report)
         page = self.imgcheck("store", "--target=t4", "--format=html").stdout
         self.assertEqual(page.split("<h2>Findings")[1].count("no-kernel-image"), 1)

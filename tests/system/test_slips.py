@@ -29,7 +29,7 @@ class Slips(Case):
 
     def test_a_pass_that_may_not_mean_what_it_seems_says_so(self):
         for arguments, remark in {
-            ("a.so", "--target=12.4"): "not as a CUDA version",
+            ("a.so", "--target=12.4"): "not a CUDA version",
             ("a.so", "--target=a100,driver=5350"): "the newest known branch",
             ("a.so", "--target=t4", "--shard=1/2"): "nothing is checked",
         }.items():
@@ -58,5 +58,6 @@ class Slips(Case):
     def test_what_a_file_on_its_own_lacks_is_from_outside(self):
         self.write("b.so", library("sm_80", "libcublas.so.12"))
         self.assertIn(
-            "libcublas.so.12 => from outside", self.imgcheck("b.so", "--target=a100", "-v").stdout
+            "libcublas.so.12 => expected from the system",
+            self.imgcheck("b.so", "--target=a100", "-v").stdout,
         )

@@ -138,7 +138,7 @@ class Finding(WorkloadCase):
         ]:
             self.write("m.yaml", text)
             self.refused(cause, *arguments)
-        self.refused("needs the nodes", "--workloads=m.yaml")
+        self.refused("needs the cluster's nodes", "--workloads=m.yaml")
 
 
 class Landing(WorkloadCase):

@@ -47,7 +47,7 @@ TEST_CASE("each lowering of a severity is kept, with its reason") {
                           .against("a100");
   REQUIRE(labels_of(result) == "note:missing-library");
   CHECK(downgrades_of(result.findings[0]) == "error>warning warning>note");
-  CHECK(result.findings[0].downgrades()[0].reason == "a side library");
+  CHECK(result.findings[0].downgrades()[0].reason == "it is not the package's main library");
 }
 
 TEST_CASE("a library is not certain to be missing while a part of ld.so.conf is unread") {

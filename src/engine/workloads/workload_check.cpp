@@ -44,7 +44,7 @@ std::string name_of_row(const Deployment& deployment, const GpuContainer& contai
 
 TargetResult unplaced(const Deployment& deployment) {
   Finding finding{.rule = &kNoNode,
-                  .title = "it fits no node that has a GPU",
+                  .title = "the workload cannot be scheduled on any GPU node",
                   .symptom = "a pod that stays Pending"};
   for (const auto& [reason, nodes] : deployment.refusals)
     finding.details.push_back(text("{}: {}", counted(nodes, "node"), reason));
@@ -78,7 +78,7 @@ void add_hiding_volumes(const GpuContainer& container, const Inventory& inventor
           {path, UncheckedFile::kVolume, "a volume is mounted over libraries of the image"});
     } else if (std::ranges::any_of(words(searched, ":"), is_below)) {
       unchecked.push_back(
-          {path, UncheckedFile::kVolume, "a volume is mounted where libraries are searched for"});
+          {path, UncheckedFile::kVolume, "a volume is mounted on the library search path"});
     }
   }
 }
@@ -132,13 +132,13 @@ class WorkloadCheck {
     }
     Strings lines;
     if (!unlabelled.empty())
-      lines.push_back(text("no node labels are given for {}, so every workload is judged there",
-                           listed(unlabelled)));
+      lines.push_back(
+          text("no node labels are given for {}, so every workload is checked against it",
+               listed(unlabelled)));
     if (!unreached.empty() && unreached.size() < deployments_.pools.size())
-      lines.push_back("no workload can land on " + listed(unreached));
+      lines.push_back("no workload can be scheduled on " + listed(unreached));
     if (const Strings& others = workloads_.workloads.without_gpu; !others.empty())
-      lines.push_back(text("left out: {} with no request for a GPU{}",
-                           counted(others.size(), "workload"),
+      lines.push_back(text("skipped {} with no GPU request{}", counted(others.size(), "workload"),
                            request_.detail == Detail::libraries ? ": " + join(others, ", ") : ""));
     return lines;
   }
@@ -155,12 +155,12 @@ class WorkloadCheck {
       waive(row, result = unplaced(*row.deployment));
       if (result.verdict() == Verdict::pass)
         result.findings.push_back(not_judged(
-            row.source.name, "its image was not judged, since it fits no node",
+            row.source.name, "the image was not checked, because the workload matches no node",
             "add its pool to --fleet, as a Karpenter NodePool or as a TOML target with labels"));
     } else {
       result.target = target_for(row, row.deployment->pools.begin()->first);
       result.findings = {not_judged(row.source.name,
-                                    "it asks for a GPU, and its manifest names no image",
+                                    "the workload requests a GPU, but its manifest names no image",
                                     text("give the image with --image {}=IMAGE", row.source.name))};
     }
     waive(row, result);

@@ -102,7 +102,7 @@ void add_placement_step(const Deployment& deployment, const std::vector<Pool>& p
       !keep_by_affinity(good, bad, constraints, *source.workload, step))
     return;
   if (!source.plan.empty())
-    source.plan.front().title.insert(0, "or, to have it run on the others too, ");
+    source.plan.front().title.insert(0, "or, to run it on the other nodes too, ");
   source.plan.insert(source.plan.begin(), std::move(step));
 }
 

@@ -104,12 +104,12 @@ std::string help_for_missing_code(const Unit& unit, const Context& context) {
 
   if (architecture != nullptr && architecture->last_cuda &&
       (!unit.cuda || unit.cuda->version.major() > architecture->last_cuda->major())) {
-    return text("install an older build, for CUDA {} or earlier, or rebuild on such a CUDA {}",
+    return text("install an older build, for CUDA {} or earlier, or rebuild on that CUDA {}",
                 architecture->last_cuda->str(), rebuild);
   }
   if (architecture != nullptr && architecture->first_cuda &&
       (!unit.cuda || unit.cuda->version < *architecture->first_cuda)) {
-    return text("install a build for CUDA {} or later, or rebuild on such a CUDA {}",
+    return text("install a build for CUDA {} or later, or rebuild on that CUDA {}",
                 architecture->first_cuda->str(), rebuild);
   }
   const auto& general = unit.fit.general;

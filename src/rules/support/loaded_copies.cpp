@@ -39,12 +39,11 @@ std::string describe_loaded(std::size_t file, const LoadedRoot& root, const Cont
 
 std::string help_to_avoid(const std::string& directory, SearchStep search_step) {
   if (search_step == SearchStep::library_path)
-    return text("take {} off LD_LIBRARY_PATH", shell_word(directory));
-  if (search_step == SearchStep::preload)
-    return "take it off LD_PRELOAD and out of /etc/ld.so.preload";
+    return text("remove {} from LD_LIBRARY_PATH", shell_word(directory));
+  if (search_step == SearchStep::preload) return "remove it from LD_PRELOAD and /etc/ld.so.preload";
   if ((search_step == SearchStep::configuration || search_step == SearchStep::cache) &&
       !is_system_directory(directory))
-    return text("take {} out of /etc/ld.so.conf.d and run ldconfig", shell_word(directory));
+    return text("remove {} from /etc/ld.so.conf.d and run ldconfig", shell_word(directory));
   return "";
 }
 

@@ -53,9 +53,9 @@ NeedLookup judge_release(const Need& need, NeedLookup lookup, const FeatureUse& 
   if (need.is_for_same_cuda && wanted && wanted->major() != lookup.cuda->major()) {
     lookup.problem = text("{}, while the framework is built for CUDA {}", origin, wanted->major());
   } else if (gpu != nullptr && gpu->first_cuda && *lookup.cuda < gpu->first_cuda->first(2)) {
-    lookup.problem = text("{}, which does not know sm_{}", origin, gpu->sm);
+    lookup.problem = text("{}, which is too old for sm_{}", origin, gpu->sm);
   } else if (gpu != nullptr && gpu->last_cuda && lookup.cuda->major() > gpu->last_cuda->major()) {
-    lookup.problem = text("{}, which has dropped sm_{}", origin, gpu->sm);
+    lookup.problem = text("{}, which no longer supports sm_{}", origin, gpu->sm);
   } else {
     return lookup;
   }

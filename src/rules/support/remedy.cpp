@@ -32,7 +32,7 @@ std::string in_words(const Remedy& remedy) {
     case add_to_path:
       return text("add {} to {}", what, remedy.where);
     case remove_from_path:
-      return text("take {} off {}", what, remedy.where);
+      return text("remove {} from {}", what, remedy.where);
     default:
       return "";
   }

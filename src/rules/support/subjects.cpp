@@ -45,12 +45,11 @@ void attribute_to(const FeatureUse& use, const FeatureUses& features, Finding& f
 }
 
 void doubt_unless_needed(DependencyKind kind, Finding& finding) {
-  if (kind == DependencyKind::optional) finding.excuse("the program can do without that library");
-  if (kind == DependencyKind::plugin)
-    finding.doubt("it is part of a plugin, which its library can do without");
+  if (kind == DependencyKind::optional) finding.excuse("the program works without that library");
+  if (kind == DependencyKind::plugin) finding.doubt("it is part of an optional plugin");
   if (kind == DependencyKind::guessed)
     finding.doubt(
-        "the library's name is only among the program's strings, so it may never be opened");
+        "the library's name appears only as a string in the program, so it may never be loaded");
 }
 
 void keep_most_severe(Finding finding, std::size_t place, Findings& findings) {
