@@ -9,9 +9,9 @@ namespace imgcheck {
 
 constexpr Rule kModelMismatch{
     "model-mismatch", "A compiled model was built for another GPU, platform or TensorRT.",
-    "A TensorRT engine needs the version and the GPU that built it, and an AOTInductor model holds "
-    "machine code for one GPU. This is a warning where one of TensorRT's compatibility options "
-    "could make the engine run, and a note where a model for this GPU lies beside it.",
+    "A TensorRT engine needs the TensorRT version and GPU that built it, and an AOTInductor model "
+    "is compiled for one GPU. It is a warning if a TensorRT compatibility option could make the "
+    "engine run, and a note if a model for this GPU is next to it.",
     "Export the model again, in this image and on the target's GPU."};
 
 namespace {
@@ -48,9 +48,9 @@ Finding report_model(const ModelFit& fit, const Context& context) {
       capability_name(context.target.sm),
       is_engine ? "the program that built the engine" : "torch._inductor.aoti_compile_and_package");
   if (excuses.size() == fit.mismatches.size())
-    finding.doubt("it runs if it was built with " + listed(excuses));
+    finding.doubt("it still runs if it was built with " + listed(excuses));
   if (fit.picked_instead != nullptr)
-    finding.excuse(fit.picked_instead->name + " beside it is for this GPU");
+    finding.excuse(fit.picked_instead->name + " is a variant built for this GPU");
   return finding;
 }
 

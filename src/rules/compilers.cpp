@@ -9,19 +9,20 @@
 namespace imgcheck {
 
 constexpr Rule kCompilerTooOld{
-    "compiler-too-old", "A compiler that the framework runs does not know the GPU.",
-    "Triton, XLA and CuPy compile kernels with ptxas, NVRTC or nvJitLink. It is a warning, "
-    "unless the job is known to use a feature that cannot do without that compiler.",
-    "Install a newer one, or point the framework at one."};
+    "compiler-too-old", "A run-time compiler is too old for the GPU.",
+    "Triton, XLA and CuPy compile kernels with ptxas, NVRTC or nvJitLink. It is a warning unless "
+    "the job is known to need that compiler.",
+    "Install a newer compiler, or point the framework at one."};
 
 constexpr Rule kCompilerTooNew{
     "compiler-too-new",
-    "A compiler that the framework runs has dropped the GPU, or is too new for the driver.",
-    "What it writes would not load.", "Install one from an older CUDA, or upgrade the driver."};
+    "A run-time compiler no longer supports the GPU, or is too new for the driver.",
+    "The kernels that it compiles would not load.",
+    "Install the compiler from an older CUDA, or upgrade the driver."};
 
 constexpr Rule kCompilerMissing{
     "compiler-missing", "XLA would not find libdevice.",
-    "It needs that file to compile most mathematical functions.",
+    "XLA needs libdevice to compile most math functions.",
     "Install the nvidia-cuda-nvcc wheel, or set XLA_FLAGS=--xla_gpu_cuda_data_dir."};
 
 namespace {
@@ -62,12 +63,12 @@ bool judge_version(const Compiler& compiler, const Version& version, const Conte
       version < architecture->first_cuda->first(2)) {
     finding.rule = &kCompilerTooOld;
     finding.required = {per_target("first_cuda", architecture->first_cuda->str())};
-    finding.title = text("{}, which does not know {}", name, gpu);
+    finding.title = text("{}, which is too old for {}", name, gpu);
     finding.help = text("{} from CUDA {} or later", compiler.help, architecture->first_cuda->str());
   } else if (architecture != nullptr && architecture->last_cuda &&
              version.major() > architecture->last_cuda->major()) {
     finding.required = {per_target("last_cuda", architecture->last_cuda->str())};
-    finding.title = text("{}, which has dropped {}", name, gpu);
+    finding.title = text("{}, which no longer supports {}", name, gpu);
     finding.help =
         text("{} from CUDA {} or earlier", compiler.help, architecture->last_cuda->str());
   } else if (floor && driver < *floor) {
@@ -108,8 +109,8 @@ bool judge_against_own_code(const Compiler& compiler, const Version& version,
   }
   if (needed == nullptr || version >= needed->version) return false;
   finding.rule = &kCompilerTooOld;
-  finding.title = text("{} is from CUDA {}, and {} has it link code from CUDA {}", compiler.title,
-                       version.str(), title_of(component), needed->version.str());
+  finding.title = text("{} is from CUDA {}, but {} uses it to link code from CUDA {}",
+                       compiler.title, version.str(), title_of(component), needed->version.str());
   finding.required = {{"first_cuda", needed->version.str()}};
   finding.symptom = "may need newer version of nvJitLink library";
   finding.help = text("{} from CUDA {} or later, with packages that allow it", compiler.help,
@@ -122,7 +123,7 @@ void describe_absence(const Compiler& compiler, const Component& component, Find
   finding.rule = &kCompilerMissing;
   finding.required = {{"compiler", compiler.key}};
   if (matches_any(compiler.unused_by, title_of(component)))
-    finding.excuse("this release does without it, unless it is asked to compile");
+    finding.excuse("this release uses it only when asked to compile");
   finding.title = text("{} is not where {} looks for it", compiler.title, component.profile->title);
   finding.symptom = compiler.symptom;
   finding.help = compiler.help;

@@ -8,16 +8,16 @@
 namespace imgcheck {
 
 constexpr Rule kRequireUnsatisfied{
-    "require-unsatisfied", "The container would be refused by its own NVIDIA_REQUIRE_* variables.",
-    "NVIDIA's old hook and Enroot check them against the host before the container starts. For the "
-    "hook, CUDA_VERSION implies one. The other runtimes do not enforce them.",
+    "require-unsatisfied", "The host does not satisfy the image's NVIDIA_REQUIRE_* variables.",
+    "NVIDIA's old hook and Enroot then refuse to start the container; other runtimes ignore the "
+    "variables. The hook also treats CUDA_VERSION as a requirement.",
     "Upgrade the driver, change the variable, or set NVIDIA_DISABLE_REQUIRE=1."};
 
 constexpr Rule kUnknownCapability{
-    "unknown-capability", "The container would be refused for its NVIDIA_DRIVER_CAPABILITIES.",
-    "NVIDIA's old hook and Enroot refuse a capability that they do not know. The hook also takes "
-    "words with only a space between them for one capability.",
-    "Spell each capability as the finding says, with commas between them."};
+    "unknown-capability", "NVIDIA_DRIVER_CAPABILITIES has an invalid value.",
+    "NVIDIA's old hook and Enroot refuse to start a container with an unknown capability. The hook "
+    "does not accept spaces as separators.",
+    "Use the names that the finding lists, separated by commas."};
 
 namespace {
 
@@ -92,8 +92,8 @@ void check_cuda_version(const Context& context, Findings& findings) {
       {.rule = &kRequireUnsatisfied,
        .title = text("the container would not start: CUDA_VERSION={} is not a version",
                      setting.substr(0, 200)),
-       .details =
-           {"without NVIDIA_REQUIRE_CUDA, the hook takes it for the CUDA that the image requires"},
+       .details = {"without NVIDIA_REQUIRE_CUDA, the hook reads it as the CUDA version that the "
+                   "image requires"},
        .symptom = "invalid CUDA version",
        .help = "give the variable another name, or a value such as 12.8.1",
        .found = {{"CUDA_VERSION", setting}}});
@@ -119,7 +119,7 @@ void warn_unreachable(const Value& variable, std::string title, const std::strin
                       .required = {{variable.name, needed}},
                       .found = {variable},
                       .remedies = {Remedy::set(variable.name, needed)}});
-  findings.back().doubt("flags at start can override it");
+  findings.back().doubt("flags passed when the container starts can override it");
 }
 
 Finding refusal_of(const std::string& capability, const std::string& setting,
@@ -131,9 +131,9 @@ Finding refusal_of(const std::string& capability, const std::string& setting,
   add_once(spelled, "compute");
   return {
       .rule = &kUnknownCapability,
-      .title = text("the container would not start: '{}' in {} is no capability",
+      .title = text("the container would not start: '{}' in {} is not a valid capability",
                     capability.substr(0, 200), kCapabilities),
-      .details = {text("{} knows {}, and all", runtime.title, join(runtime.capabilities, ", "))},
+      .details = {text("{} accepts {}, or all", runtime.title, join(runtime.capabilities, ", "))},
       .symptom = "unsupported capabilities found",
 
       .found = {{kCapabilities, setting}},

@@ -10,10 +10,10 @@
 namespace imgcheck {
 
 constexpr Rule kDriverLacksFunction{
-    "driver-lacks-function", "A library imports a function that the driver is too old to have.",
-    "Python binds every import of a module when it loads the module, so the import fails even if "
-    "the job never calls that function. For a program, this is a warning.",
-    "Upgrade the driver, or install a build for an older one."};
+    "driver-lacks-function", "A library imports a function that only newer drivers have.",
+    "Python resolves all of a module's symbols on import, so the import fails even if the function "
+    "is never called. For an executable, it is a warning.",
+    "Upgrade the driver, or install a build for an older driver."};
 
 namespace {
 
@@ -47,7 +47,7 @@ Finding report(const NewerFunctions& newer, std::size_t importer, const LoadedRo
                                        root.unit->title(), newer.names.front(), newer.branch));
   doubt_unless_needed(root.loads.at(importer), finding);
   if (root.unit->file->binary->kind == FileKind::executable)
-    finding.doubt("a program mostly binds a function only when it calls it");
+    finding.doubt("programs usually bind lazily, so it fails only if the function is called");
   finding.details = {text("{} imports {} from the driver", name, listed(newer.names))};
   finding.required = {{"driver", std::to_string(newer.branch)}, {"symbol", newer.names.front()}};
   finding.found = {per_target("driver", context.target.effective_driver().str())};

@@ -8,24 +8,22 @@
 
 namespace imgcheck {
 
-constexpr Rule kNoGpu{
-    "no-gpu", "This host has no driver, or no GPU that it can see.",
-    "The container was started without GPUs, or CUDA_VISIBLE_DEVICES hides them.",
-    "Start it with GPUs. To check without one, name it with --target; to let such a "
-    "host through, use --allow-no-gpu.",
-    Rule::Basis::probe};
+constexpr Rule kNoGpu{"no-gpu", "This host has no driver or no visible GPU.",
+                      "The container was started without GPUs, or CUDA_VISIBLE_DEVICES hides them.",
+                      "Start the container with GPUs. To check without a GPU, use --target; to "
+                      "accept a host with none, use --allow-no-gpu.",
+                      Rule::Basis::probe};
 
 constexpr Rule kProbeFailed{
     "probe-failed", "A test on the GPU failed.",
-    "The driver did not start, hung or crashed, or a kernel, cuBLAS or cuDNN gave an "
-    "error or wrong values. The exit status is 3 when it is the host's fault, and 1 "
-    "when it is the image's.",
-    "Follow the finding, which names the call and the cause.", Rule::Basis::probe};
+    "The driver failed to start, hung or crashed, or a kernel, cuBLAS or cuDNN returned an error "
+    "or wrong values. The exit status is 3 if the host is at fault, and 1 if the image is.",
+    "See the finding, which names the call and the cause.", Rule::Basis::probe};
 
-constexpr Rule kGpuHealth{"gpu-health", "The GPU works, and something about it is amiss.",
-                          "Its memory is nearly all taken, it has had uncorrected ECC errors, or "
-                          "CUDA_VISIBLE_DEVICES names more GPUs than there are.",
-                          "Free the memory, correct the variable, or have the GPU reset.",
+constexpr Rule kGpuHealth{"gpu-health", "The GPU works, but needs attention.",
+                          "Its memory is almost full, it has uncorrected ECC errors, or "
+                          "CUDA_VISIBLE_DEVICES lists more GPUs than exist.",
+                          "Free the memory, correct the variable, or reset the GPU.",
                           Rule::Basis::probe};
 
 namespace {
@@ -50,12 +48,12 @@ class GpuDiagnosis {
     }
     if (failed == gpu_.steps.end() && is_full())
       add_memory(warn({"free_memory", std::to_string(free_.value_or(0))},
-                      text("the memory of GPU {} is nearly all taken", gpu_.index), ""));
+                      text("the memory of GPU {} is almost full", gpu_.index), ""));
     if (managed_ != nullptr && managed_->uncorrected_errors > 0) {
       warn({"uncorrected_errors", std::to_string(managed_->uncorrected_errors)},
            text("GPU {} has had {} since its last reset", gpu_.index,
                 counted(managed_->uncorrected_errors, "uncorrected ECC error")),
-           "have the GPU reset, and replaced if they come back");
+           "have the GPU reset, and replaced if the errors return");
     }
   }
 
@@ -96,12 +94,12 @@ class GpuDiagnosis {
     const bool lacks_memory = (step.code == 2 && !step.call.starts_with("cublas")) ||
                               (step.code == 3 && step.call.starts_with("cublas"));
     if (lacks_memory || (is_full() && step.code != 0)) {
-      finding.title = title + ": its memory is taken";
+      finding.title = title + ": out of memory";
       add_memory(finding);
     } else if (!step.library.empty() && (cannot_load || (step.status == Step::Status::crashed &&
                                                          step.name != kConvolutionStep))) {
       finding.title = text("{} cannot be {}", step.name, cannot_load ? "loaded" : "started");
-      finding.help = text("install all of {} again, with what it depends on", step.name);
+      finding.help = text("reinstall all of {} and its dependencies", step.name);
       finding.blame = Blame::image;
     } else if (step.name == kContextStep && managed_ != nullptr && managed_->compute_mode != 0) {
       finding.title = text(

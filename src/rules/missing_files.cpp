@@ -9,12 +9,11 @@
 namespace imgcheck {
 
 constexpr Rule kMissingFile{
-    "missing-file", "A library or a feature's file that a GPU package installed is gone.",
-    "The package's RECORD or conda-meta lists it. A file of a feature matters as much as the "
-    "feature. Any other is an error when importing the package is "
-    "known to load it, a warning for an extension module, what one links, or a library that is "
-    "named for CUDA, and otherwise a note.",
-    "Install the package again, and keep the file when you slim the image."};
+    "missing-file", "A file that a GPU package installed is missing.",
+    "The package's RECORD or conda-meta lists it. A feature's file has the severity of that "
+    "feature. Any other is an error if importing the package loads it; a warning if it is an "
+    "extension module, is linked by one, or is a library named for CUDA; and otherwise a note.",
+    "Reinstall the package, and keep the file when you slim the image."};
 
 namespace {
 
@@ -28,7 +27,7 @@ Finding report_loss(const Package& package, const Strings& paths, const Loss& lo
       package.name,
       package.version,
       "",
-      text("{} has lost {}", package_title(package.name, package.version), listed(names, 3))};
+      text("{} is missing {}", package_title(package.name, package.version), listed(names, 3))};
   finding.details = {text("{} lists {}", base_name(package.record), paths.front())};
   if (loss.reach == Reach::required) finding.details.push_back(loss.reason);
   finding.owner = &package;
@@ -43,7 +42,7 @@ Finding report_loss(const Package& package, const Strings& paths, const Loss& lo
   finding.required = {{"files", join(paths, " ")}};
   finding.found = {{"files", "absent"}};
   finding.remedies = install_again(package);
-  finding.symptom = "an ImportError, or an operator that does not exist";
+  finding.symptom = "an ImportError, or an error about a missing operator";
 
   return finding;
 }

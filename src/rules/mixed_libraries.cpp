@@ -12,28 +12,26 @@ namespace imgcheck {
 
 constexpr Rule kMixedLibraries{
     "mixed-libraries", "Parts of different installations would be loaded together.",
-    "cuDNN's or cuBLAS's parts come from two copies, or a package is built for another "
-    "CUDA major than its framework.",
-    "Keep one whole installation, and take the other off the search path."};
+    "cuDNN or cuBLAS would load from two installations, or a package and its framework are built "
+    "for different CUDA major versions.",
+    "Keep one complete installation, and remove the other from the search path."};
 
 constexpr Rule kCudnnTooOld{
-    "cudnn-too-old",
-    "The cuDNN that would be loaded is older than the one that the framework was built "
-    "with.",
-    "Frameworks refuse to use it. Often the right copy is installed, and loses to one "
-    "on LD_LIBRARY_PATH.",
-    "Take the older copy off the search path, or install a newer one."};
+    "cudnn-too-old", "The cuDNN that would be loaded is older than the framework was built with.",
+    "Frameworks refuse to use it. Often the right version is installed, but an older one on "
+    "LD_LIBRARY_PATH shadows it.",
+    "Remove the older copy from the search path, or install a newer one."};
 
 constexpr Rule kPackageConflict{
-    "package-conflict", "Two packages own one library.",
-    "One overwrote the other, as the cu11 and cu12 wheels of NCCL do. It is an error "
-    "when a framework's CPU build has overwritten its GPU build, as onnxruntime does to "
-    "onnxruntime-gpu.",
+    "package-conflict", "Two packages install the same library.",
+    "One overwrote the other, as NCCL's cu11 and cu12 wheels do. It is an error if a CPU build "
+    "overwrote a GPU build, as onnxruntime does to onnxruntime-gpu.",
     "Uninstall both, then install only the one that you need."};
 
-constexpr Rule kKnownConflict{"known-conflict", "A combination of libraries is known to be bad.",
-                              "The matrix lists those that a framework's makers refuse or warn of.",
-                              "Install the version that the finding names."};
+constexpr Rule kKnownConflict{
+    "known-conflict", "These library versions are known not to work together.",
+    "The matrix lists combinations that a framework rejects or warns about.",
+    "Install the version that the finding names."};
 
 namespace {
 
@@ -111,10 +109,9 @@ class Mixtures {
       finding.remedies = remedies_to_avoid(file, root, context_);
     }
     if (finding.help.empty() && search_step_for(*from_other_copy, root) > SearchStep::runpath) {
-      finding.help =
-          text("install {} again: {} is missing from {}", context_.copy_of(first)->title(),
-               base_name(context_.file(*from_other_copy).path),
-               parent_path(context_.file(first).display_path));
+      finding.help = text("reinstall {}: {} is missing from {}", context_.copy_of(first)->title(),
+                          base_name(context_.file(*from_other_copy).path),
+                          parent_path(context_.file(first).display_path));
       if (const Package* package = context_.copy_of(first)->package)
         finding.remedies = install_again(*package);
     }
@@ -139,7 +136,7 @@ class Mixtures {
       return;
     const std::string name = title_of(*root.unit->component);
     Finding finding = finding_about(*root.unit, kCudnnTooOld,
-                                    text("{} was built with cuDNN {}, and would load {}", name,
+                                    text("{} was built with cuDNN {}, but would load {}", name,
                                          built->version.str(), loaded->first(3).str()));
     finding.details = {built->evidence, "loaded: " + describe_loaded(file, root, context_)};
     finding.required = {{"cudnn", built->version.str()}};
@@ -194,16 +191,16 @@ class Mixtures {
     const bool agree = context_.inventory.packages[file.rival_packages.front()].version ==
                            context_.inventory.package_of(file)->version &&
                        !file.binary->has_kernels();
-    Finding finding =
-        finding_about(*root.unit, kPackageConflict,
-                      text("{} both claim {}", rivals, base_name(file.path)), Certainty::in_doubt);
+    Finding finding = finding_about(*root.unit, kPackageConflict,
+                                    text("{} both install {}", rivals, base_name(file.path)),
+                                    Certainty::in_doubt);
     finding.path = file.display_path;
     finding.details = {"one overwrote the other, and uninstalling either removes the file"};
     finding.help = "uninstall both, then install only the one that you need";
     finding.cause.clear();
     finding.remedies = remedies_for_rivals(file, *root.unit, context_);
     finding.found = {{"packages", rivals}};
-    if (agree) finding.excuse("they are of one version, and the file has no kernels");
+    if (agree) finding.excuse("both have the same version, and the file has no kernels");
     add(std::move(finding), rivals);
   }
 
@@ -288,7 +285,7 @@ void check_overwritten(const SourceContext& source, Findings& findings) {
     finding.required = {{"owner", title_of(component)}};
     finding.found = {{"owner", package_title(winner->name, winner->version)}};
     if (!is_its_cpu_build) finding.doubt("the two are not known to be builds of one framework");
-    finding.symptom = "it finds no GPU, and runs on the CPU or stops";
+    finding.symptom = "no GPU detected, then a fallback to the CPU or an exit";
     finding.help = text("uninstall both, then install only {}", component.name);
     finding.remedies = keep_only(*component.package, *winner);
     findings.push_back(std::move(finding));

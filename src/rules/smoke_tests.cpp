@@ -6,11 +6,10 @@ namespace imgcheck {
 
 constexpr Rule kSmokeFailed{
     "smoke-failed", "A feature failed when --smoke ran it.",
-    "Its few lines raised an error, crashed, hung, gave wrong values or did not use the GPU. The "
-    "host is blamed when the error is one of those that hosts cause, such as a GPU whose memory is "
-    "taken. Otherwise the image is.",
-    "Mend what the error names. imgcheck explain FEATURE shows the lines that were run.",
-    Rule::Basis::probe};
+    "The test raised an error, crashed, hung, returned wrong values or did not use the GPU. "
+    "Typical host errors, such as full GPU memory, are blamed on the host, and the rest on the "
+    "image.",
+    "Fix the reported error. imgcheck explain FEATURE shows the test's code.", Rule::Basis::probe};
 
 namespace {
 
@@ -88,7 +87,7 @@ void check_smoke_tests(const std::vector<SmokeTest>& tests, const Context& conte
     if (cause == findings.end()) {
       findings.push_back(std::move(finding));
     } else {
-      cause->details.push_back(text("--smoke ran {}, and met: {}", use.feature->id, test.problem));
+      cause->details.push_back(text("--smoke ran {} and got: {}", use.feature->id, test.problem));
     }
   }
 }
@@ -99,13 +98,13 @@ void check_job_imports(const SmokeTest& test, Findings& findings) {
   };
   if (!test.went_wrong()) return;
   if (const auto cause = std::ranges::find_if(findings, is_cause); cause != findings.end())
-    return cause->details.push_back("--smoke ran the job's imports, and met: " + test.problem);
+    return cause->details.push_back("--smoke ran the job's imports and got: " + test.problem);
   findings.push_back({.rule = &kSmokeFailed,
                       .title = "the job's imports failed",
                       .details = {test.problem},
                       .help = test.status == SmokeTest::Status::timed_out
                                   ? "if this machine is only slow, raise --timeout"
-                                  : "mend what the error names",
+                                  : "fix the error shown above",
                       .required = {{"smoke", "passed"}},
                       .found = {{"smoke", name_of(test.status)}, {"error", test.problem}}});
 }

@@ -10,34 +10,32 @@
 namespace imgcheck {
 
 constexpr Rule kMissingTool{
-    "missing-tool",
-    "A feature compiles at run time, and a program, header or data file for that is missing.",
-    "It is looked for where the package looks. A program must also be able to start: it must be "
-    "executable, be for this processor, and have its libraries.",
-    "Install it, or name the features that your job does use with --uses."};
+    "missing-tool", "A program, header or data file needed to compile at run time is missing.",
+    "imgcheck searches where the package does. A program must also be executable, match the CPU "
+    "and find its libraries.",
+    "Install it, or list the features that your job needs with --uses."};
 
 constexpr Rule kMissingPackage{
-    "missing-package", "A feature needs another package, which is not installed.",
+    "missing-package", "A feature needs a package that is not installed.",
     "For example, torch.compile needs Triton, and JAX needs both wheels of its CUDA plugin. A GPU "
-    "package also needs each requirement that its import is certain to load.",
+    "package also needs the dependencies that it always imports.",
     "Install the package for the same Python."};
 
 constexpr Rule kFeatureDisabled{
-    "feature-disabled", "A variable keeps a feature from using the GPU.",
-    "With a setting such as JAX_PLATFORMS=cpu, the job runs on the CPU without a word.",
+    "feature-disabled", "An environment variable prevents a feature from using the GPU.",
+    "With a setting such as JAX_PLATFORMS=cpu, the job silently runs on the CPU.",
     "Unset the variable."};
 
 constexpr Rule kMissingCapability{
-    "missing-capability",
-    "The container would not get the part of the driver that a feature needs.",
+    "missing-capability", "The container would lack driver libraries that a feature needs.",
     "NVIDIA's container runtime mounts the driver's libraries for video and graphics only if "
     "NVIDIA_DRIVER_CAPABILITIES lists them.",
-    "Add the capability to that variable, in the image or where the container starts."};
+    "Add the capability to that variable, in the image or when starting the container."};
 
 constexpr Rule kNoCacheDirectory{"no-cache-directory",
-                                 "A feature compiles into a cache, and cannot make its directory.",
-                                 "The root file system is read-only, the job's user may not write "
-                                 "there, or the directory is named after a user who has no name.",
+                                 "A feature cannot create its compilation cache directory.",
+                                 "The root file system is read-only, the job's user lacks write "
+                                 "permission, or the path needs a user name and the UID has none.",
                                  "Mount a volume there, or set the variable that moves the cache."};
 
 namespace {
@@ -45,14 +43,14 @@ namespace {
 void describe_search(const NeedOutcome& outcome, const std::string& who, Finding& finding) {
   const auto& [need, lookup] = outcome;
   if (lookup.status == NeedLookup::Status::incomplete) {
-    finding.title = text("{} needs {}, and its package {} has lost {}", who, need->title,
+    finding.title = text("{} needs {}, and its package {} is missing {}", who, need->title,
                          lookup.problem, base_name(lookup.path));
     finding.path = lookup.path;
     finding.found = {{"package", lookup.problem}, {"files", "incomplete"}};
     finding.symptom = base_name(lookup.path);
     finding.symptom += ": No such file or directory";
-    finding.help = text("install {} again, and keep its headers", lookup.problem);
-    finding.doubt("the compiler may not read the files that are gone");
+    finding.help = text("reinstall {}, and keep its headers", lookup.problem);
+    finding.doubt("the compiler may not read the missing files");
     return;
   }
   if (lookup.status == NeedLookup::Status::unusable) {
@@ -68,9 +66,9 @@ void describe_search(const NeedOutcome& outcome, const std::string& who, Finding
           "CUDA_HOME to it";
     return;
   }
-  finding.title = text("{} needs {}, which is not found", who, need->title);
+  finding.title = text("{} cannot find {}", who, need->title);
   finding.details = {
-      (need->kind == Need::Kind::package ? "it is not installed in " : "it is looked for as ") +
+      (need->kind == Need::Kind::package ? "it is not installed in " : "looked for ") +
       listed(lookup.searched)};
   finding.found = {{"searched", join(lookup.searched, ", ")}};
   if (!lookup.lost_by.empty()) {
@@ -81,11 +79,11 @@ void describe_search(const NeedOutcome& outcome, const std::string& who, Finding
         matches(need->install_for, place)
             ? replace_all(need->install, "{directory}",
                           shell_word(std::string(base_name(parent_path(place)))))
-            : text("put {} back, or install again what it came with", parent_path(place));
+            : text("restore {}, or reinstall the package that provided it", parent_path(place));
   }
   if (lookup.problem.empty()) return;
   finding.details.insert(finding.details.begin(), lookup.problem);
-  finding.help = text("set {} to a program that is there, or unset it", need->variable);
+  finding.help = text("set {} to a program that exists, or unset it", need->variable);
 }
 
 void describe_capability(const NeedOutcome& outcome, const std::string& who, const Context& context,
@@ -173,7 +171,8 @@ Finding report(const NeedOutcome& outcome, const FeatureUse& use, const Context&
     finding.title = text("{} needs {}, and {}", who, need->title, lookup.problem);
     finding.found = {{"problem", lookup.problem}};
   } else if (need->kind == Need::Kind::runtime) {
-    finding.title = text("{} needs {}, which is not so under {}", who, need->title, lookup.problem);
+    finding.title =
+        text("{} needs {}, which is not the case with {}", who, need->title, lookup.problem);
     finding.found = {per_target("runtime", context.target.runtime.key)};
   } else if (need->kind == Need::Kind::variable && need->refused.empty()) {
     finding.title = text("{} needs {} to be set, for {}", who, need->variable, need->title);
@@ -181,7 +180,7 @@ Finding report(const NeedOutcome& outcome, const FeatureUse& use, const Context&
     if (!context.job.is_complete()) finding.doubt("it may be set when the job starts");
   } else if (need->kind == Need::Kind::variable) {
     finding.title =
-        text("{}={} keeps {} from using {}", need->variable, lookup.problem, who, need->title);
+        text("{}={} prevents {} from using {}", need->variable, lookup.problem, who, need->title);
     finding.found = {{need->variable, lookup.problem}};
     finding.help = "unset " + need->variable;
     finding.remedies = {Remedy::unset(need->variable)};
@@ -193,7 +192,7 @@ Finding report(const NeedOutcome& outcome, const FeatureUse& use, const Context&
     finding.details.insert(finding.details.begin(),
                            text("{} uses {}, which {}", who, use.feature->id, use.feature->about));
   if (finding.symptom.empty() && use.feature->without == Feature::Without::cpu)
-    finding.symptom = "a silent fall back to the CPU";
+    finding.symptom = "a silent fallback to the CPU";
   if (!need->verified("kind") || (need->kind == Need::Kind::driver && !need->verified("driver")))
     finding.doubt_unverified(need->title);
   return finding;
@@ -225,7 +224,7 @@ void check_needs(const Context& context, Findings& findings) {
   for (const auto& [need, place] : reported) {
     if (!wanted.contains(place))
       findings[place].mark.limit_to(
-          Mark::unreached("nothing is seen to ask for " + findings[place].feature));
+          Mark::unreached("nothing was found that uses " + findings[place].feature));
   }
 }
 
