@@ -38,13 +38,15 @@ def tool(*command: str | Path, given: str = "") -> None:
 def prototype(directory: Path) -> Iterator[str]:
     """Describes a directory for mkfs.xfs, which takes no name with a space in it."""
     for path in sorted(directory.iterdir()):
+        status = path.lstat()
+        owner = f"{status.st_uid} {status.st_gid}"
         if path.is_symlink():
             yield f"{path.name} l--777 0 0 {path.readlink()}"
         elif path.is_dir():
-            yield f"{path.name} d--755 0 0"
+            yield f"{path.name} d--{status.st_mode & 0o777:o} {owner}"
             yield from prototype(path)
         else:
-            yield f"{path.name} ---{path.stat().st_mode & 0o777:o} 0 0 {path}"
+            yield f"{path.name} ---{status.st_mode & 0o777:o} {owner} {path}"
     yield "$"
 
 

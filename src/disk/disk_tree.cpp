@@ -18,7 +18,8 @@ std::size_t DiskTree::make_mount_point(const std::string& directory) {
 Strings DiskTree::mount(const std::string& directory, Listing listing, const SharedBytes& volume) {
   const std::size_t top = make_mount_point(directory);
   const std::size_t before_first = entries_.size() - 1;
-  entries_[top] = {{.kind = NodeKind::directory}};
+  entries_[top] = {
+      {.kind = NodeKind::directory, .permissions = listing.inodes.front().file.permissions}};
   Strings encrypted;
   for (std::size_t index = 1; index < listing.inodes.size(); ++index) {
     ListedInode& inode = listing.inodes[index];
@@ -61,7 +62,7 @@ Node DiskTree::node(const std::string& path) const {
   if (!position) return {};
   const StoredFile& file = entries_[*position].file;
   return {file.kind, file.kind == NodeKind::link ? file.contents : "", file.size,
-          file.is_executable};
+          file.permissions && is_executable_mode(file.permissions->mode), file.permissions};
 }
 
 std::vector<Child> DiskTree::children(const std::string& real_directory) const {

@@ -72,7 +72,8 @@ class Ext4 final : public FileSystem {
     const auto id = static_cast<ext2_ino_t>(number);
     ext2_inode inode{};
     require_ext4(ext2fs_read_inode(handle_.get(), id, &inode));
-    StoredFile file = StoredFile::of_mode(inode.i_mode, EXT2_I_SIZE(&inode));
+    StoredFile file = StoredFile::of_inode({inode.i_mode, inode_uid(inode), inode_gid(inode)},
+                                           EXT2_I_SIZE(&inode));
     file.is_encrypted = (inode.i_flags & EXT4_ENCRYPT_FL) != 0;
     if (file.kind == NodeKind::link && ext2fs_is_fast_symlink(&inode) != 0) {
       file.contents.assign(reinterpret_cast<const char*>(inode.i_block), file.size);

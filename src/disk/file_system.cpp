@@ -40,8 +40,9 @@ Superblock Superblock::of(std::string_view head) {
   return {};
 }
 
-StoredFile StoredFile::of_mode(unsigned mode, std::uint64_t size) {
-  StoredFile file{.is_executable = is_executable_mode(mode), .size = size};
+StoredFile StoredFile::of_inode(Permissions permissions, std::uint64_t size) {
+  const unsigned mode = permissions.mode;
+  StoredFile file{.permissions = permissions, .size = size};
   if (S_ISREG(mode)) file.kind = NodeKind::file;
   if (S_ISDIR(mode)) file.kind = NodeKind::directory;
   if (S_ISLNK(mode)) file.kind = NodeKind::link;

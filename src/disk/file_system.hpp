@@ -30,14 +30,15 @@ struct Superblock {
 /// An inode, with the places of its bytes in the volume.
 struct StoredFile {
   NodeKind kind = NodeKind::other;
-  bool is_executable = false;
+  /// Unset for a directory or link that stands in for a mount.
+  std::optional<Permissions> permissions;
   bool is_encrypted = false;
   std::uint64_t size = 0;
   std::vector<Extent> extents;
   /// A link's target, or the bytes of a file that is small enough to lie in its inode.
   std::string contents;
 
-  static StoredFile of_mode(unsigned mode, std::uint64_t size);
+  static StoredFile of_inode(Permissions permissions, std::uint64_t size);
   /// Throws Damage for an extent that is out of order, or outside the volume.
   void add_extent(Extent extent, const ByteSource& volume);
 };

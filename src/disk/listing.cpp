@@ -29,7 +29,7 @@ void fields(Io& io, ListedInode& v) {
   io("name", v.name);
   io("number", v.number);
   io("kind", v.file.kind);
-  io("is_executable", v.file.is_executable);
+  io("permissions", v.file.permissions);
   io("is_encrypted", v.file.is_encrypted);
   io("size", v.file.size);
   io("extents", v.file.extents);

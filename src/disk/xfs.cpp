@@ -113,10 +113,11 @@ class Xfs final : public FileSystem {
       throw Error("it has files on a real-time device, which is not read");
     const bool is_wide = has_checksums_ && (be64(inode, 120) & kHasWideCounters) != 0;
     const std::size_t attributes_at = byte_at(inode, 82) * std::size_t{8};
-    return {StoredFile::of_mode(be16(inode, 2), be64(inode, 56)), byte_at(inode, 5),
-            is_wide ? be64(inode, 24) : be32(inode, 76),
-            inode.substr(has_checksums_ ? 176 : 100,
-                         attributes_at != 0 ? attributes_at : std::string::npos)};
+    return {
+        StoredFile::of_inode({be16(inode, 2), be32(inode, 8), be32(inode, 12)}, be64(inode, 56)),
+        byte_at(inode, 5), is_wide ? be64(inode, 24) : be32(inode, 76),
+        inode.substr(has_checksums_ ? 176 : 100,
+                     attributes_at != 0 ? attributes_at : std::string::npos)};
   }
 
   /// A record has 1 bit for "only reserved", 54 for the offset, 52 for the block and 21 for the

@@ -5,6 +5,7 @@
 #include <sqfs/dir.h>
 #include <sqfs/dir_reader.h>
 #include <sqfs/error.h>
+#include <sqfs/id_table.h>
 #include <sqfs/inode.h>
 #include <sqfs/io.h>
 #include <sqfs/super.h>
@@ -136,7 +137,9 @@ class Squashfs {
     sqfs_compressor_t* compressor = make_compressor();
     directories_.reset(sqfs_dir_reader_create(&super_, compressor, &partition_, 0));
     data_.reset(sqfs_data_reader_create(&partition_, super_.block_size, compressor, 0));
-    if (!directories_ || !data_) throw std::bad_alloc();
+    ids_.reset(sqfs_id_table_create(0));
+    if (!directories_ || !data_ || !ids_) throw std::bad_alloc();
+    require_squashfs(sqfs_id_table_read(ids_.get(), &partition_, &super_, compressor));
     require_squashfs(sqfs_data_reader_load_fragment_table(data_.get(), &super_));
   }
 
@@ -178,6 +181,12 @@ class Squashfs {
     }
   }
 
+  std::uint32_t id_at(sqfs_u16 index) const {
+    sqfs_u32 id = 0;
+    require_squashfs(sqfs_id_table_index_to_id(ids_.get(), index, &id));
+    return id;
+  }
+
   void add(const std::string& path, SquashInode inode) {
     const int type = inode->base.type;
     ArchiveMember member{path, MemberKind::other};
@@ -193,6 +202,7 @@ class Squashfs {
     } else if (sqfs_u64 size = 0; sqfs_inode_get_file_size(inode.get(), &size) == 0) {
       member = {path, MemberKind::file, size, "", is_executable_mode(inode->base.mode)};
     }
+    member.permissions = {inode->base.mode, id_at(inode->base.uid_idx), id_at(inode->base.gid_idx)};
     SquashedFile contents(data_.get(), inode.get(), limits_);
     builder_.add(member, contents);
     if (member.kind == MemberKind::directory) pending_.emplace_back(path, std::move(inode));
@@ -206,6 +216,7 @@ class Squashfs {
   std::unique_ptr<sqfs_compressor_t, Destroy> compressor_;
   std::unique_ptr<sqfs_dir_reader_t, Destroy> directories_;
   std::unique_ptr<sqfs_data_reader_t, Destroy> data_;
+  std::unique_ptr<sqfs_id_table_t, Destroy> ids_;
   std::vector<std::pair<std::string, SquashInode>> pending_;
   std::map<sqfs_u32, std::string> paths_;
 };

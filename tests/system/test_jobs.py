@@ -14,7 +14,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from support import Blobs, Case, library, ops, package, run
+from support import Blobs, Case, library, needs, ops, package, run
+from test_disks import Partition, make_file_system
 from test_locks import LockCase, wheel
 from test_workloads import WorkloadCase, container, pod
 
@@ -355,6 +356,19 @@ def __getattr__(name):
         report = self.report("root.tar", *self.arguments[1:], "--target=a100", status=1)
         self.assertEqual(report["targets"][0]["findings"][0]["rule"], "permission-denied")
 
+    @needs("mksquashfs", "mke2fs", "mkfs.xfs")
+    def test_disks_and_squashfs_keep_modes_and_owners(self):
+        for owner, status in ((0, 1), (1000, 0)):
+            self.make("fits.__file__.lower()", modes={SITE + "fits": 0o700})
+            os.chown(self.dir / "root" / SITE / "fits", owner, 0)
+            self.assertEqual(self.check(user="1000")[0], status == 0)
+            run("mksquashfs", "root", "squashed", "-noappend", "-noD", cwd=self.dir)
+            for kind in ("ext4", "xfs"):
+                make_file_system(self.dir / kind, Partition(self.dir / "root", kind, 300, "root"))
+            for source in ("squashed", "ext4", "xfs"):
+                ran = self.imgcheck(source, *self.arguments[1:], "--target=a100", status=status)
+                self.assertEqual("permission-denied" in ran.stdout, status == 1)
+
     def test_a_closed_package_stops_even_an_optional_import(self):
         main = "import wrapper\n"
         files = (
@@ -497,6 +511,35 @@ class Sources(JobCase):
         )
         self.assertFalse(any(one["runs"] for one in self.report("requires", "image")["support"]))
         self.refused("pass them to imgcheck scan", "saved.json", "--command=a", "--target=a100")
+
+
+class Guard(Case):
+    """The guard skips the packages that its job cannot reach, and -v reads them all."""
+
+    def statuses(self, main, files):
+        shutil.rmtree(self.dir / "env", ignore_errors=True)
+        run(sys.executable, "-m", "venv", "--without-pip", self.dir / "env")
+        (site,) = self.dir.glob("env/lib/python*/site-packages")
+        files = files | gpu_package("torch", "sm_80")
+        self.write(site, {name.removeprefix(SITE): bytes_ for name, bytes_ in files.items()})
+        self.write("main.py", "import torch\n" + main)
+        job = ["--target=a100", "--", self.dir / "env/bin/python", "main.py"]
+        return [self.imgcheck(*options, *job).returncode for options in ([], ["-v"])]
+
+    def test_it_decides_as_a_full_check_does(self):
+        unfit = gpu_package("unfit", "sm_70")
+        add_on = gpu_package("unfit", "sm_70", requires=["torch"])
+        front = installed("front", {"front.py": "def load():\n  import unfit"}, ["torch"])
+        requirer = installed("front", {"front.py": ""}, ["unfit"])
+        for main, files, status in (
+            ("", unfit, 0),
+            ("", add_on, 0),
+            ("def later():\n  import unfit", unfit, 1),
+            ("import subprocess\nsubprocess.run", unfit, 1),
+            ("import front", requirer | unfit, 1),
+            ("import front", front | add_on, 1),
+        ):
+            self.assertEqual(self.statuses(main, files), [status, status], main)
 
 
 class Placeholders(Case):
