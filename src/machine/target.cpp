@@ -12,13 +12,9 @@ bool is_on(const Environment& environment, std::string_view name, std::string_vi
 
 Version newest_driver_for(int sm, const Matrix& matrix) {
   const Architecture* architecture = matrix.architecture(sm);
-  const DriverBranch* branch = nullptr;
-  if (architecture != nullptr && architecture->last_driver) {
-    branch = matrix.branch_of(*architecture->last_driver);
-  } else if (architecture != nullptr && architecture->tegra && architecture->last_cuda &&
-             !architecture->renamed_to) {
-    branch = matrix.first_branch_with_cuda(*architecture->last_cuda);
-  }
+  const DriverBranch* branch = architecture != nullptr && architecture->last_driver
+                                   ? matrix.branch_of(*architecture->last_driver)
+                                   : nullptr;
   return (branch != nullptr ? *branch : matrix.drivers.back()).latest;
 }
 

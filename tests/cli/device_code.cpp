@@ -46,6 +46,8 @@ TEST_CASE("GB10 runs code for 12.0") {
 
 TEST_CASE("a discrete GPU's code on Orin is a warning") {
   CHECK(one_fatbin("sm_80", "Jetson Orin,cpu=x86_64").problems() == "warning:tegra-unsupported");
+  // No JetPack for this board has CUDA 12.
+  CHECK_HAS(one_fatbin("sm_53", "Jetson Nano,cpu=x86_64").problems(), "error:driver-too-old");
 }
 
 TEST_CASE("kernels that a profile says are for one GPU are not missed on another") {
