@@ -140,6 +140,13 @@ class GivenOptions {
   bool is_on(const std::string& name) const {
     return read_switch(last(name).value_or("")) >= Switch::other;
   }
+  /// For an option that weakens a check, where a misspelt "false" must not count as a yes.
+  bool is_clearly_on(const std::string& name) const {
+    const std::string value = last(name).value_or("");
+    if (read_switch(value) == Switch::other)
+      throw UsageError(text("the variable for --{} takes 1 or 0, not '{}'", name, value));
+    return is_on(name);
+  }
   bool is_given(const std::string& name) const { return given_.contains(name); }
 
   /// The position of the option's value among `choices`.
@@ -284,7 +291,7 @@ void read_source_options(const GivenOptions& values, Options& options) {
                             values.all("extra"),
                             values.all("group"),
                             values.last("variant").value_or("")};
-  options.reading.plain_http = values.is_on("plain-http");
+  options.reading.plain_http = values.is_clearly_on("plain-http");
   options.reading.ca_files = values.all("ca-file");
   if (const auto size = values.last("cache-size"))
     options.reading.cache_size = size_of("cache-size", *size);
@@ -348,7 +355,7 @@ Options parse_options(const Strings& arguments, const Environment& variables,
         "or another --probe level");
   if (!options.wrapped.empty() && options.command != "check")
     throw UsageError(options.command + " does not run a command");
-  options.allow_no_gpu = values.is_on("allow-no-gpu");
+  options.allow_no_gpu = values.is_clearly_on("allow-no-gpu");
   options.prepared = values.last("prepared").value_or(options.prepared);
   options.termination_log = values.last("termination-log").value_or(options.termination_log);
   if (const auto timeout = values.last("timeout"))

@@ -75,6 +75,10 @@ TEST_CASE("only a clear yes switches the guard off") {
   const Strings no_gpu = {"LD_LIBRARY_PATH=" + fake_driver_directory(),
                           "IMGCHECK_ALLOW_NO_GPU=\"false\""};
   CHECK(imgcheck_run({"--libs", box.path("lib.so"), "--", "true"}, no_gpu).status == 3);
+  const Ran misspelt = imgcheck_run({"--libs", box.path("lib.so"), "--", "true"},
+                                    {no_gpu.front(), "IMGCHECK_ALLOW_NO_GPU=flase"});
+  CHECK(misspelt.status == 2);
+  CHECK_HAS(misspelt.err, "--allow-no-gpu takes 1 or 0, not 'flase'");
 }
 
 TEST_CASE("a command that cannot be run ends as it would in a shell") {
