@@ -21,7 +21,7 @@ void add_cause(Page& page, const Cause& cause, Strings evidence, const Strings& 
       .line(finding.title, Colour::bold);
   const std::string& scope = cause.first->scope;
   if (!scope.empty() && !evidence.empty() && evidence.front().starts_with("in ")) {
-    evidence.front().insert(0, scope + ", ");
+    evidence.front() = scope.ends_with(evidence.front()) ? scope : scope + ", " + evidence.front();
   } else if (!scope.empty()) {
     page.item(scope);
   }

@@ -88,23 +88,24 @@ void check_memory(const Context& context, Findings& findings) {
       continue;
     const std::string available =
         gibibytes(is_taken ? context.target.free_memory.value_or(0) : *memory);
-    Finding finding{
-        .rule = &kModelTooLarge,
-        .title = text("the weights of {} need at least {}{}, but the {} has {}{}", model.name,
-                      gibibytes(needed),
-                      model.shares > 1 ? text(" on each of {} GPUs", model.shares) : "",
-                      slice ? "MIG slice" : "GPU", available, is_taken ? " free" : ""),
-        .symptom = "torch.OutOfMemoryError: CUDA out of memory",
-        .help = text("use a GPU with more than {}, or a quantised model", gibibytes(needed)),
-        .required = {{"memory", std::to_string(needed)}},
-        .found = {per_target("memory", available)},
-        .mark = {.via = model.via}};
+    const std::string larger_gpu =
+        text("a GPU with more than {}, or a quantised model", gibibytes(needed));
+    Finding finding{.rule = &kModelTooLarge,
+                    .title = text("the weights of {} need at least {}{}, but the {} has {}{}",
+                                  model.name, gibibytes(needed),
+                                  model.shares > 1 ? text(" on each of {} GPUs", model.shares) : "",
+                                  slice ? "MIG slice" : "GPU", available, is_taken ? " free" : ""),
+                    .symptom = "torch.OutOfMemoryError: CUDA out of memory",
+                    .help = "use " + larger_gpu,
+                    .required = {{"memory", std::to_string(needed)}},
+                    .found = {per_target("memory", available)},
+                    .mark = {.via = model.via}};
     if (!model.number_type.empty()) finding.details = {"they are loaded as " + model.number_type};
     const std::uint64_t gpus = std::bit_ceil(model.bytes / *memory + 1);
     if (!model.sharing_option.empty() && !slice)
-      finding.help = text("use {} on {} GPUs, or {}",
-                          replace_all(model.sharing_option, "{}", std::to_string(gpus)), gpus,
-                          finding.help.substr(4));
+      finding.help =
+          text("use {} on {} GPUs, or {}",
+               replace_all(model.sharing_option, "{}", std::to_string(gpus)), gpus, larger_gpu);
     if (is_taken) {
       finding.help = "stop the process that holds the memory, or use another GPU";
       finding.blame = Blame::host;

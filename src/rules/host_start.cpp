@@ -120,6 +120,7 @@ Finding diagnose_start(const Step& step, const Host& host, const Matrix& matrix)
   if (step.code == kNoDevice) {
     finding.rule = &kNoGpu;
     finding.title = "the driver sees no GPU";
+    std::erase(finding.details, finding.title);
     if (std::any_of(host.managed.begin(), host.managed.end(),
                     [](const ManagedGpu& gpu) { return gpu.has_mig; })) {
       finding.rule = &kProbeFailed;

@@ -49,7 +49,8 @@ TargetResult unplaced(const Deployment& deployment) {
   for (const auto& [reason, nodes] : deployment.refusals)
     finding.details.push_back(text("{}: {}", counted(nodes, "node"), reason));
   finding.found = {{"refusals", join(finding.details, "; ")}};
-  finding.help = kNoNode.fix;
+  finding.help =
+      "correct the manifest, or add to the fleet the pool that an autoscaler would start";
   return {.findings = {std::move(finding)}};
 }
 
