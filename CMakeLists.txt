@@ -14,8 +14,14 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
-set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+# Only scripts/release optimises fully, so that a first build is done sooner.
+if(IMGCHECK_SELF_CONTAINED)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+else()
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
+endif()
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON) # No library waits for another to be compiled.
 
 # Plain structs are often initialised in part, on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
@@ -25,6 +31,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>) # Takes a unity for headers.
+  add_compile_options(--param=ggc-min-heapsize=400000) # Collects the compiler's garbage less often.
 endif()
 if(IMGCHECK_WERROR)
   add_compile_options(-Werror)
@@ -58,33 +65,34 @@ include(cmake/Matrix.cmake)
 target_compile_definitions(imgcheck_text PRIVATE IMGCHECK_VERSION="${PROJECT_VERSION}"
                                                  IMGCHECK_MATRIX_DATE="${IMGCHECK_MATRIX_DATE}")
 
-# Most of the source takes little of a check's time. Only the release optimises that part fully, so
-# that a first build is done sooner.
-file(GLOB_RECURSE cold_sources CONFIGURE_DEPENDS src/cli/*.cpp src/engine/*.cpp src/fleet/*.cpp
-     src/judge/*.cpp src/kubernetes/*.cpp src/locate/*.cpp src/lock/*.cpp src/machine/*.cpp
-     src/plan/*.cpp src/probe/*.cpp src/reach/*.cpp src/registry/*.cpp src/report/*.cpp
-     src/rules/*.cpp src/job/*.cpp src/analysis/*.cpp src/inventory/*.cpp src/disk/*.cpp)
+# The hot sources handle every byte or every file. The cold ones take little of a check's time.
+file(GLOB_RECURSE hot_sources CONFIGURE_DEPENDS src/elf/*.cpp src/python/*.cpp src/scan/*.cpp
+     src/source/*.cpp src/stream/*.cpp)
+file(GLOB cold_sources CONFIGURE_DEPENDS src/*/*.cpp src/*/*/*.cpp)
+list(REMOVE_ITEM cold_sources ${fatbin_sources} ${text_sources} ${hot_sources})
 add_library(imgcheck_cold OBJECT ${cold_sources})
+add_library(imgcheck_hot OBJECT ${hot_sources})
 if(NOT IMGCHECK_SELF_CONTAINED)
   target_compile_options(imgcheck_cold PRIVATE $<$<CONFIG:Release>:-Og>)
 endif()
+# clang-tidy, which runs on a build with tests, cannot read another compiler's precompiled headers.
+if(NOT IMGCHECK_TESTS)
+  target_precompile_headers(imgcheck_cold PRIVATE <algorithm> <chrono> <filesystem> <functional>
+                            <future> <map> <mutex> <set> src/util/format.hpp src/util/json.hpp)
+endif()
 
-file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.cpp src/*/*/*.cpp)
-list(REMOVE_ITEM core_sources ${fatbin_sources} ${text_sources} ${cold_sources})
-add_library(imgcheck_core STATIC ${core_sources} $<TARGET_OBJECTS:imgcheck_cold>)
-foreach(target imgcheck_cold imgcheck_core)
+add_library(imgcheck_data OBJECT)
+add_library(imgcheck_core STATIC $<TARGET_OBJECTS:imgcheck_data> $<TARGET_OBJECTS:imgcheck_cold>
+                                 $<TARGET_OBJECTS:imgcheck_hot>)
+foreach(target imgcheck_cold imgcheck_hot imgcheck_data imgcheck_core)
   target_link_libraries(${target} PUBLIC imgcheck_text
                                   PRIVATE deps::archive deps::squashfs deps::ext2fs deps::curl
                                           deps::isal deps::crypto)
-  imgcheck_unite(${target})
-  # clang-tidy, which runs on a build with tests, cannot read another compiler's precompiled headers.
-  if(NOT IMGCHECK_TESTS)
-    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map>
-                              <mutex> <set> src/util/format.hpp src/util/json.hpp)
-  endif()
 endforeach()
-imgcheck_embed(imgcheck_core embedded_matrices ${IMGCHECK_PACKED_MATRIX})
-imgcheck_embed(imgcheck_core embedded_kernels ${IMGCHECK_KERNEL_FILES})
+imgcheck_unite(imgcheck_cold)
+imgcheck_unite(imgcheck_hot)
+imgcheck_embed(imgcheck_data embedded_matrices ${IMGCHECK_PACKED_MATRIX})
+imgcheck_embed(imgcheck_data embedded_kernels ${IMGCHECK_KERNEL_FILES})
 
 add_executable(imgcheck src/main.cpp)
 target_link_libraries(imgcheck PRIVATE imgcheck_core)

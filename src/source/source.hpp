@@ -1,6 +1,8 @@
 // What the user asked to have checked.
 #pragma once
 
+#include <set>
+
 #include "source/job.hpp"
 #include "source/layer_origin.hpp"
 #include "source/resolver.hpp"
