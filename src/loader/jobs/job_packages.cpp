@@ -293,8 +293,7 @@ std::set<std::string> directories_beyond(const TracedJob& job, const Source& sou
   std::set<std::string> beyond;
   for (const std::string& site : job.trace.sites) {
     for (const std::string& name : source.tree->list(site)) {
-      // A wheel keeps the libraries that it bundles in NAME.libs.
-      const auto& packages = owners.of_top_module(name.substr(0, name.find('.')));
+      const auto& packages = owners.of_entry(name);
       if (!packages.empty() && std::ranges::none_of(packages, may_count))
         beyond.insert(join_path(site, name));
     }

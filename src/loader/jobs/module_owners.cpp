@@ -5,6 +5,17 @@
 
 namespace imgcheck {
 
+namespace {
+
+const std::vector<const Package*>& owners_in(
+    const std::map<std::string, std::vector<const Package*>>& owners, const std::string& name) {
+  static const std::vector<const Package*> none;
+  const auto found = owners.find(name);
+  return found != owners.end() ? found->second : none;
+}
+
+}  // namespace
+
 ModuleOwners::ModuleOwners(const Tree& tree, const Strings& sites, unsigned threads)
     : installed_(tree, threads) {
   std::vector<const Package*> packages;
@@ -16,9 +27,11 @@ ModuleOwners::ModuleOwners(const Tree& tree, const Strings& sites, unsigned thre
   }
   std::vector<Strings> modules(packages.size());
   std::vector<Strings> top_modules(packages.size());
+  std::vector<Strings> entries(packages.size());
   parallel_for(packages.size(), threads, [&](std::size_t index) {
     const Package& package = *packages[index];
     for_each_installed_file(tree, package, [&](std::string_view path, auto /*size*/) {
+      add_once(entries[index], std::string(path.substr(0, path.find('/'))));
       if (!path.ends_with(".py") && !path.ends_with(".so")) return;
       modules[index].push_back(join_path(package.home, path));
       add_once(top_modules[index], std::string(path.substr(0, path.find_first_of("/."))));
@@ -26,6 +39,7 @@ ModuleOwners::ModuleOwners(const Tree& tree, const Strings& sites, unsigned thre
   });
   for (std::size_t index = 0; index < packages.size(); ++index) {
     for (std::string& path : modules[index]) files_.emplace_back(std::move(path), packages[index]);
+    for (const std::string& entry : entries[index]) by_entry_[entry].push_back(packages[index]);
     for (const std::string& top : top_modules[index])
       by_top_module_[top].push_back(packages[index]);
   }
@@ -56,9 +70,11 @@ const Package* ModuleOwners::of_place(const std::string& place) const {
 }
 
 const std::vector<const Package*>& ModuleOwners::of_top_module(const std::string& name) const {
-  static const std::vector<const Package*> none;
-  const auto found = by_top_module_.find(name);
-  return found != by_top_module_.end() ? found->second : none;
+  return owners_in(by_top_module_, name);
+}
+
+const std::vector<const Package*>& ModuleOwners::of_entry(const std::string& name) const {
+  return owners_in(by_entry_, name);
 }
 
 Strings ModuleOwners::top_modules_of(const Package& package) const {

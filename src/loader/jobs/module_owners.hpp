@@ -23,6 +23,8 @@ class ModuleOwners {
   /// The package that lists the module at `place`, which has no suffix.
   const Package* of_place(const std::string& place) const;
   const std::vector<const Package*>& of_top_module(const std::string& name) const;
+  /// The packages that have any file in an entry of their site, such as "nvidia" or "numpy.libs".
+  const std::vector<const Package*>& of_entry(const std::string& name) const;
   Strings top_modules_of(const Package& package) const;
   Strings sources_of(const Package& package) const;
 
@@ -36,6 +38,7 @@ class ModuleOwners {
   /// Sorted by path.
   std::vector<OwnedFile> files_;
   std::map<std::string, std::vector<const Package*>> by_top_module_;
+  std::map<std::string, std::vector<const Package*>> by_entry_;
 };
 
 }  // namespace imgcheck
