@@ -61,6 +61,7 @@ class Check {
         return judge.plan(found, gpu, plan_request);
       });
       Checked checked{judge.describe_source(), judge.against(host)};
+      probe.await_exit();
       std::optional<SmokeCheck> smoke = smoke_check_of(input, judge, source);
       std::vector<TargetResult*> results;
       for (TargetResult& target : checked.targets) {

@@ -78,11 +78,16 @@ bool ChildProcess::has_ended() const {
   return waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
 
+void ChildProcess::kill() const {
+  if (pid_ < 0) return;
+  ::kill(-pid_, SIGKILL);
+  ::kill(pid_, SIGKILL);  // In case it has no group of its own yet.
+}
+
 std::string ChildProcess::end() {
+  kill();
   const pid_t pid = std::exchange(pid_, -1);
   if (pid < 0) return "";
-  kill(-pid, SIGKILL);
-  kill(pid, SIGKILL);  // In case it has no group of its own yet.
   int status = 0;
   const auto deadline = Clock::now() + kLongestDeath;
   pid_t ended = 0;

@@ -29,6 +29,8 @@ class ChildProcess {
   bool has_ended() const;
   /// Kills it and all that it started, and waits until their GPU memory is free. Says how it ended.
   std::string end();
+  /// Kills it without waiting. A process that used a GPU takes a tenth of a second to end.
+  void kill() const;
 
  private:
   void start(const Strings& programs, Strings command, const Environment& environment, int output);

@@ -140,14 +140,15 @@ Host Probe::run(const Planner& planner, bool tests_memory) {
     deadline_ += kept;
     if (overlaps_steps()) sort_steps(host);
   }
-  child_.end();
+  child_.kill();
   // Last, since the driver makes them itself where it may.
   host.has_device_files = access("/dev/nvidiactl", F_OK) == 0;
   host.has_uvm_device = access("/dev/nvidia-uvm", F_OK) == 0;
   return host;
 }
 
-ProbeSettings Probe::remaining() const {
+ProbeSettings Probe::hand_over() {
+  await_exit();
   ProbeSettings settings = settings_;
   if (settings.level != ProbeLevel::full) settings.timeout = deadline_ - Clock::now();
   settings.soak_seconds = 0;
@@ -155,7 +156,7 @@ ProbeSettings Probe::remaining() const {
   return settings;
 }
 
-void Probe::repeat_in_turn(const Planner& planner, Host& host) const {
+void Probe::repeat_in_turn(const Planner& planner, Host& host) {
   const auto went_wrong = std::mem_fn(&Step::went_wrong);
   const auto did_not_end = [](const Step& step) {
     return step.went_wrong() && step.status != Step::Status::failed;
@@ -163,7 +164,7 @@ void Probe::repeat_in_turn(const Planner& planner, Host& host) const {
   if (!overlaps_steps() || !tries_libraries(host) ||
       (!has_gpu_step(host, went_wrong) && std::ranges::none_of(host.steps, did_not_end)))
     return;
-  Host again = Probe(remaining()).run(planner, false);
+  Host again = Probe(hand_over()).run(planner, false);
   // Failing hardware may give wrong values only now and then, so those are never forgotten.
   const auto gave_wrong_values = [](const Step& step) {
     return step.status == Step::Status::failed && step.call.empty();
@@ -173,7 +174,7 @@ void Probe::repeat_in_turn(const Planner& planner, Host& host) const {
 }
 
 /// Tries one of each GPU's library sets in a process of its own.
-void Probe::try_library_set(std::size_t library_set, Host& host) const {
+void Probe::try_library_set(std::size_t library_set, Host& host) {
   const auto library_set_of = [&](const HostGpu& gpu) {
     const auto& library_sets = host.gpus.at(gpu.index).plan.library_sets;
     return library_set < library_sets.size() ? library_sets[library_set]
@@ -184,7 +185,7 @@ void Probe::try_library_set(std::size_t library_set, Host& host) const {
   };
   const bool has_time = Clock::now() < deadline_;
   for (const HostGpu& gpu :
-       has_time ? Probe(remaining()).run(planner, false).gpus : std::vector<HostGpu>()) {
+       has_time ? Probe(hand_over()).run(planner, false).gpus : std::vector<HostGpu>()) {
     HostGpu& merged = host.gpus.at(gpu.index);
     std::copy_if(gpu.steps.begin(), gpu.steps.end(), std::back_inserter(merged.steps),
                  [](const Step& step) { return !step.library.empty(); });
@@ -202,7 +203,7 @@ void Probe::try_library_set(std::size_t library_set, Host& host) const {
 }
 
 /// Two copies of a library cannot be loaded in one process.
-void Probe::try_other_library_sets(Host& host) const {
+void Probe::try_other_library_sets(Host& host) {
   std::size_t most = 0;
   for (const HostGpu& gpu : host.gpus) most = std::max(most, gpu.plan.library_sets.size());
   for (std::size_t library_set = 1; library_set < most; ++library_set)
@@ -210,7 +211,7 @@ void Probe::try_other_library_sets(Host& host) const {
 }
 
 /// With compiling forbidden, the driver tells at once that it would have taken a fatbin's PTX.
-void Probe::ask_for_choices(Host& host) const {
+void Probe::ask_for_choices(Host& host) {
   constexpr int kJitDisabled = 223;
   const auto waiting = [&](int index) {
     auto& tests = host.gpus.at(index).plan.fatbins;
@@ -220,7 +221,7 @@ void Probe::ask_for_choices(Host& host) const {
   if (std::all_of(host.gpus.begin(), host.gpus.end(),
                   [&](const HostGpu& gpu) { return waiting(gpu.index).empty(); }))
     return;
-  ProbeSettings settings = remaining();
+  ProbeSettings settings = hand_over();
   settings.environment.unset("CUDA_FORCE_PTX_JIT");
   settings.environment.set("CUDA_DISABLE_PTX_JIT", "1");
   const auto planner = [&](const Host&, const HostGpu& gpu) {
@@ -237,7 +238,7 @@ void Probe::ask_for_choices(Host& host) const {
 }
 
 /// One sick GPU, or a mistake in the variable, keeps the driver from starting for all of them.
-void Probe::retry_start(Host& host) const {
+void Probe::retry_start(Host& host) {
   constexpr int kNoDevice = 100;
   constexpr std::size_t kMostWithoutNvml = 8;
   const auto start_of = [](const Host& one) {
@@ -246,7 +247,7 @@ void Probe::retry_start(Host& host) const {
     return step != one.steps.end() ? *step : Step();
   };
   const auto retry = [&](const std::optional<std::string>& visible) {
-    ProbeSettings settings = remaining();
+    ProbeSettings settings = hand_over();
     settings.level = ProbeLevel::off;
     settings.environment.unset(kVisible);
     if (visible) settings.environment.set(kVisible, *visible);

@@ -34,7 +34,9 @@ class Probe {
   /// Has a quick probe try these libraries while the caller still reads the image. If the plan then
   /// names others, the probe starts again, so a wrong guess costs only time.
   void expect(std::vector<LibraryLoadTest> libraries);
+  /// The probe may still hold GPU memory afterwards, until await_exit() or the end of this object.
   Host finish(const Planner& planner = {});
+  void await_exit() { child_.end(); }
 
  private:
   /// False when the probe hung or crashed, which `host` then shows.
@@ -42,13 +44,14 @@ class Probe {
   Host run(const Planner& planner, bool tests_memory);
   bool overlaps_steps() const;
   bool has_guessed_wrong(const Host& host) const;
-  void repeat_in_turn(const Planner& planner, Host& host) const;
-  /// Another probe like this one, within the time that is left.
-  ProbeSettings remaining() const;
-  void try_library_set(std::size_t library_set, Host& host) const;
-  void try_other_library_sets(Host& host) const;
-  void ask_for_choices(Host& host) const;
-  void retry_start(Host& host) const;
+  void repeat_in_turn(const Planner& planner, Host& host);
+  /// Waits until this probe has left the GPUs, and gives the settings for another like it, within
+  /// the time that is left.
+  ProbeSettings hand_over();
+  void try_library_set(std::size_t library_set, Host& host);
+  void try_other_library_sets(Host& host);
+  void ask_for_choices(Host& host);
+  void retry_start(Host& host);
 
   ProbeSettings settings_;
   Clock::time_point deadline_;
