@@ -18,8 +18,9 @@ std::size_t DiskTree::make_mount_point(const std::string& directory) {
 Strings DiskTree::mount(const std::string& directory, Listing listing, const SharedBytes& volume) {
   const std::size_t top = make_mount_point(directory);
   const std::size_t before_first = entries_.size() - 1;
-  entries_[top] = {
-      {.kind = NodeKind::directory, .permissions = listing.inodes.front().file.permissions}};
+  entries_[top] = {{.kind = NodeKind::directory}};
+  if (!listing.inodes.empty())
+    entries_[top].file.permissions = listing.inodes.front().file.permissions;
   Strings encrypted;
   for (std::size_t index = 1; index < listing.inodes.size(); ++index) {
     ListedInode& inode = listing.inodes[index];

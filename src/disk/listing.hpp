@@ -21,7 +21,7 @@ struct ListedInode {
 struct Listing {
   std::vector<ListedInode> inodes;
   bool needs_replay = false;
-  /// Why the file system could not be listed.
+  /// Why the file system could not be listed. There are then no inodes.
   std::string problem;
 };
 
