@@ -61,6 +61,8 @@ struct ImportFailure {
   Strings via;
   /// No statement of the module could bind the missing name, though it may write to its globals().
   bool is_never_written = false;
+  /// The submodule that was asked for, such as "protobuf" when "google" is absent. It may be empty.
+  std::string wanted_part;
 };
 
 /// A top-level module that some code imports, though perhaps not in this run.

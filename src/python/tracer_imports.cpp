@@ -142,7 +142,12 @@ bool Tracer::import_module(const std::string& name) {
   if (const auto known = modules_.find(name); known != modules_.end() && known->second.is_imported)
     return true;
   const std::string parent = parent_of(name);
-  if (!parent.empty() && !import_module(parent)) return false;
+  const std::size_t failures = trace_.failures.size();
+  if (!parent.empty() && !import_module(parent)) {
+    if (trace_.failures.size() > failures && trace_.failures.back().module == parent)
+      trace_.failures.back().wanted_part = name.substr(parent.size() + 1);
+    return false;
+  }
   const ModuleFacts& facts = facts_of(top_of(name));
   const bool has_standard_library = !setting_.finder.path().standard_library.empty();
   const FoundModule& found = setting_.finder.find(name);

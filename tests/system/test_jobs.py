@@ -158,6 +158,11 @@ class Imports(JobCase):
         finding = self.dies("import-fails", "model 1.0 imports yaml", "import model", files=files)
         self.assertEqual(finding["via"], ["main.py:2", "model/__init__.py:2", "model/io.py:1"])
         self.assertIn("PyYAML>=6", self.plan)
+        shared = installed(
+            "wire", {"wire.py": "import google.protobuf.message"}, ["google-pasta", "protobuf>=3"]
+        )
+        self.dies("import-fails", "wire 1.0 imports google", "import wire", files=shared)
+        self.assertIn("protobuf>=3", self.plan)
         self.dies(
             "import-fails",
             "is missing the module model.io",

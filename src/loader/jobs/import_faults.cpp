@@ -23,6 +23,9 @@ std::string requirement_for(const std::string& module,
   const auto known = std::ranges::find(matrix.modules, module, &ModuleRow::key);
   const std::string usual = known != matrix.modules.end() ? known->package : "";
   for (const PackageRequirement& one : absent) {
+    if (fold_name(one.name) == fold_name(module)) return one.text;
+  }
+  for (const PackageRequirement& one : absent) {
     if (contains(fold_name(one.name), fold_name(module)) ||
         (!usual.empty() && fold_name(usual).starts_with(fold_name(one.name))))
       return one.text;
@@ -90,6 +93,12 @@ bool explain_absence(const ImportFailure& failure, const Tree& tree, const Pytho
     return false;
   fault.requirement = requirement_for(std::string(split(module, ".").back()), absent, matrix,
                                       !failure.may_be_supplied);
+  // Many packages share a namespace such as google, so the submodule tells which one is meant.
+  for (const PackageRequirement& one : absent) {
+    const std::string part = fold_name(failure.wanted_part);
+    if (!part.empty() && has(Strings{part, fold_name(module) + part}, fold_name(one.name)))
+      fault.requirement = one.text;
+  }
   // A package with that name and without such a file is installed through an import hook.
   if (owners.named(module) != nullptr) return false;
   return !failure.may_be_supplied ||
