@@ -64,7 +64,7 @@ Strings evidence_of(const Finding& finding) {
   }
   if (Strings via = finding.mark.via; !via.empty()) {
     if (via.size() > 4) via = {via[0], via[1], "...", via.back()};
-    lines.push_back("reached from the job via " + join(via, ", "));
+    lines.push_back("reached via " + join(via, ", "));
   }
   lines.insert(lines.end(), finding.details.begin(), finding.details.end());
   for (const Downgrade& downgrade : finding.downgrades())
