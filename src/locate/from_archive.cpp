@@ -193,7 +193,7 @@ std::optional<Layer> read_stream(Stream& stream, ArchiveStore& store) {
   }
   if (!starts_archive(pieces.start()))
     throw Error("it is not a tar or zip file: it seems to hold " +
-                describe_kind_of_file("", pieces.start()));
+                describe_kind_of_file("", pieces.start()) + hint_for_file("", pieces.start()));
   Archive archive(pieces, store.limits());
   auto files = store.read(archive);
   pieces.drain();

@@ -41,6 +41,7 @@ constexpr std::array kKindsOfFile = {
                "run conda-lock -p linux-64 --with-cuda 12.8 -f with this file and your driver's "
                "CUDA, and check conda-lock.yml"},
     KindOfFile{"", "*.txt", "text", "a requirements file needs \"requirements\" in its name"},
+    KindOfFile{"{", "", "JSON", "give a saved inventory as an uncompressed file"},
     KindOfFile{"#!", "*.py", "a script", "name the libraries that it loads with --libs"},
     KindOfFile{"<", "*.html", "a web page or XML"}};
 

@@ -166,6 +166,7 @@ class Given(Case):
             ("empty", "", "an empty file"),
             ("disk", b"<<< Oracle VM VirtualBox Disk Image >>>" + NOISE, "a disk image"),
             ("a.gz", gzip.compress(b"words"), "seems to hold text"),
+            ("scan.json.gz", gzip.compress(b"{}"), "inventory as an uncompressed file"),
             ("artifact.zip", zipped({"image.tar": image}), "outside image.tar"),
         ):
             self.refused(cause, self.write(name, contents), "--target=a100", "--waivers=waivers")
