@@ -27,6 +27,7 @@ void read_module(TomlRow& row, ModuleRow& out) {
   out.names = names_or_key(row);
   out.imports = row.strings("imports");
   out.imports_when_called = row.strings("imports_when_called");
+  out.removed_names = row.strings("removed_names");
   out.replaced_by = row.string("replaced_by");
   out.package = row.string("package");
   out.is_built_in = row.flag("built_in");

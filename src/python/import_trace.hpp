@@ -22,6 +22,7 @@ struct ModuleFacts {
   Strings names;
   Strings imports;
   Strings imports_when_called;
+  Strings removed_names;
   std::string replaced_by;
   std::string package;
   bool is_built_in = false;

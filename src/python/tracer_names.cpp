@@ -54,8 +54,7 @@ bool spells_out(const PythonValue& getter, const std::string& name) {
                                           matches_any({"*import*", "getattr"}, node.parts[0].text));
   });
   // One that imports only by statements has every name, even if its outline has dropped the string.
-  const bool is_found = has_name || (has_statement && !computes_import);
-  return is_found;
+  return has_name || (has_statement && !computes_import);
 }
 
 /// The modules of its `from ... import` statements that give that name, or that give "*".
@@ -200,32 +199,39 @@ PythonValue Tracer::name_from(PythonModule& module, const std::string& name,
   if (!is_certain() || !module.is_imported)
     return is_submodule ? PythonValue{PythonValue::Kind::module, dotted} : labelled({});
 
-  if (auto value = lazy_name_from(module, name)) return labelled(std::move(*value));
+  std::optional<PythonValue> lazy = lazy_name_from(module, name);
+  // In this way __getattr__ says that it has no such name. It may still be a submodule's.
+  const bool is_refused = flow_ == Flow::raised && exception_ == "AttributeError";
+  if (is_refused) flow_ = Flow::running;
+  if (lazy && !is_refused) return labelled(std::move(*lazy));
   if (is_submodule && frame().module != &module && may_shadow_submodules(module))
     return labelled({});
-  if (is_submodule && (is_imported_from || is_lazy(module)) && import_module(dotted))
+  if (is_submodule && (is_imported_from || (is_lazy(module) && !is_refused)) &&
+      import_module(dotted))
     return {PythonValue::Kind::module, dotted};
   // A package sets attributes on its own modules, and on the standard library's, in ways that are
   // not followed.
   const bool is_judged =
       is_imported_from || (is_from_other_package && !is_submodule && !frame().module->is_own_code &&
                            !facts_of(std::string(split(module.name, ".").front())).is_standard);
-  if (is_judged) report_missing_name(module, name, is_imported_from);
+  if (is_judged) report_missing_name(module, name, is_imported_from, is_refused);
   return labelled({});
 }
 
 void Tracer::report_missing_name(PythonModule& module, const std::string& name,
-                                 bool is_imported_from) {
+                                 bool is_imported_from, bool is_refused) {
   // In a package the name may also be that of a module, which an import hook supplies or which is
   // gone.
   const bool is_package = !module.found.directories.empty();
   std::set<const PythonModule*> seen;
-  const bool may_be_supplied =
-      may_define(module, name, seen) || (is_package && supplying_packages_.contains(module.name));
   const bool is_never_written = module.outline && !names_bound_in(module).contains(name) &&
-                                !names_bound_in(module).contains("__getattr__") &&
+                                (is_refused || !names_bound_in(module).contains("__getattr__")) &&
                                 !module.outline->makes_modules &&
                                 origins_of(module, module.outline->body, "*").empty();
+  const bool is_removed = is_never_written && has(facts_of(module.name).removed_names, name);
+  const bool may_be_supplied =
+      !is_removed &&
+      (may_define(module, name, seen) || (is_package && supplying_packages_.contains(module.name)));
   if (may_be_supplied && (!is_imported_from || (!is_package && !is_never_written))) return;
   trace_.failures.push_back({ImportFailure::Kind::no_name, module.name,
                              is_imported_from ? name : "." + name, frame().module->found.path,

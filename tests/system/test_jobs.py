@@ -220,6 +220,21 @@ class Imports(JobCase):
         self.runs("from zoo import A", files=files)
         self.dies("import-fails", "absent", "from zoo import B", files=files)
 
+    def test_a_name_that_getattr_refuses_may_be_a_submodule(self):
+        source = "def __getattr__(name):\n  if name == 'A':\n    import json\n    return json\n  raise AttributeError(name)\nfrom zoo import inner"
+        files = installed("zoo", {"zoo/__init__.py": source, "zoo/inner.py": ""})
+        self.runs("import zoo", files=files)
+        self.dies("import-fails", "absent", "import zoo, absent", files=files)
+
+    def test_a_removed_name_is_missing_although_its_module_makes_names(self):
+        source = "globals()['float128'] = 1\ndef __getattr__(name):\n  import warnings\n  raise AttributeError(name)\n"
+        new = installed("numpy", {"numpy/__init__.py": source})
+        self.runs("from numpy import float128", files=new)
+        self.dies("import-fails", "float_", "from numpy import float_", files=new)
+        old = installed("numpy", {"numpy/__init__.py": source + "float_ = 1"})
+        self.runs("from numpy import float_", files=old)
+        self.dies("import-fails", "Mapping", "from collections import OrderedDict, Mapping")
+
     def test_lazy_loaders_names_are_in_a_stub(self):
         source = (
             "import lazy_loader\ndef __getattr__(name):\n  return __import__('zoo.' + name.lower())"
