@@ -407,6 +407,16 @@ def __getattr__(name):
         self.runs(main, user="1000", files=files)
         closed = {SITE + "inner/__init__.py": 0o600}
         self.dies("permission-denied", "inner", main, user="1000", files=files, modes=closed)
+        self.make(main, files=files, modes={SITE + "inner": 0o700})
+        ran, report = self.check(user="1000")
+        self.assertEqual((ran, report["verdict"]), (True, "warn"))
+
+    @needs("dash")
+    def test_dash_has_no_source(self):
+        files = {"app/settings": "A=1", "bin/dash": Path(shutil.which("dash")).read_bytes()}
+        parts = {"files": files, "modes": {"bin/dash": 0o755}}
+        self.runs("", "dash -c '. ./settings && python3 main.py'", **parts)
+        self.dies("cannot-start", "source", "", "dash -c 'source ./settings && true'", **parts)
 
     def test_smoke_imports_as_the_jobs_user(self):
         self.dir.chmod(0o755)

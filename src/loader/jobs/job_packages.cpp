@@ -121,8 +121,9 @@ class PackageMarker {
     return modules;
   }
 
-  /// A strict umask closes whole packages. No `except ImportError` catches what that raises, so it
-  /// stops the job even where the import is optional.
+  /// A strict umask closes whole packages. No `except ImportError` catches what a closed file
+  /// raises, so it stops the job even where the import is optional. A closed directory is imported
+  /// as an empty namespace, which an optional import may survive.
   void add_closed_package(const PythonRun& run, std::vector<JobFault>& faults) const {
     const auto is_forbidden = [](const JobFault& one) {
       return one.kind == JobFault::Kind::forbidden;
@@ -141,6 +142,8 @@ class PackageMarker {
                           .subject = file,
                           .detail = obstacle,
                           .via = uses_.at(package).via});
+        if (obstacle != source_.tree->resolve(file))
+          faults.back().doubt = "the job may run without this package";
         return;
       }
     }
