@@ -140,9 +140,10 @@ void JobFollower::run_script(std::string_view script, const std::string& name, c
   }
 }
 
-void JobFollower::start_shell(const Start& start) {
+void JobFollower::start_shell(const std::string& program, const Start& start) {
   Start inner = start;
   inner.state = start.state.for_child();
+  inner.state.has_source_command = base_name(tree_.resolve(program).value_or("")) != "dash";
   bool has_text = false;
   auto word = start.words.begin() + 1;
   for (; word != start.words.end() && word->value_or("").starts_with('-'); ++word) {
@@ -173,7 +174,7 @@ void JobFollower::start_shell(const Start& start) {
 
 void JobFollower::start_file(const std::string& path, Start start) {
   const std::string_view name = base_name(path);
-  if (is_shell(name)) return start_shell(start);
+  if (is_shell(name)) return start_shell(path, start);
   if (is_python(name)) return start_python(path, std::move(start));
   const auto bytes = [&]() -> std::unique_ptr<ByteSource> {
     try {
@@ -202,7 +203,7 @@ void JobFollower::start_file(const std::string& path, Start start) {
   ++start.depth;
   if (interpreter.front().starts_with('/') && !tree_.resolve(interpreter.front()) &&
       !is_mounted(std::string(interpreter.front()), source_.job) && start.is_decisive &&
-      !job_.may_fetch) {
+      !job_.may_fetch && source_.root_kind != RootKind::loose_files) {
     give_up(path + " has no interpreter");
     return job_.failures.push_back(
         {StartFailure::Kind::absent, std::string(interpreter.front()), "", start.via});

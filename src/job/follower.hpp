@@ -26,7 +26,7 @@ class JobFollower {
 
   void start_program(Start start);
   void start_file(const std::string& path, Start start);
-  void start_shell(const Start& start);
+  void start_shell(const std::string& program, const Start& start);
   void run_script(std::string_view script, const std::string& name, const Start& start);
   /// Gives nothing, and notes why, when the program is not there.
   std::optional<std::string> find_program(const Start& start);

@@ -28,6 +28,8 @@ struct ShellState {
   ShellValue directory = "/";
   /// `set -e`
   bool exits_on_error = false;
+  /// dash, which is Debian's and Ubuntu's `sh`, has `.` but no `source`.
+  bool has_source_command = true;
 
   static ShellState with(const Environment& environment);
 

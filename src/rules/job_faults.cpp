@@ -49,6 +49,7 @@ void describe_start(const JobFault& fault, Finding& finding) {
                                                           : ": executable file not found in $PATH");
   finding.help = fault.detail.empty() ? "copy it into the image, or correct the path"
                                       : "install it, or put its directory on PATH";
+  if (fault.subject == "source") finding.help = "write . for source, or run the script with bash";
   if (fault.subject.ends_with('\r')) finding.help = "save the script with Unix line endings";
 }
 
