@@ -47,6 +47,8 @@ Strings needs_from_outside(const SourceContext& source) {
       has_features = true;
       if (feature.use == Feature::Use::core || has(source.uses, feature.id))
         add_opened_libraries(feature, component, matrix, names);
+      if (!has(source.uses, feature.id)) continue;
+      for (const File* file : *installed.files) add_linked_libraries(*file, matrix, names);
     }
     for (const File* file : component.all_files) {
       // In a lock, a known package's bindings to other libraries are no need of the job's.
