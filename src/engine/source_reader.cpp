@@ -11,6 +11,8 @@
 #include "loader/linker.hpp"
 #include "locate/locate.hpp"
 #include "scan/scanner.hpp"
+#include "source/directory_tree.hpp"
+#include "source/mounted_tree.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
 #include "util/format.hpp"
@@ -89,6 +91,25 @@ const Runtime* adopt_own_runtime(Source& source, const Matrix& matrix) {
   return &*own;
 }
 
+/// A virtual environment or a lock file holds only packages. The job's own code is on this machine.
+void start_job_here(Source& source, const std::string& argument) {
+  const bool is_venv = source.root_kind == RootKind::running_system;
+  if (!is_venv && !source.wheels) return;
+  std::error_code ignored;
+  std::string& directory = source.job.directory;
+  if (directory.empty())
+    directory = !is_venv && std::filesystem::is_directory(argument, ignored) ? argument : ".";
+  directory = std::filesystem::weakly_canonical(std::filesystem::absolute(directory));
+  if (is_venv) {
+    source.environment.set("PATH", text("{}/bin:{}", source.base, source.environment.get("PATH")));
+    return;
+  }
+  const std::string mount_point = mount_point_of("/project");
+  mount(source, {{mount_point, std::make_shared<DirectoryTree>(directory)}});
+  std::erase(source.starts, mount_point);
+  directory = mount_point;
+}
+
 }  // namespace
 
 bool SourceArgument::is_another_system() const {
@@ -156,7 +177,8 @@ Source OpenSource::source(Cpu platform) const {
     source.job = {
         .arguments = {{kRunscript}}, .origin = "the image's runscript", .is_default = true};
   source.job.overlay(options_.job);
-
+  if (input_.kind == SourceArgument::Kind::argument && source.job.script)
+    start_job_here(source, input_.argument);
   return source;
 }
 

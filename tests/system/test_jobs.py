@@ -594,6 +594,38 @@ class Locks(LockCase):
             ["import-fails myops/__init__.py"],
         )
 
+    def test_the_jobs_own_code_is_read_from_this_machine(self):
+        lock = self.pylock(wheel("myops", "1.0", {"myops/libops.so": library("sm_80")}))
+        self.write("app", {"main.py": "import myops, helper", "helper.py": "import json"})
+        job = ["--command=python main.py", "--workdir=app"]
+        self.assertEqual(self.problems(lock, *job), [])
+        self.write("app", {"helper.py": "import absent", "run.sh": "#!/bin/sh"})
+        self.assertEqual(self.problems(lock, *job), ["import-fails /project!/helper.py"])
+        (self.dir / "app/run.sh").chmod(0o755)
+        self.assertEqual(self.problems(lock, "--command=./run.sh", "--workdir=app"), [])
+
+
+    def test_the_base_image_must_provide_what_a_named_feature_links(self):
+        provider = "onnxruntime/capi/libonnxruntime_providers_"
+        files = {
+            provider + "cuda.so": library("sm_80"),
+            provider + "tensorrt.so": library("", "libnvinfer.so.10"),
+        }
+        lock = self.pylock(wheel("onnxruntime_gpu", "1.18.0", files))
+        for uses in ([], ["--uses=onnxruntime.tensorrt"]):
+            (source,) = self.report(lock, "--target=a100", *uses)["sources"]
+            self.assertEqual("libnvinfer.so.10" in source["needs_from_outside"], bool(uses))
+
+
+class Venvs(Case):
+    def test_the_job_starts_here_with_the_venvs_python(self):
+        run(sys.executable, "-m", "venv", "--without-pip", self.dir / "venv")
+        site = f"venv/lib/{STANDARD.name}/site-packages"
+        self.write(site, package("myops", "1.0", {"myops/libops.so": library("sm_80")}, ""))
+        for source, status in (("import myops", 0), ("import myops, absent", 1)):
+            self.write("main.py", source)
+            self.imgcheck("venv", "--command=python main.py", "--target=a100", status=status)
+
 
 class Pods(WorkloadCase):
     def test_a_pods_command_is_the_job_and_a_mount_may_supply_it(self):

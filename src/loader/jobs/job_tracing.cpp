@@ -73,9 +73,8 @@ class JobTracer {
     if (process.entries.empty()) return;
     auto path = path_for(process, source_);
     if (!path) return leave_open(text("the standard library of {} was not found", process.program));
-    if (!process.program.empty())
-      path->directories.insert(path->directories.begin(), process.first_directories.begin(),
-                               process.first_directories.end());
+    path->directories.insert(path->directories.begin(), process.first_directories.begin(),
+                             process.first_directories.end());
     for (const std::string& directory : path->directories) {
       const auto overlaps = [&](const std::string& mount) {
         return is_within(directory, normal_path(mount)) ||
