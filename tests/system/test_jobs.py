@@ -604,7 +604,6 @@ class Locks(LockCase):
         (self.dir / "app/run.sh").chmod(0o755)
         self.assertEqual(self.problems(lock, "--command=./run.sh", "--workdir=app"), [])
 
-
     def test_the_base_image_must_provide_what_a_named_feature_links(self):
         provider = "onnxruntime/capi/libonnxruntime_providers_"
         files = {
