@@ -170,8 +170,7 @@ Truth Shell::execute_simple(const ShellCommand& command, Position position) {
     return Truth::yes;
   }
   const std::string name = words.front().value_or("");
-  if (name == "." || (name == "source" && state_.has_source_command))
-    return include(words, position);
+  if (state_.includes_with(name)) return include(words, position);
   if (const auto function = functions_.find(name);
       function != functions_.end() && !replaces_shell) {
     // The function may define itself anew.

@@ -33,6 +33,9 @@ struct ShellState {
 
   static ShellState with(const Environment& environment);
 
+  bool includes_with(std::string_view command) const {
+    return command == "." || (command == "source" && has_source_command);
+  }
   /// An unset variable is empty.
   ShellValue get(std::string_view name) const;
   void set(const std::string& name, const ShellValue& value);

@@ -34,6 +34,16 @@ void add_opened_libraries(const Feature& feature, const Component& component, co
   }
 }
 
+void add_libraries_of(const InstalledFeature& installed, const Component& component,
+                      const SourceContext& source, std::set<std::string>& names) {
+  const Feature& feature = *installed.feature;
+  const bool is_named = has(source.uses, feature.id);
+  if (is_named || feature.use == Feature::Use::core)
+    add_opened_libraries(feature, component, source.matrix, names);
+  if (!is_named) return;
+  for (const File* file : *installed.files) add_linked_libraries(*file, source.matrix, names);
+}
+
 }  // namespace
 
 Strings needs_from_outside(const SourceContext& source) {
@@ -42,13 +52,9 @@ Strings needs_from_outside(const SourceContext& source) {
   for (const Component& component : source.catalog.components) {
     bool has_features = false;
     for (const InstalledFeature& installed : source.catalog.features) {
-      const Feature& feature = *installed.feature;
       if (!installed.is_of(component.package)) continue;
       has_features = true;
-      if (feature.use == Feature::Use::core || has(source.uses, feature.id))
-        add_opened_libraries(feature, component, matrix, names);
-      if (!has(source.uses, feature.id)) continue;
-      for (const File* file : *installed.files) add_linked_libraries(*file, matrix, names);
+      add_libraries_of(installed, component, source, names);
     }
     for (const File* file : component.all_files) {
       // In a lock, a known package's bindings to other libraries are no need of the job's.

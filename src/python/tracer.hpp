@@ -122,6 +122,8 @@ class Tracer {
   const PythonValue* find_global(PythonModule& module, const std::string& name, int depth = 0);
   std::optional<PythonValue> lazy_name_from(PythonModule& module, const std::string& name);
   PythonValue name_from(PythonModule& module, const std::string& name, bool is_imported_from);
+  bool is_of_other_package(const PythonModule& module);
+  bool must_have_attribute(const PythonModule& module);
   void report_missing_name(PythonModule& module, const std::string& name, bool is_imported_from,
                            bool is_refused);
   bool may_define(PythonModule& module, const std::string& name,

@@ -93,6 +93,14 @@ bool may_shadow_submodules(PythonModule& module) {
          !module.outline->makes_modules && !names_bound_in(module).contains("__getattr__");
 }
 
+/// A function or an unknown value goes by the name that it was taken under.
+PythonValue with_label(PythonValue value, const std::string& dotted) {
+  if (value.is(PythonValue::Kind::function) ||
+      (value.is(PythonValue::Kind::unknown) && !value.text.ends_with(')')))
+    value.text = dotted;
+  return value;
+}
+
 }  // namespace
 
 const PythonValue* Tracer::find_global(PythonModule& module, const std::string& name, int depth) {
@@ -182,15 +190,9 @@ PythonValue Tracer::name_from(PythonModule& module, const std::string& name,
                               bool is_imported_from) {
   const std::string dotted = module.name + "." + name;
   if (auto constant = known_constant(dotted)) return std::move(*constant);
-  const bool is_from_other_package =
-      split(frame().module->name, ".").front() != split(module.name, ".").front();
-  if (is_in_decorator_ && is_certain() && is_from_other_package) trace_.library_uses.insert(dotted);
-  const auto labelled = [&](PythonValue value) {
-    if (value.is(PythonValue::Kind::function) ||
-        (value.is(PythonValue::Kind::unknown) && !value.text.ends_with(')')))
-      value.text = dotted;
-    return value;
-  };
+  if (is_in_decorator_ && is_certain() && is_of_other_package(module))
+    trace_.library_uses.insert(dotted);
+  const auto labelled = [&](PythonValue value) { return with_label(std::move(value), dotted); };
   if (module.outline && has(module.outline->globals, name)) return labelled({});
   if (const PythonValue* value = find_global(module, name)) return labelled(*value);
   const bool is_submodule = !module.found.directories.empty() &&
@@ -209,13 +211,20 @@ PythonValue Tracer::name_from(PythonModule& module, const std::string& name,
   if (is_submodule && (is_imported_from || (is_lazy(module) && !is_refused)) &&
       import_module(dotted))
     return {PythonValue::Kind::module, dotted};
-  // A package sets attributes on its own modules, and on the standard library's, in ways that are
-  // not followed.
-  const bool is_judged =
-      is_imported_from || (is_from_other_package && !is_submodule && !frame().module->is_own_code &&
-                           !facts_of(std::string(split(module.name, ".").front())).is_standard);
-  if (is_judged) report_missing_name(module, name, is_imported_from, is_refused);
+  if (is_imported_from || (!is_submodule && must_have_attribute(module)))
+    report_missing_name(module, name, is_imported_from, is_refused);
   return labelled({});
+}
+
+bool Tracer::is_of_other_package(const PythonModule& module) {
+  return split(frame().module->name, ".").front() != split(module.name, ".").front();
+}
+
+/// A package sets attributes on its own modules, and on the standard library's, in ways that are
+/// not followed.
+bool Tracer::must_have_attribute(const PythonModule& module) {
+  return is_of_other_package(module) && !frame().module->is_own_code &&
+         !facts_of(std::string(split(module.name, ".").front())).is_standard;
 }
 
 void Tracer::report_missing_name(PythonModule& module, const std::string& name,
