@@ -117,12 +117,19 @@ void Tracer::report_absent(const std::string& name) {
   const std::string parent = parent_of(name);
   const PythonModule* importer = frames_.empty() ? nullptr : frame().module;
   const FoundModule& around = setting_.finder.find(parent);
+  // A package that writes to its globals may have replaced its __path__, as cuda.core does.
+  const auto package = modules_.find(parent);
+  const bool may_have_other_path = importer != nullptr && !importer->is_own_code &&
+                                   (importer->name + ".").starts_with(parent + ".") &&
+                                   package != modules_.end() && package->second.outline &&
+                                   package->second.outline->makes_names;
   const bool is_dynamic =
       parent.empty()
           ? setting_.finder.path().is_incomplete ||
                 (importer != nullptr && (supplying_packages_.contains(top_of(importer->name)) ||
                                          (importer->outline && importer->outline->makes_modules)))
-          : dynamic_packages_.contains(top_of(name)) || around.kind != FoundModule::Kind::source;
+          : may_have_other_path || dynamic_packages_.contains(top_of(name)) ||
+                around.kind != FoundModule::Kind::source;
   if (!is_certain()) {
     may_raise_ = true;
     if (!is_dynamic && !may_have_exited_) raise("ModuleNotFoundError");

@@ -235,6 +235,13 @@ class Imports(JobCase):
         self.runs("from numpy import float_", files=old)
         self.dies("import-fails", "Mapping", "from collections import OrderedDict, Mapping")
 
+    def test_a_package_may_take_the_path_of_one_of_its_builds(self):
+        source = "import zoo.cu12\nglobals().update(zoo.cu12.__dict__)\nimport zoo.device"
+        files = installed(
+            "zoo", {"zoo/__init__.py": source, "zoo/cu12/__init__.py": "", "zoo/cu12/device.py": ""}
+        )
+        self.runs("import zoo", files=files)
+
     def test_lazy_loaders_names_are_in_a_stub(self):
         source = (
             "import lazy_loader\ndef __getattr__(name):\n  return __import__('zoo.' + name.lower())"
