@@ -624,6 +624,11 @@ class Locks(LockCase):
 
 
 class Venvs(Case):
+    def test_a_wheels_directory_of_libraries_is_not_its_module(self):
+        files = {"ops/__init__.py": b"", "ops_gpu.libs/libops.so": library("sm_80")}
+        self.write("site", package("ops_gpu", "1.0", files, ""))
+        self.imgcheck("site", "--target=a100", status=0)
+
     def test_the_job_starts_here_with_the_venvs_python(self):
         run(sys.executable, "-m", "venv", "--without-pip", self.dir / "venv")
         site = f"venv/lib/{STANDARD.name}/site-packages"

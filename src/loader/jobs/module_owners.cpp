@@ -31,10 +31,13 @@ ModuleOwners::ModuleOwners(const Tree& tree, const Strings& sites, unsigned thre
   parallel_for(packages.size(), threads, [&](std::size_t index) {
     const Package& package = *packages[index];
     for_each_installed_file(tree, package, [&](std::string_view path, auto /*size*/) {
-      add_once(entries[index], std::string(path.substr(0, path.find('/'))));
+      const std::string entry(path.substr(0, path.find('/')));
+      add_once(entries[index], entry);
       if (!path.ends_with(".py") && !path.ends_with(".so")) return;
       modules[index].push_back(join_path(package.home, path));
-      add_once(top_modules[index], std::string(path.substr(0, path.find_first_of("/."))));
+      // A directory such as pillow.libs cannot be imported.
+      if (!contains(path, "/") || !contains(entry, "."))
+        add_once(top_modules[index], entry.substr(0, entry.find('.')));
     });
   });
   for (std::size_t index = 0; index < packages.size(); ++index) {
