@@ -109,6 +109,7 @@ class Tracer {
   void run_module(PythonModule& module);
   /// Gives false when the module is not there.
   bool import_module(const std::string& name);
+  bool may_appear(const std::string& name, const PythonModule* importer);
   void report_absent(const std::string& name);
   void execute_import(const Syntax& statement);
   void execute_import_from(const Syntax& statement);

@@ -113,23 +113,30 @@ void Tracer::import_where_present(const Strings& names) {
   }
 }
 
-void Tracer::report_absent(const std::string& name) {
+/// Whether a module that has no file may be supplied at run time.
+bool Tracer::may_appear(const std::string& name, const PythonModule* importer) {
   const std::string parent = parent_of(name);
+  if (parent.empty()) {
+    // The importer's directory counts too, since distutils may be a part of setuptools.
+    return setting_.finder.path().is_incomplete ||
+           (importer != nullptr &&
+            (supplying_packages_.contains(std::string(split(importer->shown_path, "/").front())) ||
+             supplying_packages_.contains(top_of(importer->name)) ||
+             (importer->outline && importer->outline->makes_modules)));
+  }
+  if (dynamic_packages_.contains(top_of(name)) ||
+      setting_.finder.find(parent).kind != FoundModule::Kind::source)
+    return true;
+  // A package that writes to its globals may have replaced its own __path__, as cuda.core does.
+  const std::optional<Outline>& package = module_named(parent).outline;
+  return importer != nullptr && !importer->is_own_code &&
+         (importer->name + ".").starts_with(parent + ".") && package && package->makes_names;
+}
+
+void Tracer::report_absent(const std::string& name) {
   const PythonModule* importer = frames_.empty() ? nullptr : frame().module;
-  const FoundModule& around = setting_.finder.find(parent);
-  // A package that writes to its globals may have replaced its __path__, as cuda.core does.
-  const auto package = modules_.find(parent);
-  const bool may_have_other_path = importer != nullptr && !importer->is_own_code &&
-                                   (importer->name + ".").starts_with(parent + ".") &&
-                                   package != modules_.end() && package->second.outline &&
-                                   package->second.outline->makes_names;
-  const bool is_dynamic =
-      parent.empty()
-          ? setting_.finder.path().is_incomplete ||
-                (importer != nullptr && (supplying_packages_.contains(top_of(importer->name)) ||
-                                         (importer->outline && importer->outline->makes_modules)))
-          : may_have_other_path || dynamic_packages_.contains(top_of(name)) ||
-                around.kind != FoundModule::Kind::source;
+  const FoundModule& around = setting_.finder.find(parent_of(name));
+  const bool is_dynamic = may_appear(name, importer);
   if (!is_certain()) {
     may_raise_ = true;
     if (!is_dynamic && !may_have_exited_) raise("ModuleNotFoundError");

@@ -242,6 +242,16 @@ class Imports(JobCase):
         )
         self.runs("import zoo", files=files)
 
+    def test_the_distutils_of_setuptools_finds_what_setuptools_vendors(self):
+        source = "import sys\nsys.path.append(__file__[:-11] + '_vendor')\nimport distutils.util"
+        files = {
+            "setuptools/__init__.py": source,
+            "setuptools/_distutils/__init__.py": "",
+            "setuptools/_distutils/util.py": "import jaraco",
+            "setuptools/_vendor/jaraco.py": "",
+        }
+        self.runs("import setuptools", files=installed("setuptools", files))
+
     def test_lazy_loaders_names_are_in_a_stub(self):
         source = (
             "import lazy_loader\ndef __getattr__(name):\n  return __import__('zoo.' + name.lower())"
