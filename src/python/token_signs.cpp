@@ -23,6 +23,12 @@ bool is_changed_at(TokenSpan tokens, std::size_t at) {
   return is_token_at(tokens, at, {"=", "+="});
 }
 
+/// `globals().update(other.__dict__)` also takes the other package's __path__, as in cuda.core.
+bool copies_namespace_at(TokenSpan tokens, std::size_t at) {
+  return tokens[at].is("globals") && is_token_at(tokens, at + 4, {"update"}) &&
+         (is_token_at(tokens, at + 6, {"vars"}) || is_token_at(tokens, at + 8, {"__dict__"}));
+}
+
 }  // namespace
 
 void note_dynamic_signs(TokenSpan tokens, Outline& outline) {
@@ -39,7 +45,7 @@ void note_dynamic_signs(TokenSpan tokens, Outline& outline) {
       outline.changes_path = true;
     if (token.is("setattr")) outline.sets_attributes = true;
     if (token.is("addsitedir") || token.is("meta_path")) outline.changes_path = true;
-    if (token.is("__path__") || token.is("meta_path") ||
+    if (token.is("__path__") || token.is("meta_path") || copies_namespace_at(tokens, at) ||
         (token.is("modules") && follows(2, {"sys", "_sys"}) && is_changed_at(tokens, at + 1)))
       outline.makes_modules = true;
     const bool opens_namespace =

@@ -124,13 +124,8 @@ bool Tracer::may_appear(const std::string& name, const PythonModule* importer) {
              supplying_packages_.contains(top_of(importer->name)) ||
              (importer->outline && importer->outline->makes_modules)));
   }
-  if (dynamic_packages_.contains(top_of(name)) ||
-      setting_.finder.find(parent).kind != FoundModule::Kind::source)
-    return true;
-  // A package that writes to its globals may have replaced its own __path__, as cuda.core does.
-  const std::optional<Outline>& package = module_named(parent).outline;
-  return importer != nullptr && !importer->is_own_code &&
-         (importer->name + ".").starts_with(parent + ".") && package && package->makes_names;
+  return dynamic_packages_.contains(top_of(name)) ||
+         setting_.finder.find(parent).kind != FoundModule::Kind::source;
 }
 
 void Tracer::report_absent(const std::string& name) {

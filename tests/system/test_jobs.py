@@ -236,11 +236,11 @@ class Imports(JobCase):
         self.dies("import-fails", "Mapping", "from collections import OrderedDict, Mapping")
 
     def test_a_package_may_take_the_path_of_one_of_its_builds(self):
-        source = "import zoo.cu12\nglobals().update(zoo.cu12.__dict__)\nimport zoo.device"
+        source = "from zoo import cu12\nglobals().update(cu12.__dict__)"
         files = installed(
             "zoo", {"zoo/__init__.py": source, "zoo/cu12/__init__.py": "", "zoo/cu12/device.py": ""}
         )
-        self.runs("import zoo", files=files)
+        self.runs("import zoo.device", files=files)
 
     def test_the_distutils_of_setuptools_finds_what_setuptools_vendors(self):
         source = "import sys\nsys.path.append(__file__[:-11] + '_vendor')\nimport distutils.util"
