@@ -250,7 +250,8 @@ class Imports(JobCase):
             "setuptools/_distutils/util.py": "import jaraco",
             "setuptools/_vendor/jaraco.py": "",
         }
-        self.runs("import setuptools", files=installed("setuptools", files))
+        for main in ("import setuptools", "import distutils.util"):
+            self.runs(main, files=installed("setuptools", files))
 
     def test_lazy_loaders_names_are_in_a_stub(self):
         source = (
