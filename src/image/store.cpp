@@ -3,6 +3,7 @@
 #include "stream/decompress.hpp"
 #include "stream/digest.hpp"
 #include "util/format.hpp"
+#include "util/parallel.hpp"
 #include "util/phrases.hpp"
 
 namespace imgcheck {
@@ -64,7 +65,8 @@ Layer Store::read_layer(Stream& stored, Blob& blob, const std::string& identity)
     if (identity.empty() || cache.find(verified_key())) return known;
   }
 
-  Layer layer = examine_stream(stored, blob, known);
+  auto* file = known || blob.is_digest_of_contents ? nullptr : dynamic_cast<FileStream*>(&stored);
+  Layer layer = file != nullptr ? examine_file(*file, blob) : examine_stream(stored, blob, known);
   if (!known) cache.store(layer_key(), *layer);
   if (!identity.empty() && identity != kNeverTheSame) cache.store(verified_key(), "");
   return layer;
@@ -80,6 +82,37 @@ Layer Store::read_members(ReadAhead& tar) {
   Archive archive(tar, *limits_, Archive::Form::layer);
   builder.add_all(archive);
   return builder.finish();
+}
+
+/// Hashing is slower than decompression where the data did not compress, and faster elsewhere. A
+/// file can be read twice, so neither has to wait for the other.
+Layer Store::examine_file(FileStream& file, Blob& blob) {
+  const std::string identity = file.identity();
+  ReadLimits uncounted;
+  FileStream copy = file.again(uncounted);
+  HashingStream hashing(copy, blob.digest);
+  const auto hash = [&] {
+    std::string buffer(1 << 18, '\0');
+    while (hashing.read(buffer) > 0) {
+    }
+  };
+  Layer layer;
+  const auto unpack = [&] {
+    ReadAhead stored_pieces(file, 4);
+    const auto contents = decompressed(stored_pieces, *limits_);
+    ReadAhead pieces(*contents, most_pieces());
+    layer = read_members(pieces);
+    pieces.drain();
+  };
+  try {
+    parallel_for(2, 2, [&](std::size_t job) { job == 0 ? hash() : unpack(); });
+  } catch (const Damage&) {
+    verify(hashing, blob);
+    throw;
+  }
+  if (file.identity() != identity) throw Error("it changed while it was read");
+  verify(hashing, blob);
+  return layer;
 }
 
 Layer Store::examine_stream(Stream& stored, Blob& blob, Layer known) {

@@ -48,6 +48,7 @@ class Store {
 
  private:
   Layer examine_stream(Stream& stored, Blob& blob, Layer known);
+  Layer examine_file(FileStream& file, Blob& blob);
   Layer read_members(ReadAhead& tar);
   /// How many pieces of one layer may wait for their reader.
   std::size_t most_pieces() const;

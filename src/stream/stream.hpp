@@ -84,6 +84,8 @@ class ByteSourceStream final : public Stream {
 class FileStream final : public Stream {
  public:
   FileStream(int fd, std::uint64_t offset, std::uint64_t size, ReadLimits& limits);
+  /// A new stream over this part of the file, counted against other limits.
+  FileStream again(ReadLimits& limits) const { return {file_.get(), offset_, size_, limits}; }
   /// As identity_of_file() gives it.
   std::string identity() const;
   std::size_t read(std::span<char> out) override;
