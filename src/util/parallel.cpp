@@ -1,6 +1,7 @@
 #include "util/parallel.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -8,6 +9,7 @@
 #include <mutex>
 #include <system_error>
 #include <thread>
+#include <tuple>
 #include <vector>
 
 namespace imgcheck {
@@ -17,6 +19,9 @@ unsigned default_jobs() {
   const int count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
   return static_cast<unsigned>(std::clamp(count, 1, kMostDefaultJobs));
 }
+
+// On Linux, each thread has a nice value of its own.
+void lower_priority_of_thread() { std::ignore = nice(10); }
 
 void parallel_for(std::size_t count, unsigned jobs, const std::function<void(std::size_t)>& work) {
   std::atomic<std::size_t> next = 0;

@@ -1,6 +1,7 @@
 #include "matrix/matrix.hpp"
 #include "scan/package_records.hpp"
 #include "support/product.hpp"
+#include "util/parallel.hpp"
 #include "util/path.hpp"
 #include "util/phrases.hpp"
 
@@ -44,6 +45,19 @@ TEST_CASE("a library is known under the names that packagers give it") {
     CHECK(library_stem(name) == "libcudart");
   }
   CHECK(library_stem("libnvrtc-builtins.so.13.0") == "libnvrtc-builtins");
+}
+
+TEST_CASE("work is done whole where no thread can start") {
+  pthread_attr_t usual;
+  pthread_attr_t impossible;
+  pthread_getattr_default_np(&usual);
+  pthread_attr_init(&impossible);
+  pthread_attr_setstacksize(&impossible, std::size_t{1} << 60U);
+  pthread_setattr_default_np(&impossible);
+  auto result = start_in_background([names = Strings{"a", "b"}] { return names.size(); });
+  pthread_setattr_default_np(&usual);
+  CHECK(result.wait_for(std::chrono::seconds(0)) == std::future_status::deferred);
+  CHECK(result.get() == 2);
 }
 
 TEST_CASE("build information is read in each form that frameworks write") {
