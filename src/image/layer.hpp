@@ -38,12 +38,17 @@ class LayerBuilder {
   /// Reads as much of `contents` as the capture wants. Throws Error.
   void add(const ArchiveMember& member, Stream& contents);
   void add_without_contents(const ArchiveMember& member);
+  /// Small files are examined on other threads, so that the archive keeps moving.
   void add_all(Archive& archive);
   Layer finish() { return std::make_shared<const std::string>(std::move(records_)); }
 
  private:
-  void append(const std::string& path, const ArchiveMember& member, const CapturedParts& parts);
-  CapturedParts capture(const std::string& path, std::uint64_t size, Stream& contents);
+  struct Member;
+
+  Member read(const ArchiveMember& header, Stream& contents);
+  void read_contents(Member& member, Stream& contents);
+  /// Several threads may call it at once.
+  void write(Member member, std::string& records) const;
 
   const ReadSettings& settings_;
   ReadLimits& limits_;

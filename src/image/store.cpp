@@ -91,25 +91,24 @@ Layer Store::examine_file(FileStream& file, Blob& blob) {
   ReadLimits uncounted;
   FileStream copy = file.again(uncounted);
   HashingStream hashing(copy, blob.digest);
-  const auto hash = [&] {
+  auto hashed = start_in_background([&] {
     std::string buffer(1 << 18, '\0');
     while (hashing.read(buffer) > 0) {
     }
-  };
+  });
   Layer layer;
-  const auto unpack = [&] {
+  try {
     ReadAhead stored_pieces(file, 4);
     const auto contents = decompressed(stored_pieces, *limits_);
     ReadAhead pieces(*contents, most_pieces());
     layer = read_members(pieces);
     pieces.drain();
-  };
-  try {
-    parallel_for(2, 2, [&](std::size_t job) { job == 0 ? hash() : unpack(); });
   } catch (const Damage&) {
+    hashed.get();
     verify(hashing, blob);
     throw;
   }
+  hashed.get();
   if (file.identity() != identity) throw Error("it changed while it was read");
   verify(hashing, blob);
   return layer;

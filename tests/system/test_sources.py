@@ -304,6 +304,18 @@ class Layers(Case):
         )
         self.assertEqual(self.seen(lower, {"d": b"now a file", "e": None}), ["/e/c.so"])
 
+    def test_the_last_of_a_name_counts_however_far_apart_they_stand(self):
+        filler = {f"py/{number}.py": b"import os\n" * 10_000 for number in range(80)}
+        code = library("sm_80")
+        first = {"a.so": code, "b.so": b"not yet", "c.so": code}
+        last = {
+            "./a.so": b"no longer",
+            "./b.so": code,
+            "./c.so": b"gone",
+            "d.so": Link("b.so", b"1"),
+        }
+        self.assertEqual(self.seen(first | filler | last | {"././b.so": b"replaced"}), ["/d.so"])
+
     def test_links(self):
         code = library("sm_80")
         self.assertEqual(self.seen({"lib/a.so": code}), ["/usr/lib/a.so"])
