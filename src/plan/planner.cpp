@@ -56,15 +56,20 @@ class Planner {
     const auto has_work = [](const TargetResult* result) {
       return result->target && std::ranges::any_of(result->findings, calls_for_search);
     };
+    std::size_t ordered_steps = 0;
     if (std::ranges::any_of(results_, has_work)) {
       InstalledProjects installed(judge_, results_, trials_);
       replace_cpu_builds_of_conda();
       move_drivers_for_the_rest(installed);
       for (const std::string& site : installed.sites()) serve_site(site, installed);
+      ordered_steps = plan_.size();
       rebuild_the_rest(installed);
     }
     repair();
     if (plan_.empty()) return {};
+    // Rebuilds and repairs can be done in any order, so what stops the job comes first.
+    std::ranges::stable_sort(std::span(plan_).subspan(ordered_steps), std::greater(),
+                             worst_cleared_by);
     for_each_open(all_positions(targets_), [&](const Finding& finding, std::size_t position) {
       if (is_sure_to_remain(finding))
         add_to_summaries(finding, names_.at(position), plan_.back().remaining);
@@ -402,7 +407,7 @@ class Planner {
       for (const auto& [finding, position] : findings) clear(*finding, position, step);
       repairs.insert(repairs.begin(), std::move(step));
     }
-    std::ranges::stable_sort(repairs, std::greater(), worst_cleared_by);
+
     std::ranges::move(repairs, std::back_inserter(plan_));
   }
 

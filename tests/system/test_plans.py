@@ -102,6 +102,11 @@ class Plans(Case):
             r"'cuda-version>=11.0,<=12.9' 'pytorch=\*=\*cuda\*'$",
         )
 
+    def test_a_repair_that_the_job_needs_comes_before_a_rebuild_that_it_does_not(self):
+        image = self.image(ops("compute_80!", "libcublas.so.12"))
+        plan = self.report(image, "--target=h100")["sources"][0]["plan"]
+        self.assertEqual([step["title"].split()[0] for step in plan], ["fix", "rebuild"])
+
     def test_reports_show_the_failure_before_its_fix(self):
         image = self.image(ops("sm_80"))
         for form in ("markdown", "html"):
