@@ -33,6 +33,17 @@ std::string requirement_for(const std::string& module,
   return may_guess && absent.size() == 1 && usual.empty() ? absent.front().text : usual;
 }
 
+/// Many packages share a namespace such as google, so the submodule tells which one is meant.
+std::optional<std::string> requirement_in_namespace(const std::string& module,
+                                                    const std::string& submodule,
+                                                    const std::vector<PackageRequirement>& absent) {
+  const Strings names = {fold_name(submodule), fold_name(module) + fold_name(submodule)};
+  for (const PackageRequirement& one : absent) {
+    if (!submodule.empty() && has(names, fold_name(one.name))) return one.text;
+  }
+  return std::nullopt;
+}
+
 const Package* package_that_lost(const std::string& module, const ImportFailure& failure,
                                  const Tree& tree, const PythonRun& run,
                                  const ModuleOwners& owners) {
@@ -91,14 +102,9 @@ bool explain_absence(const ImportFailure& failure, const Tree& tree, const Pytho
   }
   if (failure.kind == ImportFailure::Kind::no_name && tree.resolve(package + "/__init__.py"))
     return false;
-  fault.requirement = requirement_for(std::string(split(module, ".").back()), absent, matrix,
-                                      !failure.may_be_supplied);
-  // Many packages share a namespace such as google, so the submodule tells which one is meant.
-  for (const PackageRequirement& one : absent) {
-    const std::string part = fold_name(failure.wanted_part);
-    if (!part.empty() && has(Strings{part, fold_name(module) + part}, fold_name(one.name)))
-      fault.requirement = one.text;
-  }
+  fault.requirement = requirement_in_namespace(module, failure.wanted_part, absent)
+                          .value_or(requirement_for(std::string(split(module, ".").back()), absent,
+                                                    matrix, !failure.may_be_supplied));
   // A package with that name and without such a file is installed through an import hook.
   if (owners.named(module) != nullptr) return false;
   return !failure.may_be_supplied ||
