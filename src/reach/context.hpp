@@ -46,6 +46,10 @@ struct Unit {
   std::vector<const File*> files() const;
   /// "torch 2.11.0", "libtorch_cuda_linalg.so of torch 2.11.0", "cuDNN 9.10.2"
   std::string title() const;
+  /// The oldest driver that runs the CUDA it was built with, where that is known.
+  std::optional<Version> oldest_driver(const Matrix& matrix) const {
+    return cuda ? driver_floor(cuda->version, matrix) : std::nullopt;
+  }
   const Package* package() const {
     return vendor != nullptr ? vendor->package : component->package;
   }

@@ -17,7 +17,7 @@ namespace {
 using Units = std::vector<Unit*>;
 
 bool driver_is_too_old(const Unit& unit, const Context& context) {
-  const auto floor = unit.cuda ? driver_floor(unit.cuda->version, context.matrix) : std::nullopt;
+  const auto floor = unit.oldest_driver(context.matrix);
   return floor && context.target.effective_driver() < *floor;
 }
 

@@ -95,7 +95,7 @@ void check_compression(const Unit& unit, const Context& context, Findings& findi
   finding.required = {{"compression", "zstd"}, {"driver", std::to_string(first->branch)}};
   finding.found = {per_target("driver", context.target.effective_driver().str())};
   finding.symptom = "device kernel image is invalid (200)";
-  const auto floor = unit.cuda ? driver_floor(unit.cuda->version, context.matrix) : std::nullopt;
+  const auto floor = unit.oldest_driver(context.matrix);
   finding.help =
       floor && floor->major() > first->branch
           ? help_for_floor(*floor, context)

@@ -124,8 +124,7 @@ bool check_cudnn_version(const Unit& unit, const Context& context, Findings& fin
   const auto gap = find_gap(builds, context.target.sm);
   if (!gap) {
     const CudnnBuild* build = builds.size() == 1 ? builds.front() : nullptr;
-    const auto toolkit_floor =
-        unit.cuda ? driver_floor(unit.cuda->version, context.matrix) : std::nullopt;
+    const auto toolkit_floor = unit.oldest_driver(context.matrix);
     const Version& driver = context.target.effective_driver();
     if (build != nullptr && build->min_driver && driver < *build->min_driver &&
         !(toolkit_floor && driver < *toolkit_floor)) {
