@@ -23,6 +23,8 @@ struct SearchPath {
   std::map<std::string, std::string> redirects;
   /// Modules may also come from a place that cannot be read, such as a zip file.
   bool is_incomplete = false;
+  /// A directory that the job's user may not enter, so that Python finds nothing in it.
+  std::string closed_directory = {};
 
   /// Adds a site, with what its .pth files name.
   void add_site(const Tree& tree, const std::string& site);

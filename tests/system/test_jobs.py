@@ -387,6 +387,26 @@ def __getattr__(name):
         files = installed("lazy", {"lazy/__init__.py": lazy, "lazy/_checkers.py": b"import absent"})
         self.runs("from lazy import PRNGKeyArray", files=files)
 
+    def test_a_closed_subpackage_stops_only_a_job_that_takes_something_from_it(self):
+        parts = {
+            "lib/__init__.py": "from . import extra, later",
+            "lib/extra/__init__.py": "from .inner import name",
+            "lib/extra/inner.py": "name = 1",
+            "lib/later.py": "",
+            "lib/user.py": "from .extra import name",
+        }
+        files, closed = installed("lib", parts), {SITE + "lib/extra": 0o700}
+        self.make("import lib", files=files, modes=closed)
+        ran, report = self.check(user="1000")
+        self.assertEqual((ran, report["verdict"]), (True, "warn"))
+        self.assertNotIn("lib.extra.inner", json.dumps(report))
+        for main in ("import lib.user", "import lib.extra.inner", "import lib\nlib.extra.name"):
+            self.dies("permission-denied", "extra", main, user="1000", files=files, modes=closed)
+        closed[SITE + "lib/later.py"] = 0o600
+        self.dies(
+            "permission-denied", "later", "import lib", user="1000", files=files, modes=closed
+        )
+
     def test_an_archive_keeps_the_mode_of_a_directory(self):
         self.make("fits.__file__.lower()", modes={SITE + "fits": 0o700})
         self.assertFalse(self.check(user="1000")[0])

@@ -126,7 +126,7 @@ class PackageMarker {
   /// as an empty namespace, which an optional import may survive.
   void add_closed_package(const PythonRun& run, std::vector<JobFault>& faults) const {
     const auto is_forbidden = [](const JobFault& one) {
-      return one.kind == JobFault::Kind::forbidden;
+      return one.kind == JobFault::Kind::forbidden && one.doubt.empty();
     };
     if (run.process.user.id == 0 || std::ranges::any_of(faults, is_forbidden)) return;
     for (const auto& [name, package] : owners_.all()) {

@@ -57,6 +57,12 @@ std::function<Truth(const std::string&)> built_in_modules_of(const std::string& 
   return [](const std::string& /*any*/) { return Truth::maybe; };
 }
 
+Strings chain_to(const ImportedModule& module, const PythonRun& run) {
+  Strings via = run.process.via;
+  via.insert(via.end(), module.via.begin(), module.via.end());
+  return via;
+}
+
 class JobTracer {
  public:
   JobTracer(const Source& source, const Matrix& matrix, const FileReader& reader, TracedJob& job)
@@ -85,17 +91,22 @@ class JobTracer {
       leave_open("a mount lies on Python's search path, at " + directory);
     }
     path->is_incomplete = path->is_incomplete || job_.may_fetch;
-    ImportTracer tracer = tracer_for(process, *path, tree_, matrix_, reader_);
-    ImportTrace imports = tracer.run(process.entries);
-    leave_open(imports.why_incomplete);
-    path->is_incomplete = path->is_incomplete || !imports.why_incomplete.empty();
-    add_run(job_.runs.emplace_back(
-        PythonRun{process, std::move(*path), std::move(imports), std::move(tracer)}));
+    PythonRun run = follow_imports(process, std::move(*path));
+    if (process.is_decisive && !job_.may_fetch) check_permissions(run);
+    leave_open(run.imports.why_incomplete);
+    run.path.is_incomplete = run.path.is_incomplete || !run.imports.why_incomplete.empty();
+    add_run(job_.runs.emplace_back(std::move(run)));
   }
 
  private:
   void leave_open(const std::string& why) {
     if (trace_.is_complete()) trace_.why_incomplete = why;
+  }
+
+  PythonRun follow_imports(const JobProcess& process, SearchPath path) const {
+    ImportTracer tracer = tracer_for(process, path, tree_, matrix_, reader_);
+    ImportTrace imports = tracer.run(process.entries);
+    return {process, std::move(path), std::move(imports), std::move(tracer)};
   }
 
   /// Python does not open a source file whose cached bytecode it can read.
@@ -106,6 +117,46 @@ class JobTracer {
            run.process.user.obstacle_to(User::Access::read, cached, tree_).empty();
   }
 
+  /// Python imports a closed directory as an empty namespace. Gives the run that follows from that,
+  /// if it is a library's subpackage from which nothing is then missed.
+  std::optional<PythonRun> run_without(const ImportedModule& module, const std::string& obstacle,
+                                       const PythonRun& run) const {
+    const auto names_it = [&](const auto& use) {
+      return (use.first + ".").starts_with(module.name + ".");
+    };
+    if (!contains(module.name, ".") || !is_library_path(module.path) ||
+        tree_.resolve(parent_path(module.path)) != obstacle ||
+        std::ranges::any_of(run.imports.uses, names_it))
+      return std::nullopt;
+    SearchPath path = run.path;
+    path.closed_directory = parent_path(module.path);
+    PythonRun without = follow_imports(run.process, std::move(path));
+    if (without.imports.failures.size() > run.imports.failures.size()) return std::nullopt;
+    return without;
+  }
+
+  /// Reports the first module that is closed to the job's user.
+  void check_permissions(PythonRun& run) {
+    for (const ImportedModule& module : run.imports.certain) {
+      const std::string obstacle =
+          run.process.user.obstacle_to(User::Access::read, module.path, tree_);
+      if (obstacle.empty() || has_readable_bytecode(module, run)) continue;
+      JobFault fault{.kind = JobFault::Kind::forbidden,
+                     .subject = module.path,
+                     .detail = obstacle,
+                     .via = chain_to(module, run)};
+      const std::size_t known = trace_.faults.size();
+      if (auto without = run.path.closed_directory.empty() ? run_without(module, obstacle, run)
+                                                           : std::nullopt) {
+        fault.doubt = "the job may run without " + module.name;
+        run = std::move(*without);
+        check_permissions(run);
+      }
+      if (trace_.faults.size() == known) trace_.faults.push_back(std::move(fault));
+      return;
+    }
+  }
+
   void add_run(const PythonRun& run) {
     trace_.interpreter = run.process.program;
     trace_.directory = run.process.directory;
@@ -113,21 +164,10 @@ class JobTracer {
     if (!run.process.is_decisive) return;
     trace_.statements.insert(trace_.statements.end(), run.imports.statements.begin(),
                              run.imports.statements.end());
-    bool may_read_all = true;
     for (const ImportedModule& module : run.imports.certain) {
       if (!module.name.empty()) trace_.modules.push_back(module.name);
-      Strings via = run.process.via;
-      via.insert(via.end(), module.via.begin(), module.via.end());
       if (module.kind == FoundModule::Kind::native)
-        trace_.files.emplace(tree_.resolve(module.path).value_or(""), via);
-      const std::string obstacle =
-          may_read_all ? run.process.user.obstacle_to(User::Access::read, module.path, tree_) : "";
-      if (obstacle.empty() || job_.may_fetch || has_readable_bytecode(module, run)) continue;
-      trace_.faults.push_back({.kind = JobFault::Kind::forbidden,
-                               .subject = module.path,
-                               .detail = obstacle,
-                               .via = via});
-      may_read_all = false;
+        trace_.files.emplace(tree_.resolve(module.path).value_or(""), chain_to(module, run));
     }
     for (const Feature& feature : matrix_.features) {
       for (const auto& [name, file] : run.imports.uses) {
