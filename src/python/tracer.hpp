@@ -109,6 +109,9 @@ class Tracer {
   void run_module(PythonModule& module);
   /// Gives false when the module is not there.
   bool import_module(const std::string& name);
+  /// Runs an import statement that is certain unless some module on its way is absent. If one is,
+  /// or it is no import, this gives false and nothing has been imported.
+  bool import_unless_absent(const Syntax& statement);
   bool may_appear(const std::string& name, const PythonModule* importer);
   void report_absent(const std::string& name);
   void execute_import(const Syntax& statement);
@@ -146,6 +149,8 @@ class Tracer {
   /// Those of them that may also supply top-level modules: they change the path, or their
   /// `__init__.py` makes modules.
   std::set<std::string> supplying_packages_;
+  /// The statements for which import_unless_absent() has given false, so that it tries each once.
+  std::set<const Syntax*> imports_of_absent_;
   Flow flow_ = Flow::running;
   std::string exception_;
   /// Something has run that may raise an exception.

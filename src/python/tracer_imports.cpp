@@ -179,6 +179,34 @@ bool Tracer::import_module(const std::string& name) {
   return true;
 }
 
+bool Tracer::import_unless_absent(const Syntax& statement) {
+  const bool is_import =
+      statement.is(Syntax::Kind::import) || statement.is(Syntax::Kind::import_from);
+  if (!is_import || !is_certain() || imports_of_absent_.contains(&statement)) return false;
+  const std::size_t certain = trace_.certain.size();
+  const std::size_t failures = trace_.failures.size();
+  const std::size_t statements = trace_.statements.size();
+  execute(statement);
+  const auto is_of_a_name = [](const ImportFailure& one) {
+    return one.kind == ImportFailure::Kind::no_name;
+  };
+  if (flow_ == Flow::running &&
+      std::ranges::all_of(std::span(trace_.failures).subspan(failures), is_of_a_name))
+    return true;
+  // A later import of these modules runs them again, and may have nothing to catch the failure.
+  for (const ImportedModule& undone : std::span(trace_.certain).subspan(certain)) {
+    PythonModule& module = module_named(undone.name);
+    module.is_imported = false;
+    module.scope.clear();
+  }
+  trace_.certain.resize(certain);
+  trace_.failures.resize(failures);
+  trace_.statements.resize(statements);
+  flow_ = Flow::running;
+  imports_of_absent_.insert(&statement);
+  return false;
+}
+
 void Tracer::note_statement(const std::string& module, const std::string& name) {
   const std::string& path = setting_.finder.find(top_of(module)).path;
   if (frame().module->is_own_code && is_certain() && is_library_path(path) && name != "*")

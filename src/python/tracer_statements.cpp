@@ -13,6 +13,11 @@ bool catches(const Syntax& handler, const std::string& exception) {
          has(names, "BaseException") || (is_import_error && has(names, "ImportError"));
 }
 
+/// Such a handler lets every other fault of an installed module through.
+bool catches_only_absence(const Syntax& handler) {
+  return trim(handler.text) == "ModuleNotFoundError";
+}
+
 }  // namespace
 
 bool Tracer::is_certain() const {
@@ -108,6 +113,11 @@ void Tracer::execute_attempt(const Syntax& attempt) {
   if (std::ranges::all_of(handlers, gives_up)) {
     for (const Syntax& part : std::span(attempt.parts).first(3)) execute(part);
     return;
+  }
+  if (std::ranges::all_of(handlers, catches_only_absence)) {
+    for (const Syntax& statement : attempt.parts[0].parts) {
+      if (!import_unless_absent(statement)) break;
+    }
   }
   const std::size_t start = journal_.size();
   const bool outer_may_raise = std::exchange(may_raise_, false);

@@ -149,6 +149,18 @@ class Imports(JobCase):
         ]:
             self.runs(main)
 
+    def test_a_handler_for_absence_catches_no_other_fault(self):
+        main = "try:\n  import lib\n  HAS_LIB = True\nexcept ModuleNotFoundError:\n  pass\n"
+        self.runs(main)
+        lacking = installed("lib", {"lib.py": "import ctypes, absent"})
+        self.runs(main, files=lacking)
+        self.dies("import-fails", "absent", main + "import lib", files=lacking)
+        broken = installed("lib", {"lib.py": "from fits import absent"})
+        self.dies("import-fails", "absent", main, files=broken)
+        self.runs(main.replace("ModuleNotFound", "Import"), files=broken)
+        native = installed("lib", {"lib.py": "import ctypes"})
+        self.dies("missing-library", "libffi", main, files=native, gone=["**/libffi.so*"])
+
     def test_the_chain_and_the_requirement_to_install(self):
         files = installed(
             "model",
