@@ -407,7 +407,6 @@ class Planner {
       for (const auto& [finding, position] : findings) clear(*finding, position, step);
       repairs.insert(repairs.begin(), std::move(step));
     }
-
     std::ranges::move(repairs, std::back_inserter(plan_));
   }
 
