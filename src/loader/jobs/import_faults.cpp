@@ -125,8 +125,7 @@ void add_import_faults(const PythonRun& run, const Source& source, const ModuleO
                    .path = source.shown_path(failure.importer),
                    .site = run.path.sites.empty() ? run.path.standard_library + "/site-packages"
                                                   : run.path.sites.front(),
-                   .via = run.process.via};
-    fault.via.insert(fault.via.end(), failure.via.begin(), failure.via.end());
+                   .via = run.chain_to(failure.via)};
     if (const Package* importer = owners.of_file(failure.importer)) {
       fault.package = importer->name;
       fault.version = importer->version;

@@ -57,12 +57,6 @@ std::function<Truth(const std::string&)> built_in_modules_of(const std::string& 
   return [](const std::string& /*any*/) { return Truth::maybe; };
 }
 
-Strings chain_to(const ImportedModule& module, const PythonRun& run) {
-  Strings via = run.process.via;
-  via.insert(via.end(), module.via.begin(), module.via.end());
-  return via;
-}
-
 class JobTracer {
  public:
   JobTracer(const Source& source, const Matrix& matrix, const FileReader& reader, TracedJob& job)
@@ -135,26 +129,35 @@ class JobTracer {
     return without;
   }
 
-  /// Reports the first module that is closed to the job's user.
+  /// The first module that the job's user may not read, or null.
+  const ImportedModule* first_closed_module(const PythonRun& run) const {
+    const auto closed =
+        std::ranges::find_if(run.imports.certain, [&](const ImportedModule& module) {
+          return !run.process.user.obstacle_to(User::Access::read, module.path, tree_).empty() &&
+                 !has_readable_bytecode(module, run);
+        });
+    return closed != run.imports.certain.end() ? &*closed : nullptr;
+  }
+
+  JobFault fault_for_closed(const ImportedModule& module, const PythonRun& run) const {
+    return {.kind = JobFault::Kind::forbidden,
+            .subject = module.path,
+            .detail = run.process.user.obstacle_to(User::Access::read, module.path, tree_),
+            .via = run.chain_to(module.via)};
+  }
+
+  /// Where the job may survive a closed module, `run` becomes the run without it.
   void check_permissions(PythonRun& run) {
-    for (const ImportedModule& module : run.imports.certain) {
-      const std::string obstacle =
-          run.process.user.obstacle_to(User::Access::read, module.path, tree_);
-      if (obstacle.empty() || has_readable_bytecode(module, run)) continue;
-      JobFault fault{.kind = JobFault::Kind::forbidden,
-                     .subject = module.path,
-                     .detail = obstacle,
-                     .via = chain_to(module, run)};
-      const std::size_t known = trace_.faults.size();
-      if (auto without = run.path.closed_directory.empty() ? run_without(module, obstacle, run)
-                                                           : std::nullopt) {
-        fault.doubt = "the job may run without " + module.name;
-        run = std::move(*without);
-        check_permissions(run);
-      }
-      if (trace_.faults.size() == known) trace_.faults.push_back(std::move(fault));
-      return;
+    const ImportedModule* closed = first_closed_module(run);
+    if (closed == nullptr) return;
+    JobFault fault = fault_for_closed(*closed, run);
+    if (auto without = run_without(*closed, fault.detail, run)) {
+      fault.doubt = "the job may run without " + closed->name;
+      run = std::move(*without);
+      if (const ImportedModule* next = first_closed_module(run))
+        fault = fault_for_closed(*next, run);
     }
+    trace_.faults.push_back(std::move(fault));
   }
 
   void add_run(const PythonRun& run) {
@@ -167,7 +170,7 @@ class JobTracer {
     for (const ImportedModule& module : run.imports.certain) {
       if (!module.name.empty()) trace_.modules.push_back(module.name);
       if (module.kind == FoundModule::Kind::native)
-        trace_.files.emplace(tree_.resolve(module.path).value_or(""), chain_to(module, run));
+        trace_.files.emplace(tree_.resolve(module.path).value_or(""), run.chain_to(module.via));
     }
     for (const Feature& feature : matrix_.features) {
       for (const auto& [name, file] : run.imports.uses) {
@@ -185,6 +188,12 @@ class JobTracer {
 };
 
 }  // namespace
+
+Strings PythonRun::chain_to(const Strings& via_imports) const {
+  Strings via = process.via;
+  via.insert(via.end(), via_imports.begin(), via_imports.end());
+  return via;
+}
 
 ImportTracer tracer_for(const JobProcess& process, const SearchPath& path, const Tree& tree,
                         const Matrix& matrix, const FileReader& reader) {

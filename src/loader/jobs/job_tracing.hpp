@@ -17,6 +17,9 @@ struct PythonRun {
   ImportTrace imports;
   /// The tracer keeps the process's modules, so it can follow further imports.
   ImportTracer tracer;
+
+  /// The way from the job's command to this process, and then through these imports.
+  Strings chain_to(const Strings& via_imports) const;
 };
 
 /// What following a job gives before the source is scanned.

@@ -205,9 +205,7 @@ void RequirementCheck::add_faults(const PythonRun& run, std::vector<JobFault>& f
     for (JobFault& fault : is_from_conda(*source_.tree, *package)
                                ? unmet_by_conda(*package)
                                : unmet_by_pip(*package, modules[package], run)) {
-      fault.via = run.process.via;
-      fault.via.insert(fault.via.end(), modules[package].front()->via.begin(),
-                       modules[package].front()->via.end());
+      fault.via = run.chain_to(modules[package].front()->via);
       if (!run.process.is_decisive && fault.doubt.empty())
         fault.doubt = "it is not certain that the job runs this code";
       // An import that fails, or another package's requirement, may show the same cause.
