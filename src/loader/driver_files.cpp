@@ -70,7 +70,7 @@ std::vector<DriverFile> find_driver_files(const System& system, const Inventory&
   if (!compat.empty()) directories.insert(compat);
   std::vector<DriverFile> files;
   for (const std::string& directory : directories) {
-    for (const std::string& name : system.tree().names_in(directory)) {
+    for (const std::string& name : system.tree().list(directory)) {
       auto file = is_core_driver_name(name) ? describe(system, directory, name) : std::nullopt;
       if (!file) continue;
       file->is_default_compat = directory == compat;

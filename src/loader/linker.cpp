@@ -102,7 +102,7 @@ class Linker {
       directories.push_back(place.directory);
     if (!system_.is_loose_files()) directories.emplace_back("/usr/local/cuda/lib64");
     for (const std::string& directory : directories) {
-      for (const std::string& entry : system_.names_in(directory)) {
+      for (const std::string& entry : system_.tree().list(directory)) {
         const auto real = entry.starts_with(stem)
                               ? system_.tree().resolve(join_path(directory, entry))
                               : std::nullopt;

@@ -138,17 +138,11 @@ const Strings& System::expand(const std::string& pattern) {
   return place->second;
 }
 
-const Strings& System::names_in(const std::string& directory) {
-  const auto [place, is_new] = listings_.try_emplace(directory);
-  if (is_new) place->second = tree().list(directory);
-  return place->second;
-}
-
 /// What ldconfig would enter for `name` from one directory. It makes the link of that name itself,
 /// to the highest version whose soname it is.
 std::optional<std::string> System::indexed_in(const std::string& directory,
                                               const std::string& name) {
-  const Strings& names = names_in(directory);
+  const Strings& names = tree().list(directory);
   const std::string stem = name.substr(0, name.find(".so")) + ".so";
   std::multimap<Version, std::string, std::greater<>> versions;
   for (auto it = std::lower_bound(names.begin(), names.end(), stem);
@@ -208,7 +202,7 @@ std::optional<std::pair<std::string, SearchStep>> System::look_up(const std::str
     return {{cached->second.front(), SearchStep::cache}};
   }
   auto found = look_up_rebuilt(name);
-  const Strings& beside_driver = names_in(driver_directory());
+  const Strings& beside_driver = tree().list(driver_directory());
   const auto rival = std::ranges::lower_bound(beside_driver, name);
   if (found && rival != beside_driver.end() && rival->starts_with(name) &&
       tree().resolve(join_path(driver_directory(), *rival)) != tree().resolve(found->first))

@@ -58,8 +58,6 @@ class System {
   }
   const User& user() const { return user_; }
   Candidate examine(const std::string& path);
-  /// Lists a directory, and remembers the answer.
-  const Strings& names_in(const std::string& directory);
   /// The paths that match a pattern.
   const Strings& expand(const std::string& pattern);
   /// Whether `path` is a library that exports `wanted`. It does not become part of the inventory.
@@ -97,7 +95,6 @@ class System {
   bool would_driver_first_differ_ = false;
   std::map<std::string, Strings> tuned_;
   std::map<std::string, Strings> cache_;
-  std::map<std::string, Strings> listings_;
   std::map<std::string, Strings> expansions_;
   std::map<std::string, std::size_t> by_real_path_;
   std::deque<File> new_files_;

@@ -17,7 +17,7 @@ bool is_package_name(const std::string& name) {
 
 void mount_packages(Source& directory, const ReadSettings& settings) {
   Strings paths;
-  for (const std::string& name : directory.tree->names_in(directory.base)) {
+  for (const std::string& name : directory.tree->list(directory.base)) {
     std::string path = join_path(directory.base, name);
     if (is_package_name(name) && !name.starts_with('.') &&
         directory.tree->kind_of(path) == NodeKind::file)

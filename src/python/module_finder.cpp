@@ -6,10 +6,9 @@
 
 namespace imgcheck {
 
-const Strings& ModuleFinder::names_in(const std::string& directory) {
-  return remembered(listings_, *mutex_, directory, [&] {
-    return directory == path_.closed_directory ? Strings() : tree_.list(directory);
-  });
+const Strings& ModuleFinder::names_in(const std::string& directory) const {
+  static const Strings none;
+  return directory == path_.closed_directory ? none : tree_.list(directory);
 }
 
 FoundModule ModuleFinder::find_file(const std::string& directory, const std::string& stem) {

@@ -38,7 +38,7 @@ class ModuleFinder {
   std::string shown_path(const std::string& path) const;
 
  private:
-  const Strings& names_in(const std::string& directory);
+  const Strings& names_in(const std::string& directory) const;
   FoundModule search(const std::string& name);
   FoundModule find_file(const std::string& directory, const std::string& stem);
   FoundModule find_in(const Strings& directories, const std::string& stem);
@@ -47,7 +47,6 @@ class ModuleFinder {
   SearchPath path_;
   /// Guards the two maps. It is never held while the tree is read.
   std::unique_ptr<std::mutex> mutex_ = std::make_unique<std::mutex>();
-  std::map<std::string, Strings> listings_;
   std::unordered_map<std::string, FoundModule> found_;
 };
 

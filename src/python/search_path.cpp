@@ -57,7 +57,7 @@ void SearchPath::add_site(const Tree& tree, const std::string& site) {
   if (!real || has(sites, *real)) return;
   sites.push_back(*real);
   add_once(directories, *real);
-  for (const std::string& name : tree.names_in(*real)) {
+  for (const std::string& name : tree.list(*real)) {
     if (matches("__editable__*_finder.py", name))
       add_redirects(tree.read(join_path(*real, name)).value_or(""), *this);
     const std::string contents =

@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "util/error.hpp"
+#include "util/parallel.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {
@@ -28,6 +29,15 @@ void OpenFile::read_inside(std::uint64_t offset, std::span<char> out) const {
 }
 
 std::optional<std::string> Tree::resolve(std::string_view path) const {
+  // Most paths lie in a directory that was asked about before.
+  const std::size_t name_start = path.rfind('/', path.find_last_not_of('/')) + 1;
+  const std::string directory = std::string(path.substr(0, name_start)) + ".";
+  const auto& real = remembered(real_directories_, mutex_, directory,
+                                [&] { return resolve_from("/", directory); });
+  return real ? resolve_from(*real, path.substr(name_start)) : std::nullopt;
+}
+
+std::optional<std::string> Tree::resolve_from(std::string real, std::string_view path) const {
   constexpr int kMostLinks = 40;  // The kernel's limit.
   Strings pending;                // The parts still to follow, last first.
   const auto push = [&](std::string_view more) {
@@ -35,7 +45,6 @@ std::optional<std::string> Tree::resolve(std::string_view path) const {
     for (auto part = parts.rbegin(); part != parts.rend(); ++part) pending.emplace_back(*part);
   };
   push(path);
-  std::string real = "/";
   for (int links = 0; !pending.empty();) {
     const std::string part = std::move(pending.back());
     pending.pop_back();
@@ -62,20 +71,19 @@ NodeKind Tree::kind_of(std::string_view path) const {
   return real ? node(*real).kind : NodeKind::missing;
 }
 
-Strings Tree::names_in(const std::string& real_directory) const {
-  Strings names;
-  try {
-    for (Child& child : children(real_directory)) names.push_back(std::move(child.name));
-  } catch (const Error&) {
-    return {};
-  }
-  std::sort(names.begin(), names.end());
-  return names;
-}
-
-Strings Tree::list(std::string_view directory) const {
-  const auto real = resolve(directory);
-  return real ? names_in(*real) : Strings();
+const Strings& Tree::list(std::string_view directory) const {
+  return remembered(listings_, mutex_, std::string(directory), [&] {
+    Strings names;
+    try {
+      if (const auto real = resolve(directory)) {
+        for (Child& child : children(*real)) names.push_back(std::move(child.name));
+      }
+    } catch (const Error&) {
+      // The programs that list it find nothing there either.
+    }
+    std::ranges::sort(names);
+    return names;
+  });
 }
 
 std::optional<std::string> Tree::read(std::string_view path, std::uint64_t most) const {
@@ -91,12 +99,12 @@ std::optional<std::string> Tree::read(std::string_view path, std::uint64_t most)
 }
 
 void Tree::note_not_captured(const std::string& real_path, RecordPart part) const {
-  const std::lock_guard lock(not_captured_mutex_);
+  const std::lock_guard lock(mutex_);
   not_captured_.emplace(real_path, part);
 }
 
 std::map<std::string, RecordPart> Tree::not_captured() const {
-  const std::lock_guard lock(not_captured_mutex_);
+  const std::lock_guard lock(mutex_);
   return not_captured_;
 }
 

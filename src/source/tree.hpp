@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <unordered_map>
 
 #include "bytes/byte_source.hpp"
 #include "util/descriptor.hpp"
@@ -115,13 +116,12 @@ class Tree {
 
   /// Visits what is at or below the real paths `starts`, and what links there lead to.
   void walk(const Strings& starts, Visitor& visitor, unsigned jobs) const;
-  /// The sorted names in a real directory; none when it cannot be read.
-  Strings names_in(const std::string& real_directory) const;
   /// Gives the real path, or nothing when `path` does not exist, dangles or loops.
   std::optional<std::string> resolve(std::string_view path) const;
   /// The kind of node that `path` leads to.
   NodeKind kind_of(std::string_view path) const;
-  Strings list(std::string_view directory) const;
+  /// The sorted names in a directory; none when it cannot be read. Each is listed only once.
+  const Strings& list(std::string_view directory) const;
   /// The first `most` bytes; nothing when `path` is not a readable file.
   std::optional<std::string> read(std::string_view path, std::uint64_t most = 64U << 20U) const;
 
@@ -130,7 +130,12 @@ class Tree {
   virtual std::map<std::string, RecordPart> not_captured() const;
 
  private:
-  mutable std::mutex not_captured_mutex_;
+  /// Gives the real path of `path`, which starts at the real directory `real`.
+  std::optional<std::string> resolve_from(std::string real, std::string_view path) const;
+
+  mutable std::mutex mutex_;
+  mutable std::unordered_map<std::string, std::optional<std::string>> real_directories_;
+  mutable std::unordered_map<std::string, Strings> listings_;
   mutable std::map<std::string, RecordPart> not_captured_;
 };
 
