@@ -2,6 +2,7 @@
 
 #include "scan/packages.hpp"
 #include "util/format.hpp"
+#include "util/parallel.hpp"
 
 namespace imgcheck {
 namespace {
@@ -25,6 +26,7 @@ JobFault fault_of(const StartFailure& failure) {
 
 /// Packages that have no Python around them are taken as one site.
 std::optional<SearchPath> path_for(const JobProcess& process, const Source& source) {
+  if (process.entries.empty()) return std::nullopt;
   if (!process.program.empty())
     return search_path_of(*source.tree, process.program, process.environment, process.directory,
                           process.python_options);
@@ -67,11 +69,10 @@ class JobTracer {
         job_(job),
         trace_(job.trace) {}
 
-  void add(const JobProcess& process) {
+  void add(const JobProcess& process, std::optional<SearchPath> path) {
     if (process.is_decisive && !process.program.empty())
       trace_.files.emplace(tree_.resolve(process.program).value_or(""), process.via);
     if (process.entries.empty()) return;
-    auto path = path_for(process, source_);
     if (!path) return leave_open(text("the standard library of {} was not found", process.program));
     path->directories.insert(path->directories.begin(), process.first_directories.begin(),
                              process.first_directories.end());
@@ -163,7 +164,6 @@ class JobTracer {
   void add_run(const PythonRun& run) {
     trace_.interpreter = run.process.program;
     trace_.directory = run.process.directory;
-    for (const std::string& site : run.path.sites) add_once(trace_.sites, site);
     if (!run.process.is_decisive) return;
     trace_.statements.insert(trace_.statements.end(), run.imports.statements.begin(),
                              run.imports.statements.end());
@@ -254,9 +254,18 @@ std::optional<TracedJob> trace_job(Source& source, const Matrix& matrix, const F
       followed.commands};
   for (const StartFailure& failure : followed.failures)
     job.trace.faults.push_back(fault_of(failure));
+  std::vector<std::optional<SearchPath>> paths;
+  for (const JobProcess& process : followed.processes) {
+    const auto& path = paths.emplace_back(path_for(process, source));
+    for (const std::string& site : path ? path->sites : Strings()) add_once(job.trace.sites, site);
+  }
+  auto owners = start_beside([&, sites = job.trace.sites] {
+    return std::make_unique<ModuleOwners>(*source.tree, sites, reader.threads());
+  });
   JobTracer tracer(source, matrix, reader, job);
-  for (const JobProcess& process : followed.processes) tracer.add(process);
-  job.owners = std::make_unique<ModuleOwners>(*source.tree, job.trace.sites, reader.threads());
+  for (std::size_t index = 0; index < paths.size(); ++index)
+    tracer.add(followed.processes[index], std::move(paths[index]));
+  job.owners = owners.get();
   if (!followed.processes.empty()) source.environment = followed.processes.back().environment;
   return job;
 }
