@@ -131,10 +131,14 @@ std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
 
 bool matches(const std::string& pattern, const std::string& text) {
   // Most texts lack even the pattern's first plain part, which is far cheaper to see.
-  const bool is_anchored = !pattern.starts_with('*');
-  const char* start = pattern.c_str() + (is_anchored ? 0 : 1);
-  const std::string_view plain(start, std::strcspn(start, "*?[\\"));
-  if (is_anchored ? !text.starts_with(plain) : !contains(text, plain)) return false;
+  const auto is_special = [](char c) { return c == '*' || c == '?' || c == '[' || c == '\\'; };
+  for (std::size_t at = 0; at < pattern.size() && !is_special(pattern[at]); ++at) {
+    if (at == text.size() || text[at] != pattern[at]) return false;
+  }
+  if (pattern.starts_with('*') &&
+      !contains(text, {pattern.begin() + 1,
+                       std::find_if(pattern.begin() + 1, pattern.end(), is_special)}))
+    return false;
   return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
 }
 

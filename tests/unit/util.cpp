@@ -1,3 +1,7 @@
+#include <fnmatch.h>
+
+#include <random>
+
 #include "matrix/matrix.hpp"
 #include "scan/package_records.hpp"
 #include "support/product.hpp"
@@ -68,4 +72,21 @@ TEST_CASE("build information is read in each form that frameworks write") {
             .at("cudnn_version") == "7");
   CHECK(parse_build_info("OrderedDict([('a', True), ('cuda_version', '12.5.1')])")
             .at("cuda_version") == "12.5.1");
+}
+
+TEST_CASE("a pattern matches what fnmatch matches") {
+  std::mt19937 random(1);
+  const auto any_text = [&] {
+    constexpr std::string_view kCharacters = "aab*?[]\\";
+    std::string made(random() % 5, ' ');
+    for (char& c : made) c = kCharacters[random() % kCharacters.size()];
+    return made;
+  };
+  for (int round = 0; round < 20'000; ++round) {
+    const std::string pattern = any_text();
+    const std::string name = any_text();
+    REQUIRE_MESSAGE(
+        imgcheck::matches(pattern, name) == (fnmatch(pattern.c_str(), name.c_str(), 0) == 0),
+        pattern, " ", name);
+  }
 }
