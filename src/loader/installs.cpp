@@ -4,6 +4,7 @@
 #include "loader/library_cache.hpp"
 #include "loader/sites/environments.hpp"
 #include "scan/package_records.hpp"
+#include "util/parallel.hpp"
 #include "util/path.hpp"
 
 namespace imgcheck {
@@ -139,10 +140,19 @@ void add_compilers_beside(const Matrix& matrix, InstalledWheels& installed, Inve
   }
 }
 
+void examine_files_of(Package& package, const Source& source, const Matrix& matrix) {
+  const Tree& tree = *source.tree;
+  package.missing_files = lost_files_of(tree, package, matrix);
+  package.broken_interpreter = find_broken_interpreter(source, package.home);
+  package.conda_program = conda_program_in(
+      tree.read(join_path(package.environment(), "conda-meta/history"), 4096).value_or(""));
+  if (package.kind == PackageKind::python) package.installer = installer_of(tree, package);
+}
+
 }  // namespace
 
 void examine_installs(const Source& source, const Matrix& matrix, InstalledWheels& installed,
-                      Inventory& inventory) {
+                      unsigned threads, Inventory& inventory) {
   const std::size_t scanned = inventory.packages.size();
   add_packages_without_libraries(source, matrix, installed, inventory);
   if (source.root_kind != RootKind::loose_files) add_compilers_beside(matrix, installed, inventory);
@@ -154,21 +164,19 @@ void examine_installs(const Source& source, const Matrix& matrix, InstalledWheel
          library_of(file, matrix) != nullptr))
       with_gpu_files.insert(*file.package);
   }
+  std::vector<Package*> examined;
   for (std::size_t index = 0; index < inventory.packages.size(); ++index) {
     Package& package = inventory.packages[index];
     const bool concerns_gpu = with_gpu_files.contains(index) || has_features(package, matrix) ||
                               matrix.profile_of(package.name) != nullptr;
     if (index < scanned && !concerns_gpu) continue;
-    package.missing_files = lost_files_of(*source.tree, package, matrix);
-    package.broken_interpreter = find_broken_interpreter(source, package.home);
-    package.conda_program = conda_program_in(
-        source.tree->read(join_path(package.environment(), "conda-meta/history"), 4096)
-            .value_or(""));
+    examined.push_back(&package);
     if (package.kind != PackageKind::python) continue;
     package.required_by = installed.requirers_of(package);
     package.pinned_by = installed.pins_on(package);
-    package.installer = installer_of(*source.tree, package);
   }
+  parallel_for(examined.size(), threads,
+               [&](std::size_t index) { examine_files_of(*examined[index], source, matrix); });
 }
 
 }  // namespace imgcheck

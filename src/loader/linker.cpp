@@ -47,6 +47,7 @@ class Linker {
   }
 
   Linkage run(const Catalog& catalog) {
+    read_likely_symbols(catalog);
     for (const Component& component : catalog.components) {
       const std::size_t first = linkage_.load_roots.size();
       const std::vector<const File*> entries = entries_of(component, catalog, matrix_);
@@ -74,6 +75,21 @@ class Linker {
   }
 
  private:
+  std::size_t index_of(const File& file) const {
+    return static_cast<std::size_t>(&file - inventory_.files.data());
+  }
+
+  /// The roots are linked one by one, but most of what they load can be read side by side first.
+  void read_likely_symbols(const Catalog& catalog) {
+    std::vector<std::size_t> likely;
+    for (const File& file : inventory_.files) {
+      if (file.binary->kind == FileKind::shared_library &&
+          (catalog.owner_of(file) != nullptr || catalog.copy_by_file.contains(&file)))
+        likely.push_back(index_of(file));
+    }
+    system_.read_symbols(likely);
+  }
+
   /// The job loads its native modules whether or not they have to do with the GPU.
   void add_job_roots(const Catalog& catalog) {
     std::set<std::size_t> done;
@@ -155,7 +171,7 @@ class Linker {
                      const std::vector<const Feature*>& features) {
     const Binary& binary = *file.binary;
     if (!binary.loadable() || !binary.problem.empty() || binary.cpu != system_.cpu()) return;
-    LoadRoot load_root{static_cast<std::size_t>(&file - inventory_.files.data())};
+    LoadRoot load_root{index_of(file)};
     Process process = startup_.load(load_root.entry, component);
     startup_.open_at_run_time(process, load_root.entry, component, features);
     const auto object = process.object_of(load_root.entry);
@@ -175,8 +191,11 @@ class Linker {
     Strings searched;
     for (const SearchPlace& place : process.search_path(object))
       searched.push_back(place.directory);
+    std::map<std::string, Strings> copies;
     load_root.missing_symbols = symbols_.run(process, *object, [&](const std::string& name) {
-      return copies_of(name, sites, searched);
+      const auto [place, is_new] = copies.try_emplace(name);
+      if (is_new) place->second = copies_of(name, sites, searched);
+      return place->second;
     });
     load_root.refuses_executable_stack = binary.kind == FileKind::shared_library &&
                                          !sites.empty() && process.refuses_executable_stack();
@@ -270,7 +289,7 @@ void link(Inventory& inventory, const Source& source, const Matrix& matrix,
   if (inventory.root_kind == RootKind::loose_files) states.clear();
   if (states.empty() || inventory.machine) states.insert(CacheState::as_found);
   InstalledWheels installed(*source.tree, jobs);
-  examine_installs(source, matrix, installed, inventory);
+  examine_installs(source, matrix, installed, jobs, inventory);
   if (job) add_job_packages(*job, source, matrix, reader, jobs, inventory);
   if (!inventory.job || !inventory.job->is_complete())
     follow_package_imports(job, source, matrix, reader, installed, jobs, inventory);

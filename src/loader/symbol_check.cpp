@@ -53,9 +53,15 @@ std::vector<const Symbols*> scope_of(const Process& process, std::size_t object,
   return scope;
 }
 
-bool is_exported_in(const std::vector<const Symbols*>& scope, const Import& symbol) {
+/// A few libraries supply nearly all of a file's imports, so the one that has the symbol moves to
+/// the front of `scope`.
+bool is_exported_in(std::vector<const Symbols*>& scope, const Import& symbol) {
   const std::uint32_t hash = gnu_hash(symbol.name);
-  return std::ranges::any_of(scope, [&](const Symbols* one) { return one->exports(symbol, hash); });
+  const auto found =
+      std::ranges::find_if(scope, [&](const Symbols* one) { return one->exports(symbol, hash); });
+  if (found == scope.end()) return false;
+  std::rotate(scope.begin(), found, found + 1);
+  return true;
 }
 
 }  // namespace
@@ -104,13 +110,15 @@ std::optional<std::size_t> SymbolCheck::owner_of(const Import& symbol, const Pro
 
 /// A package may load one of its libraries globally, for the others to use.
 std::string SymbolCheck::exporter_within_package(const Import& symbol, const File& importer) {
-  for (const File& file : inventory_.files) {
+  const std::uint32_t hash = gnu_hash(symbol.name);
+  for (std::size_t index = 0; index < inventory_.files.size(); ++index) {
+    const File& file = inventory_.files[index];
     const bool is_in_same_package =
         importer.package ? file.package == importer.package
                          : parent_path(file.real_path) == parent_path(importer.real_path);
-    if (is_in_same_package && file.binary->loadable() &&
-        system_.would_export(file.real_path, symbol))
-      return file.display_path;
+    const Symbols* table =
+        is_in_same_package && file.binary->loadable() ? system_.symbols(index) : nullptr;
+    if (table != nullptr && table->exports(symbol, hash)) return file.display_path;
   }
   return "";
 }
@@ -156,7 +164,7 @@ std::vector<MissingSymbols> SymbolCheck::check_object(const Process& process, st
   // The loader stops at a missing version, before it looks at any symbol.
   if (!missing.empty()) return missing;
 
-  const std::vector<const Symbols*> scope = scope_of(process, object, system_);
+  std::vector<const Symbols*> scope = scope_of(process, object, system_);
   const bool complete = is_complete(process, object, system_);
   const File& file = system_.file(importer.file);
   const Strings& needed = file.binary->dynamic.needed;
