@@ -14,7 +14,7 @@ class CodeVisitor : public Visitor {
   void walk(unsigned jobs);
 
   bool wants_directory(const std::string& real_path) const override {
-    return !source_.skipped.contains(real_path);
+    return !source_.skipped.contains(real_path) && !real_path.ends_with(".dist-info");
   }
   bool wants_name(std::string_view name) const override { return may_hold_gpu_code(name); }
   bool wants_content(std::string_view name, std::string_view head) const override {

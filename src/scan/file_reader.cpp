@@ -1,5 +1,7 @@
 #include "scan/file_reader.hpp"
 
+#include <set>
+
 #include "fatbin/payload.hpp"
 #include "image/spool.hpp"
 #include "inventory/inventory_fields.hpp"
@@ -40,9 +42,11 @@ std::vector<Analyzer> built_in_analyzers() {
 }
 
 bool may_hold_gpu_code(std::string_view name) {
-  const std::string_view suffix = name.substr(std::min(name.rfind('.'), name.size()));
-  return suffix != ".py" && suffix != ".pyc" && suffix != ".pyi" && suffix != ".h" &&
-         suffix != ".hpp" && suffix != ".cuh";
+  static const std::set<std::string_view> without_code = {
+      ".py", ".pyc", ".pyi", ".pyx", ".pxd", ".h",   ".hpp", ".inl",
+      ".c",  ".cc",  ".cpp", ".cu",  ".cuh", ".f",   ".f90", ".cmake",
+      ".md", ".rst", ".pdf", ".png", ".jpg", ".svg", ".ttf", ".afm"};
+  return !without_code.contains(name.substr(std::min(name.rfind('.'), name.size())));
 }
 
 FileReader::FileReader(FileClassifier classifier, Unpacking unpacking, Purpose purpose,

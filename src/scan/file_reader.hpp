@@ -26,7 +26,8 @@ struct Lookup {
 /// The analyzers that IMGCHECK_ANALYZERS lists.
 std::vector<Analyzer> built_in_analyzers();
 
-/// Gives false for Python and C source text, which is nine in ten of a framework's files.
+/// Gives false for source text, documents and pictures, which are nine in ten of a framework's
+/// files.
 bool may_hold_gpu_code(std::string_view name);
 
 class FileReader final : public Capture {
