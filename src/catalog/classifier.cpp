@@ -19,9 +19,11 @@ Strings single_gpu_kernels_in(const Matrix& matrix) {
 
 Strings host_only_names_in(const Matrix& matrix) {
   Strings patterns;
-  for (const Library& library : matrix.libraries) {
-    for (const std::string& stem : library.host_only_parts) patterns.push_back(stem + "[.-]*");
-  }
+  const auto add = [&](const Strings& stems) {
+    for (const std::string& stem : stems) patterns.push_back(stem + "[.-]*");
+  };
+  for (const Profile& profile : matrix.profiles) add(profile.host_only_parts);
+  for (const Library& library : matrix.libraries) add(library.host_only_parts);
   return patterns;
 }
 
@@ -62,10 +64,10 @@ FileClassifier make_classifier(const Matrix& matrix) {
                         join(classifier.cudnn_version_symbols, " ") +
                         std::to_string(classifier.static_cudnn_until);
   classifier.host_only_names = host_only_names_in(matrix);
+  classifier.identity += join(classifier.host_only_names, " ");
   for (const Library& library : matrix.libraries) {
-    classifier.identity +=
-        text("\n{} {} {} {}", static_cast<int>(library.role), join(library.files, " "),
-             join(library.paths, " "), join(library.host_only_parts, " "));
+    classifier.identity += text("\n{} {} {}", static_cast<int>(library.role),
+                                join(library.files, " "), join(library.paths, " "));
   }
   return classifier;
 }

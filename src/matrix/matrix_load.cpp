@@ -283,7 +283,7 @@ Strings find_overlaid_scan_fields(TomlTables& tables) {
       {"profile",
        {"packages", "build_info", "*_keys", "libraries", "opened_by", "startup", "imports",
         "preload*", "init_file", "finds_for_others", "optional_libraries", "symbols", "linked_by",
-        "compiles", "compilers", "own_directories", "single_gpu_kernels"}},
+        "compiles", "compilers", "own_directories", "single_gpu_kernels", "host_only_parts"}},
       {"compiler", {"library", "paths", "data"}},
       {"cuda", {"sonames"}},
       {"launcher", {"*"}},

@@ -67,6 +67,7 @@ struct Profile : MatrixRow {
   Strings compilers;
   Strings own_directories;
   Strings single_gpu_kernels;
+  Strings host_only_parts;
   std::optional<Version> same_cuda_minor_before;
   std::string cuda_variable;
   std::string version_leader;

@@ -39,6 +39,7 @@ void read_profile(TomlRow& row, Profile& out) {
   out.compilers = row.strings("compilers");
   out.own_directories = row.strings("own_directories");
   out.single_gpu_kernels = row.strings("single_gpu_kernels");
+  out.host_only_parts = row.strings("host_only_parts");
   out.same_cuda_minor_before = row.version("same_cuda_minor_before");
   out.cuda_variable = row.string("cuda_variable");
   out.version_leader = row.string("version_leader");

@@ -33,7 +33,7 @@ struct FileClassifier {
   int static_cudnn_until = 0;
   /// Patterns for kernels that are meant for one GPU, though their names do not say which.
   Strings single_gpu_kernels;
-  /// Patterns for the sonames of NVIDIA's libraries whose data is not worth searching.
+  /// Patterns for the sonames of the libraries whose data is not worth searching.
   Strings host_only_names;
   /// This text changes when any of the above would.
   std::string identity;

@@ -105,8 +105,8 @@ void read_for_verdict(const ElfFile& elf, const AnalyzedFile& file, FileRecord& 
     binary.version = read_cudnn_version(elf, classifier.cudnn_version_symbols);
   // cuFFT keeps all of its code among its data, and cuDNN's dispatcher names its parts there.
   // NVIDIA's other libraries show enough without that search.
-  if (role == Role::own || (record.fatbins.size() <= 1 &&
-                            !matches_any(classifier.host_only_names, binary.dynamic.soname))) {
+  if ((role == Role::own || record.fatbins.size() <= 1) &&
+      !matches_any(classifier.host_only_names, binary.dynamic.soname)) {
     find_in_data(elf, record.fatbins, [&](std::string_view bytes) {
       collect_library_names(bytes, role == Role::own, classifier, binary.opens);
       if (role == Role::own) collect_signs(bytes, std::string(base_name(file.path)), binary.signs);
