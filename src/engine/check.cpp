@@ -47,7 +47,10 @@ class Check {
   Checked on_this_host(const SourceArgument& input, Probe& probe) const {
     try {
       const OpenSource opened = reader_.open(input);
+      std::future<void> unpacking;
       if (opened.is_discovered()) {
+        // The judge will want the matrix's builds, which are unpacked on first use.
+        unpacking = start_beside([&] { reader_.matrix().builds(); });
         const Source system = opened.source(kThisCpu);
         probe.expect(likely_libraries(*system.tree, system.starts, reader_.matrix()));
       }

@@ -62,6 +62,19 @@ Source discover(const ReadOptions& options) {
   return system;
 }
 
+/// Nearly every GPU job loads NVIDIA's wheels, and they are most of what a cold disk has to give.
+Strings vendor_wheel_directories(const Source& source, const Matrix& matrix) {
+  Strings directories;
+  for (const std::string& site : source.starts) {
+    for (const WheelScheme& scheme : matrix.wheel_schemes) {
+      if (const auto real =
+              source.tree->resolve(join_path(site, split(scheme.directory, "/").front())))
+        add_once(directories, *real);
+    }
+  }
+  return directories;
+}
+
 /// Gives whether any of the directories lay outside what the source's scan starts from.
 bool add_starts(const Strings& directories, Source& source) {
   const std::size_t before = source.starts.size();
@@ -206,13 +219,13 @@ std::pair<Inventory, std::optional<Source>> SourceReader::read(const OpenSource&
   if (input.is_saved()) return {input.saved_inventory(platform), std::nullopt};
   Source source = input.source(platform);
   const Runtime* runtime = adopt_own_runtime(source, matrix_);
-  // Following the job is mostly one thread's work, so the scan goes on beside it, unless the job is
-  // to decide what is scanned.
+  // Following the job is mostly one thread's work, so a scan goes on beside it. Where the job
+  // changes what is to be scanned, a second scan follows, and finds that part of its work done.
   const bool is_only_for_job = options_.is_only_for_job && input.is_discovered();
+  const FileReader files = input.is_discovered() ? files_.remembering_code() : files_;
   Source scanned = source;
-  std::future<Inventory> scanning;
-  if (!is_only_for_job)
-    scanning = start_beside([&] { return scan(scanned, files_, options_.jobs_for(scanned)); });
+  if (is_only_for_job) scanned.starts = vendor_wheel_directories(source, matrix_);
+  auto scanning = start_beside([&] { return scan(scanned, files, options_.jobs_for(scanned)); });
   std::optional<TracedJob> job = trace_job(source, matrix_, files_);
   if (job && job->trace.is_complete() && input.has_named_files())
     job->trace.why_incomplete = "--libs names what to check";
@@ -224,7 +237,7 @@ std::pair<Inventory, std::optional<Source>> SourceReader::read(const OpenSource&
   Inventory inventory;
   const bool has_more_sites = job && input.is_discovered() && add_starts(job->trace.sites, source);
   if (has_more_sites || is_only_for_job) {
-    inventory = scan(source, files_, options_.jobs_for(source));
+    inventory = scan(source, files, options_.jobs_for(source));
   } else {
     inventory = scanning.get();
     scanned.environment = std::move(source.environment);
@@ -235,7 +248,7 @@ std::pair<Inventory, std::optional<Source>> SourceReader::read(const OpenSource&
     states.insert(cache_state_under(*runtime));
   }
   if (!input.platforms().empty()) inventory.cpu = platform;
-  link(inventory, source, matrix_, files_, std::move(states), options_.jobs_for(source),
+  link(inventory, source, matrix_, files, std::move(states), options_.jobs_for(source),
        std::move(job));
   return {std::move(inventory), std::move(source)};
 }

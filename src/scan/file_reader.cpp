@@ -11,6 +11,7 @@
 #include "stream/digest.hpp"
 #include "util/format.hpp"
 #include "util/packed_fields.hpp"
+#include "util/parallel.hpp"
 
 namespace imgcheck {
 namespace {
@@ -143,13 +144,38 @@ void FileReader::use_prepared(std::shared_ptr<PreparedRecords> records) {
   prepared_identity_ = short_digest(digest_of_bytes(identity()));
 }
 
+struct FileReader::RememberedCode {
+  std::mutex mutex;
+  /// By a file's real path and the name that it goes by. The first thread that asks does the work.
+  std::map<std::pair<std::string, std::string>, std::shared_future<Lookup>> lookups;
+};
+
+FileReader FileReader::remembering_code() const {
+  FileReader reader = *this;
+  reader.remembered_ = std::make_shared<RememberedCode>();
+  return reader;
+}
+
 Lookup FileReader::look_up(const Tree& tree, const std::string& real_path, RecordPart part,
                            std::string_view path) const {
+  const std::string name(path.empty() ? real_path : path);
+  if (!remembered_ || part != RecordPart::code) return look_up_anew(tree, real_path, part, name);
+  const auto defer = [&] {
+    return std::async(std::launch::deferred, &FileReader::look_up_anew, this, std::cref(tree),
+                      real_path, part, name)
+        .share();
+  };
+  const auto lookup =
+      remembered(remembered_->lookups, remembered_->mutex, {real_path, name}, defer);
+  return lookup.get();
+}
+
+Lookup FileReader::look_up_anew(const Tree& tree, const std::string& real_path, RecordPart part,
+                                std::string_view path) const {
   try {
     if (const auto packed = tree.captured(real_path, part))
       return {Lookup::Status::found, unpack<FileRecord>(*packed)};
-    if (const auto bytes = tree.open(real_path))
-      return recall_or_analyze(path.empty() ? real_path : path, *bytes, part);
+    if (const auto bytes = tree.open(real_path)) return recall_or_analyze(path, *bytes, part);
   } catch (const std::runtime_error& error) {
     return unreadable(error);
   }

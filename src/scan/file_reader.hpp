@@ -68,7 +68,14 @@ class FileReader final : public Capture {
   /// From now on, files of this machine are looked for in those records, or added to them.
   void use_prepared(std::shared_ptr<PreparedRecords> records);
 
+  /// A reader for one tree, which reads a file's code only once however many scans ask for it.
+  FileReader remembering_code() const;
+
  private:
+  struct RememberedCode;
+
+  Lookup look_up_anew(const Tree& tree, const std::string& real_path, RecordPart part,
+                      std::string_view path) const;
   Lookup recall_or_analyze(std::string_view path, const ByteSource& bytes, RecordPart part) const;
   const Analyzer* analyzer_for(RecordPart part, std::string_view name, std::string_view head) const;
   std::vector<const Analyzer*> analyzers_to_capture(const FilePreview& file) const;
@@ -80,6 +87,7 @@ class FileReader final : public Capture {
   std::vector<Analyzer> analyzers_;
   Unpacking unpacking_;
   Purpose purpose_;
+  std::shared_ptr<RememberedCode> remembered_;
   std::shared_ptr<PreparedRecords> prepared_;
   /// The matrix decides how files are read, so records that were made with another do not count.
   std::string prepared_identity_;

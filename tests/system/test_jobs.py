@@ -611,7 +611,17 @@ class Guard(Case):
         add_on = gpu_package("unfit", "sm_70", requires=["torch"])
         front = installed("front", {"front.py": "def load():\n  import unfit"}, ["torch"])
         requirer = installed("front", {"front.py": ""}, ["unfit"])
+        cublas = installed(
+            "nvidia_cublas", {"nvidia/cu12/lib/libcublas.so.12": library("sm_70")}
+        )
+        calls_cublas = installed(
+            "solver",
+            {"solver/__init__.py": "", "solver/libops.so": library("sm_80", "libcublas.so.12")},
+            ["nvidia-cublas"],
+        )
         for main, files, status in (
+            ("", cublas | calls_cublas, 0),
+            ("import solver", cublas | calls_cublas, 1),
             ("", unfit, 0),
             ("", add_on, 0),
             ("def later():\n  import unfit", unfit, 1),

@@ -70,3 +70,19 @@ TEST_CASE("a look-up in an archive tells what is absent from what was not captur
         Status::not_captured);
   CHECK(source.tree->not_captured().size() == 2);
 }
+
+TEST_CASE("a reader that remembers code reads a file once for all the scans that ask") {
+  const Sandbox box;
+  box.write("a.box", "BOX80");
+  const imgcheck::FileReader reader = reader_with_boxes();
+  const imgcheck::FileReader remembering = reader.remembering_code();
+  const auto capabilities_by = [&](const imgcheck::FileReader& one) {
+    imgcheck::Source source = open_with(one, box.path());
+    const imgcheck::Inventory inventory = imgcheck::scan(source, one, 2);
+    return inventory.files.at(0).binary->engine.value_or(imgcheck::Engine()).capabilities;
+  };
+  CHECK(capabilities_by(remembering) == std::vector{80});
+  box.write("a.box", "BOX90");
+  CHECK(capabilities_by(remembering) == std::vector{80});
+  CHECK(capabilities_by(reader) == std::vector{90});
+}
