@@ -22,6 +22,12 @@ Version cublas_version(const SharedLibrary& cublas) {
   return Version::parse(text("{}.{}.{}", fields[0], fields[1], fields[2])).value_or(Version());
 }
 
+void start_cublas(const SharedLibrary& cublas) {
+  void* handle = nullptr;
+  check(cublas, "cublasCreate_v2", &handle);
+  check(cublas, "cublasDestroy_v2", handle);
+}
+
 void multiply_matrices(const Driver& driver, const SharedLibrary& cublas) {
   constexpr int kSize = 64;
   const std::vector<float> left = small_numbers(kSize * kSize, 1);

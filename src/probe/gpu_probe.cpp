@@ -157,10 +157,15 @@ void GpuProbe::run_side_by_side(Requests& requests) const {
 }
 
 void GpuProbe::try_libraries_side_by_side(const std::vector<LibraryLoadTest>& tests) const {
-  // cuDNN opens cuBLAS by its name, and must find the job's copy already loaded.
+  // cuDNN opens cuBLAS by its name, and must find the job's copy already loaded. While cuDNN opens
+  // its parts it holds the loader's lock, for which the start of cuBLAS would have to wait.
   for (const LibraryLoadTest& test : tests) {
     const auto load_it = [&] {
-      load(test);
+      const SharedLibrary library = load(test);
+      if (test.name == kCublasStep) {
+        enter_context();
+        start_cublas(library);
+      }
       return "";
     };
     if (!recorder_.step(test.name, load_it, test.files.back())) return;

@@ -10,6 +10,8 @@
 namespace imgcheck {
 
 Version cublas_version(const SharedLibrary& cublas);
+/// Does only the work of a process's first handle.
+void start_cublas(const SharedLibrary& cublas);
 void multiply_matrices(const Driver& driver, const SharedLibrary& cublas);
 
 Version cudnn_version(const SharedLibrary& cudnn);
