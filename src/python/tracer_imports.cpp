@@ -116,6 +116,8 @@ void Tracer::import_where_present(const Strings& names) {
 /// Whether a module that has no file may be supplied at run time.
 bool Tracer::may_appear(const std::string& name, const PythonModule* importer) {
   const std::string parent = parent_of(name);
+  // No package makes up for a module that Python was built without.
+  if (facts_of(name).is_built_in) return setting_.finder.path().is_incomplete;
   if (parent.empty()) {
     // The importer's directory counts too, since distutils may be a part of setuptools.
     return setting_.finder.path().is_incomplete ||
