@@ -1,6 +1,7 @@
 // What a name in another module stands for. Large packages import lazily: a name is missing until
 // its first use, and the import that it causes is repeated under `if TYPE_CHECKING:` for editors.
 #include "python/tracer.hpp"
+#include "util/path.hpp"
 
 namespace imgcheck {
 namespace {
@@ -213,7 +214,18 @@ PythonValue Tracer::name_from(PythonModule& module, const std::string& name,
     return {PythonValue::Kind::module, dotted};
   if (is_imported_from || (!is_submodule && must_have_attribute(module)))
     report_missing_name(module, name, is_imported_from, is_refused);
+  if (!is_imported_from && !is_submodule) suspect_lost_package(module, name);
   return labelled({});
+}
+
+/// A package that has lost its __init__.py is imported as a namespace, which has no attributes of
+/// its own. Only the installer's record can tell that from a namespace that a hook fills.
+void Tracer::suspect_lost_package(const PythonModule& module, const std::string& name) {
+  const bool is_of_any_module = name.starts_with("__") && name != "__version__";
+  if (module.found.kind != FoundModule::Kind::name_space || is_of_any_module) return;
+  trace_.failures.push_back({ImportFailure::Kind::no_name, module.name, "." + name,
+                             frame().module->found.path,
+                             join_path(module.found.directories.front(), name), true, via()});
 }
 
 bool Tracer::is_of_other_package(const PythonModule& module) {

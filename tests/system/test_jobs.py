@@ -206,6 +206,23 @@ class Imports(JobCase):
             "import user", files=user | installed("hub", {"hub.py": "globals()['script'] = print"})
         )
 
+    def test_a_package_that_lost_its_init_has_no_attributes(self):
+        sources = {"hub/__init__.py": "size = 1", "hub/__init__.pyi": "", "hub/part.py": ""}
+        files = installed("hub", sources) | installed("user", {"user.py": "import hub\nhub.size"})
+        lost = {"files": files, "gone": [SITE + "hub/__init__.py"]}
+        for main in ("import user", "import hub\nprint(hub.size)"):
+            self.dies("import-fails", "hub 1.0 is missing the module hub.__init__", main, **lost)
+        self.assertIn("hub==1.0", self.plan)
+        self.runs("import hub.part\nprint(hub.part, hub.__path__)", **lost)
+        name_space = installed("hub", {"hub/part.py": "import hub\nvars(hub)['size'] = 1"})
+        self.runs("import hub.part\nprint(hub.size)", files=name_space)
+
+    def test_no_package_supplies_a_module_that_python_was_built_without(self):
+        source = "import sys\nsys.modules['alias'] = sys\nimport alias, mmap"
+        files = installed("lib", {"lib.py": source})
+        self.runs("import lib", files=files)
+        self.dies("import-fails", "mmap", "import lib", files=files, gone=["**/mmap.*.so"])
+
     def test_a_name_that_may_be_made_is_missing_beside_an_unmet_requirement(self):
         user = installed("user", {"user.py": "from hub import new"}, ["hub>=2"])
         self.dies(

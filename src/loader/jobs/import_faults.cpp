@@ -44,9 +44,14 @@ std::optional<std::string> requirement_in_namespace(const std::string& module,
   return std::nullopt;
 }
 
-const Package* package_that_lost(const std::string& module, const ImportFailure& failure,
-                                 const Tree& tree, const PythonRun& run,
-                                 const ModuleOwners& owners) {
+/// A module that a package's record lists, and that is gone.
+struct LostModule {
+  const Package* package = nullptr;
+  std::string name;
+};
+
+LostModule find_lost_module(const std::string& module, const ImportFailure& failure,
+                            const Tree& tree, const PythonRun& run, const ModuleOwners& owners) {
   const Package* loser = failure.place.empty() ? nullptr : owners.of_place(failure.place);
   for (const std::string& site : contains(module, ".") ? Strings() : run.path.sites) {
     if (loser == nullptr) loser = owners.of_place(join_path(site, module));
@@ -55,8 +60,9 @@ const Package* package_that_lost(const std::string& module, const ImportFailure&
   const std::string package(parent_path(failure.place));
   if (loser == nullptr && !failure.place.empty() && !tree.resolve(package + "/__init__.py") &&
       !tree.resolve(package + "/__init__.pyc"))
-    loser = owners.of_file(package + "/__init__.py");
-  return loser;
+    return {owners.of_file(package + "/__init__.py"),
+            module.substr(0, module.rfind('.')) + ".__init__"};
+  return {loser, module};
 }
 
 void note_unmet_range(const Package& importer, const Package& supplier, const ModuleOwners& owners,
@@ -74,10 +80,10 @@ bool explain_absence(const ImportFailure& failure, const Tree& tree, const Pytho
                                  ? failure.module
                                  : failure.module + "." + std::string(trim(failure.name, "."));
   const std::string package(parent_path(failure.place));
-  const Package* loser = package_that_lost(module, failure, tree, run, owners);
+  const auto [loser, lost] = find_lost_module(module, failure, tree, run, owners);
   if (loser != nullptr) {
     fault = {.kind = JobFault::Kind::lost_module,
-             .subject = module,
+             .subject = lost,
              .path = fault.path,
              .package = loser->name,
              .version = loser->version,
@@ -86,6 +92,7 @@ bool explain_absence(const ImportFailure& failure, const Tree& tree, const Pytho
              .via = fault.via};
     return true;
   }
+  if (failure.may_be_supplied && failure.name.starts_with('.')) return false;
   const Package* importer = owners.of_file(failure.importer);
   const auto absent = absent_requirements(importer, owners, run.path.python);
   if (failure.kind == ImportFailure::Kind::no_name &&
