@@ -5,7 +5,6 @@
 #include <array>
 #include <cctype>
 #include <charconv>
-#include <cstring>
 #include <numeric>
 
 namespace imgcheck {

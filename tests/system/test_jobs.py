@@ -628,9 +628,7 @@ class Guard(Case):
         add_on = gpu_package("unfit", "sm_70", requires=["torch"])
         front = installed("front", {"front.py": "def load():\n  import unfit"}, ["torch"])
         requirer = installed("front", {"front.py": ""}, ["unfit"])
-        cublas = installed(
-            "nvidia_cublas", {"nvidia/cu12/lib/libcublas.so.12": library("sm_70")}
-        )
+        cublas = installed("nvidia_cublas", {"nvidia/cu12/lib/libcublas.so.12": library("sm_70")})
         calls_cublas = installed(
             "solver",
             {"solver/__init__.py": "", "solver/libops.so": library("sm_80", "libcublas.so.12")},
