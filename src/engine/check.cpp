@@ -48,16 +48,19 @@ class Check {
     try {
       const OpenSource opened = reader_.open(input);
       std::future<void> unpacking;
+      std::vector<LibraryLoadTest> likely;
       if (opened.is_discovered()) {
         // The judge will want the matrix's builds, which are unpacked on first use.
         unpacking = start_beside([&] { reader_.matrix().builds(); });
         const Source system = opened.source(kThisCpu);
-        probe.expect(likely_libraries(*system.tree, system.starts, reader_.matrix()));
+        likely = likely_libraries(*system.tree, system.starts, reader_.matrix());
       }
       const CacheState state = input.is_another_system()
                                    ? cache_state_under(reader_.matrix().default_runtime())
                                    : CacheState::as_found;
-      const auto [inventory, source] = reader_.read(opened, opened.choose(kThisCpu), {state});
+      // Loading those libraries would slow the scan on a cold disk, which is idle after it.
+      const auto [inventory, source] =
+          reader_.read(opened, opened.choose(kThisCpu), {state}, [&] { probe.expect(likely); });
       const Judge judge(inventory, reader_.matrix(), request_.detail, request_.uses);
       const PlanRequest plan_request = request_for(source, request_.probe);
       const Host host = probe.finish([&](const Host& found, const HostGpu& gpu) {

@@ -213,9 +213,9 @@ SourceReader::SourceReader(ReadOptions options, const Matrix& matrix)
   if (options_.prepared) files_.use_prepared(options_.prepared);
 }
 
-std::pair<Inventory, std::optional<Source>> SourceReader::read(const OpenSource& input,
-                                                               Cpu platform,
-                                                               std::set<CacheState> states) const {
+std::pair<Inventory, std::optional<Source>> SourceReader::read(
+    const OpenSource& input, Cpu platform, std::set<CacheState> states,
+    const std::function<void()>& on_scanned) const {
   if (input.is_saved()) return {input.saved_inventory(platform), std::nullopt};
   Source source = input.source(platform);
   const Runtime* runtime = adopt_own_runtime(source, matrix_);
@@ -225,7 +225,11 @@ std::pair<Inventory, std::optional<Source>> SourceReader::read(const OpenSource&
   const FileReader files = input.is_discovered() ? files_.remembering_code() : files_;
   Source scanned = source;
   if (is_only_for_job) scanned.starts = vendor_wheel_directories(source, matrix_);
-  auto scanning = start_beside([&] { return scan(scanned, files, options_.jobs_for(scanned)); });
+  auto scanning = start_beside([&] {
+    Inventory found = scan(scanned, files, options_.jobs_for(scanned));
+    on_scanned();
+    return found;
+  });
   std::optional<TracedJob> job = trace_job(source, matrix_, files_);
   if (job && job->trace.is_complete() && input.has_named_files())
     job->trace.why_incomplete = "--libs names what to check";

@@ -120,9 +120,11 @@ class SourceReader {
   const ReadOptions& options() const { return options_; }
   const Matrix& matrix() const { return matrix_; }
   OpenSource open(const SourceArgument& input) const { return {input, options_, files_}; }
-  /// Gives the inventory with its source. A saved inventory has no source.
-  std::pair<Inventory, std::optional<Source>> read(const OpenSource& input, Cpu platform,
-                                                   std::set<CacheState> states) const;
+  /// Gives the inventory with its source. A saved inventory has no source. `on_scanned` may be
+  /// called on another thread, once most of the reading from disk is over.
+  std::pair<Inventory, std::optional<Source>> read(
+      const OpenSource& input, Cpu platform, std::set<CacheState> states,
+      const std::function<void()>& on_scanned = [] {}) const;
   /// Reads the source once, and gives its inventory as each of those pods starts it.
   std::vector<Inventory> read_with_each(const OpenSource& input, Cpu platform,
                                         const std::set<CacheState>& states,
