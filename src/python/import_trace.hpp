@@ -64,6 +64,8 @@ struct ImportFailure {
   bool is_never_written = false;
   /// The submodule that was asked for, such as "protobuf" when "google" is absent. It may be empty.
   std::string wanted_part;
+  /// A handler raises another error in its place, which `except ModuleNotFoundError` lets through.
+  bool is_raised_as_other = false;
 };
 
 /// A top-level module that some code imports, though perhaps not in this run.

@@ -189,12 +189,15 @@ bool Tracer::import_unless_absent(const Syntax& statement) {
   const std::size_t failures = trace_.failures.size();
   const std::size_t statements = trace_.statements.size();
   execute(statement);
-  const auto is_of_a_name = [](const ImportFailure& one) {
-    return one.kind == ImportFailure::Kind::no_name;
-  };
-  if (flow_ == Flow::running &&
-      std::ranges::all_of(std::span(trace_.failures).subspan(failures), is_of_a_name))
+  const auto of_module = std::find_if(
+      trace_.failures.begin() + static_cast<std::ptrdiff_t>(failures), trace_.failures.end(),
+      [](const ImportFailure& one) { return one.kind != ImportFailure::Kind::no_name; });
+  if (flow_ == Flow::running && of_module == trace_.failures.end()) return true;
+  if (flow_ == Flow::running && of_module->is_raised_as_other) {
+    // Python stops there, and the handler might have caught what follows.
+    trace_.failures.erase(of_module + 1, trace_.failures.end());
     return true;
+  }
   // A later import of these modules runs them again, and may have nothing to catch the failure.
   for (const ImportedModule& undone : std::span(trace_.certain).subspan(certain)) {
     PythonModule& module = module_named(undone.name);

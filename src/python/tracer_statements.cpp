@@ -18,6 +18,14 @@ bool catches_only_absence(const Syntax& handler) {
   return trim(handler.text) == "ModuleNotFoundError";
 }
 
+/// Whether handlers that all give up answer an absent module with an error of another type.
+bool raises_other_for_absence(std::span<const Syntax> handlers) {
+  const auto handler = std::ranges::find_if(
+      handlers, [](const Syntax& one) { return catches(one, "ModuleNotFoundError"); });
+  return handler != handlers.end() &&
+         has(Strings{"ImportError", "RuntimeError"}, handler->parts[0].parts.back().text);
+}
+
 }  // namespace
 
 bool Tracer::is_certain() const {
@@ -111,7 +119,12 @@ void Tracer::execute_uncertain(const Syntax& node) {
 void Tracer::execute_attempt(const Syntax& attempt) {
   const auto handlers = std::span(attempt.parts).subspan(3);
   if (std::ranges::all_of(handlers, gives_up)) {
-    for (const Syntax& part : std::span(attempt.parts).first(3)) execute(part);
+    const std::size_t failures = trace_.failures.size();
+    execute(attempt.parts[0]);
+    for (ImportFailure& failure : std::span(trace_.failures).subspan(failures))
+      failure.is_raised_as_other |= raises_other_for_absence(handlers);
+    execute(attempt.parts[1]);
+    execute(attempt.parts[2]);
     return;
   }
   if (std::ranges::all_of(handlers, catches_only_absence)) {

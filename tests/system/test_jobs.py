@@ -161,6 +161,19 @@ class Imports(JobCase):
         native = installed("lib", {"lib.py": "import ctypes"})
         self.dies("missing-library", "libffi", main, files=native, gone=["**/libffi.so*"])
 
+    def test_a_handler_for_absence_misses_one_that_is_raised_as_another_error(self):
+        main = "try:\n  import lib\nexcept ModuleNotFoundError:\n  pass\n"
+
+        def library_that(handles):
+            source = f"try:\n  import absent\nexcept ImportError as error:\n  {handles}\nimport too"
+            return installed("lib", {"lib.py": source})
+
+        for error in ("ImportError", "RuntimeError"):
+            files = library_that(f"raise {error}('install it') from error")
+            self.dies("import-fails", "absent", main, files=files)
+        for handles in ("raise", "raise error", "raise ModuleNotFoundError('install it')"):
+            self.runs(main, files=library_that(handles))
+
     def test_the_chain_and_the_requirement_to_install(self):
         files = installed(
             "model",
