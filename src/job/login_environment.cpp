@@ -45,8 +45,8 @@ void adopt_scripts(Source& source, const Environment& start, const std::string& 
 }  // namespace
 
 bool has_kernel(const Tree& tree) {
-  const Strings boot = tree.list("/boot");
-  const Strings releases = tree.list("/usr/lib/modules");
+  const Strings& boot = tree.list("/boot");
+  const Strings& releases = tree.list("/usr/lib/modules");
   return std::ranges::any_of(
              boot, [](const std::string& name) { return name.starts_with("vmlinuz-"); }) ||
          std::ranges::any_of(releases, [&](const std::string& release) {

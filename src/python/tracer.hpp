@@ -126,7 +126,7 @@ class Tracer {
   const PythonValue* find_global(PythonModule& module, const std::string& name, int depth = 0);
   std::optional<PythonValue> lazy_name_from(PythonModule& module, const std::string& name);
   PythonValue name_from(PythonModule& module, const std::string& name, bool is_imported_from);
-  void suspect_lost_package(const PythonModule& module, const std::string& name);
+  void report_missing_attribute(PythonModule& module, const std::string& name, bool is_refused);
   bool is_of_other_package(const PythonModule& module);
   bool must_have_attribute(const PythonModule& module);
   void report_missing_name(PythonModule& module, const std::string& name, bool is_imported_from,

@@ -212,15 +212,16 @@ PythonValue Tracer::name_from(PythonModule& module, const std::string& name,
   if (is_submodule && (is_imported_from || (is_lazy(module) && !is_refused)) &&
       import_module(dotted))
     return {PythonValue::Kind::module, dotted};
-  if (is_imported_from || (!is_submodule && must_have_attribute(module)))
-    report_missing_name(module, name, is_imported_from, is_refused);
-  if (!is_imported_from && !is_submodule) suspect_lost_package(module, name);
+  if (is_imported_from) report_missing_name(module, name, true, is_refused);
+  if (!is_imported_from && !is_submodule) report_missing_attribute(module, name, is_refused);
   return labelled({});
 }
 
-/// A package that has lost its __init__.py is imported as a namespace, which has no attributes of
-/// its own. Only the installer's record can tell that from a namespace that a hook fills.
-void Tracer::suspect_lost_package(const PythonModule& module, const std::string& name) {
+void Tracer::report_missing_attribute(PythonModule& module, const std::string& name,
+                                      bool is_refused) {
+  if (must_have_attribute(module)) report_missing_name(module, name, false, is_refused);
+  // A package that has lost its __init__.py is imported as a namespace, which has no attributes of
+  // its own. Only the installer's record can tell that from a namespace that a hook fills.
   const bool is_of_any_module = name.starts_with("__") && name != "__version__";
   if (module.found.kind != FoundModule::Kind::name_space || is_of_any_module) return;
   trace_.failures.push_back({ImportFailure::Kind::no_name, module.name, "." + name,

@@ -66,7 +66,7 @@ StoredModel read_model(const std::string& path, const Tree& tree, const FileRead
   if (const auto real = tree.resolve(configuration))
     model.configuration = reader.look_up(tree, *real, RecordPart::model, configuration)
                               .record.model.value_or(ModelFile());
-  const Strings names = tree.list(path);
+  const Strings& names = tree.list(path);
   Strings files = weight_files_in(names);
   if (files.empty())
     std::ranges::copy_if(names, std::back_inserter(files),
