@@ -45,7 +45,7 @@ class ModuleFinder {
 
   const Tree& tree_;
   SearchPath path_;
-  /// Guards the two maps. It is never held while the tree is read.
+  /// Guards the map. It is never held while the tree is read.
   std::unique_ptr<std::mutex> mutex_ = std::make_unique<std::mutex>();
   std::unordered_map<std::string, FoundModule> found_;
 };
