@@ -270,6 +270,11 @@ struct Inventory {
     return (found != linkages.end() ? found : linkages.begin())->second;
   }
 
+  /// `file` must be one of `files`.
+  std::size_t index_of(const File& file) const {
+    return static_cast<std::size_t>(&file - files.data());
+  }
+
   const Package* package_of(const File& file) const {
     return file.package ? &packages[*file.package] : nullptr;
   }

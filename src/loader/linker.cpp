@@ -75,17 +75,13 @@ class Linker {
   }
 
  private:
-  std::size_t index_of(const File& file) const {
-    return static_cast<std::size_t>(&file - inventory_.files.data());
-  }
-
   /// The roots are linked one by one, but most of what they load can be read side by side first.
   void read_likely_symbols(const Catalog& catalog) {
     std::vector<std::size_t> likely;
     for (const File& file : inventory_.files) {
       if (file.binary->kind == FileKind::shared_library &&
           (catalog.owner_of(file) != nullptr || catalog.copy_by_file.contains(&file)))
-        likely.push_back(index_of(file));
+        likely.push_back(inventory_.index_of(file));
     }
     system_.read_symbols(likely);
   }
@@ -171,7 +167,7 @@ class Linker {
                      const std::vector<const Feature*>& features) {
     const Binary& binary = *file.binary;
     if (!binary.loadable() || !binary.problem.empty() || binary.cpu != system_.cpu()) return;
-    LoadRoot load_root{index_of(file)};
+    LoadRoot load_root{inventory_.index_of(file)};
     Process process = startup_.load(load_root.entry, component);
     startup_.open_at_run_time(process, load_root.entry, component, features);
     const auto object = process.object_of(load_root.entry);

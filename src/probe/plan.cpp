@@ -86,7 +86,7 @@ class FatbinPlanner {
     const bool cannot_unpack = choice.loads() &&
                                codes[choice.index].compression == fatbin::Compression::zstd &&
                                branch != nullptr && !branch->zstd;
-    plan_.fatbins.push_back({static_cast<std::size_t>(&file - context_.inventory.files.data()),
+    plan_.fatbins.push_back({context_.inventory.index_of(file),
                              join_path(request_.root.value_or("/"), file.real_path), range, codes,
                              cannot_unpack ? kInvalidImage : choice.driver_result(), std::nullopt,
                              is_slow});

@@ -41,13 +41,12 @@ std::size_t Startup::outermost_user(std::size_t entry) const {
       // A Python package's own test programs say nothing of how Python loads it.
       const bool is_test = file.binary->kind == FileKind::executable && file.package &&
                            inventory_.packages[*file.package].kind == PackageKind::python;
-      return is_in_same_package && !is_test &&
-             !has(chain, static_cast<std::size_t>(&file - files.data())) &&
+      return is_in_same_package && !is_test && !has(chain, inventory_.index_of(file)) &&
              std::any_of(needed.begin(), needed.end(),
                          [&](const std::string& name) { return answers_to(inner, name); });
     });
     if (user == files.end()) break;
-    chain.push_back(static_cast<std::size_t>(user - files.begin()));
+    chain.push_back(inventory_.index_of(*user));
   }
   return chain.back();
 }
